@@ -1,0 +1,92 @@
+"""Fixtures that put the packaged jar into stock PySpark."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pytest
+import s3_server
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM_SECONDS = 600
+
+# Clients get an endpoint and keys from the test, and never look for them on the network.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["SPARK_LOCAL_IP"] = s3_server.LOOPBACK
+os.environ["PYSPARK_PYTHON"] = sys.executable
+os.environ.pop("SPARK_HOME", None)
+
+
+@pytest.fixture(scope="session")
+def gyre_jar() -> Path:
+    """The jar that `make dist` built for Spark 4.1."""
+    jars = list((ROOT / "dist" / "jars").glob("gyre-spark-4.1_2.13-*.jar"))
+    assert len(jars) == 1, f"Expected the one jar of `make dist`, found {jars}"
+    return jars[0]
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory: pytest.TempPathFactory) -> Iterator[s3_server.S3Server]:
+    """An S3 server on loopback, with one bucket."""
+    weed = s3_server.find_weed(ROOT / ".tools")
+    with s3_server.running(weed, tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def spark_conf(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
+    """Settings that make a short-lived Spark start quickly. None of them is about Gyre."""
+    return {
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.driver.host": s3_server.LOOPBACK,
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.ui.enabled": "false",
+    }
+
+
+class SparkSubmit:
+    """Runs a Python program in a Spark of its own, for tests that need their own class path."""
+
+    def __init__(self, conf: Mapping[str, str], directory: Path) -> None:
+        self._conf = conf
+        self._directory = directory
+
+    def __call__(
+        self,
+        program: Path,
+        *args: str,
+        jars: Sequence[Path],
+        conf: Mapping[str, str] | None = None,
+        master: str = "local[2]",
+    ) -> str:
+        """Returns what the program printed, and fails the test if the program fails."""
+        command = [str(Path(sys.executable).parent / "spark-submit"), "--master", master]
+        command += ["--jars", ",".join(map(str, jars))]
+        for key, value in {**self._conf, **(conf or {})}.items():
+            command += ["--conf", f"{key}={value}"]
+        with subprocess.Popen(
+            [*command, str(program), *args],
+            cwd=self._directory,
+            env={**os.environ, "PYSPARK_DRIVER_PYTHON": sys.executable},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        ) as process:
+            try:
+                printed, log = process.communicate(timeout=PROGRAM_SECONDS)
+            except BaseException:
+                # The JVM has children: the Python driver, and executors in a local cluster.
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
+        assert process.returncode == 0, f"{printed}\n{log[-20_000:]}"
+        return printed
+
+
+@pytest.fixture
+def spark_submit(spark_conf: dict[str, str], tmp_path: Path) -> SparkSubmit:
+    return SparkSubmit(spark_conf, tmp_path)
