@@ -1,0 +1,11 @@
+package dev.gyre;
+
+/** The file, scan or writer was closed, or had failed before. */
+public final class ClosedException extends GyreException {
+  private static final long serialVersionUID = 1;
+
+  /** Makes the exception. */
+  public ClosedException(String message) {
+    super(message);
+  }
+}

@@ -1,0 +1,77 @@
+package dev.gyre;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The entry points of {@code native/jni}. Byte arrays without a comment are {@link Wire} messages.
+ */
+final class Native {
+  /** What {@link #next} returns. */
+  static final int BATCH = 0;
+
+  static final int END = 1;
+  static final int NEEDS_BYTES = 2;
+
+  private Native() {}
+
+  static native long liveHandles();
+
+  static native long nativeBytes();
+
+  static native long memoryBudget();
+
+  static native void setMemoryBudget(long bytes);
+
+  /** Frees an object of any kind. Does nothing for a handle that is not live. */
+  static native void close(long handle);
+
+  static native long openPath(byte[] options) throws IOException;
+
+  static native long openBytes(byte[] options, byte[] content);
+
+  /** Starts to open a file whose bytes Java supplies. */
+  static native long beginOpen(byte[] options, long length);
+
+  /** Returns the file, or 0 if the opener needs bytes. */
+  static native long finishOpen(long opener);
+
+  /** Returns an offset, a length and 1 if it is urgent, for each range that is newly needed. */
+  static native long[] wantedRanges(long openerOrScan);
+
+  static native void supply(long openerOrScan, long offset, byte[] content, int length);
+
+  static native long rowCount(long file);
+
+  static native byte[] schema(long fileOrScan);
+
+  static native byte[] statistics(long file);
+
+  static native byte[] layout(long file);
+
+  static native byte[] metadata(long file);
+
+  static native long[] splits(long file, long targetBytes);
+
+  static native long rowAtOffset(long file, long offset);
+
+  static native long beginScan(long file, byte[] options);
+
+  /** Starts a scan whose one batch holds these rows in this order. */
+  static native long beginTake(long file, byte[] projection, long[] rows);
+
+  static native int next(long scan, @Nullable Object[] arrays, int[] header) throws IOException;
+
+  static native long[] counters(long scan);
+
+  static native long beginWrite(byte[] schemaAndOptions);
+
+  static native void write(long writer, @Nullable Object[] arrays, int[] header);
+
+  /** Moves finished bytes of the file into the buffer, and returns how many. */
+  static native int drain(long writer, byte[] buffer);
+
+  static native long estimatedSize(long writer);
+
+  static native byte[] finishWrite(long writer);
+}

@@ -1,0 +1,77 @@
+package dev.gyre;
+
+import java.io.IOException;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pass over some rows of a file, in the file's order. One thread at a time may read it, and any
+ * thread may close it.
+ */
+public final class Scan implements AutoCloseable {
+  private final Handle handle;
+  private final @Nullable Fetcher fetcher;
+  private final Batch batch;
+
+  Scan(LongSupplier begin, @Nullable SharedReader reader, boolean positions) {
+    Fetcher source = reader == null ? null : new Fetcher(reader);
+    Runnable release = source == null ? () -> {} : source::close;
+    Handle begun = null;
+    try {
+      begun = new Handle(begin.getAsLong(), release);
+      batch = new Batch(new Wire.In(begun.call(Native::schema)).type(), positions);
+    } catch (RuntimeException | Error e) {
+      if (begun == null) {
+        release.run();
+      } else {
+        begun.close();
+      }
+      throw e;
+    }
+    handle = begun;
+    fetcher = source;
+  }
+
+  /** Returns the type of the rows that this scan gives. */
+  public DType schema() {
+    return batch.schema();
+  }
+
+  /**
+   * Refills {@link #batch()} with at least one row, or returns false at the end.
+   *
+   * @throws IOException what the {@link RangeReader} threw, or an {@link
+   *     java.io.InterruptedIOException} if the thread is interrupted
+   */
+  public boolean next() throws IOException {
+    while (true) {
+      int step =
+          handle.call(scan -> Native.next(scan, batch.transfer.arrays, batch.transfer.header));
+      if (step == Native.BATCH) {
+        batch.load();
+        return true;
+      }
+      if (step == Native.END || fetcher == null) {
+        return false;
+      }
+      fetcher.serve(handle);
+    }
+  }
+
+  /** Returns the batch that {@link #next()} fills: always the same one, with the same vectors. */
+  public Batch batch() {
+    return batch;
+  }
+
+  /** Returns what the scan has done so far. Ask before closing it. */
+  public ScanCounters counters() {
+    long[] counts = handle.call(Native::counters);
+    return new ScanCounters(counts[0], counts[1], counts[2], counts[3], counts[4]);
+  }
+
+  /** Frees the scan. Closing again does nothing, and {@link #next()} then throws. */
+  @Override
+  public void close() {
+    handle.close();
+  }
+}

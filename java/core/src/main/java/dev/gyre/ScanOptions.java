@@ -1,0 +1,189 @@
+package dev.gyre;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Which rows and columns a scan reads, and how it hands them over. Immutable. */
+public final class ScanOptions {
+  /** Reads everything. */
+  public static final ScanOptions ALL = builder().build();
+
+  /** How a filter compares floating-point numbers. */
+  public enum FloatRules {
+    /** As in Spark SQL: the two zeros are equal, and all NaNs are equal and above infinity. */
+    SQL,
+    /** IEEE 754's total order, in which only equal bits are equal. */
+    TOTAL_ORDER
+  }
+
+  private final Projection projection;
+  private final Filter filter;
+  private final FloatRules floatRules;
+  private final @Nullable RowRange rows;
+  private final long[] selection;
+  private final boolean selectionIncludes;
+  private final long limit;
+  final boolean positions;
+  private final boolean pruneOnly;
+  private final int batchRows;
+  private final long batchBytes;
+  private final boolean keepDictionaries;
+  private final long memoryBudget;
+
+  private ScanOptions(Builder builder) {
+    projection = builder.projection;
+    filter = builder.filter;
+    floatRules = builder.floatRules;
+    rows = builder.rows;
+    selection = builder.selection;
+    selectionIncludes = builder.selectionIncludes;
+    limit = builder.limit;
+    positions = builder.positions;
+    pruneOnly = builder.pruneOnly;
+    batchRows = builder.batchRows;
+    batchBytes = builder.batchBytes;
+    keepDictionaries = builder.keepDictionaries;
+    memoryBudget = builder.memoryBudget;
+  }
+
+  byte[] encode() {
+    Wire.Out out = new Wire.Out().projection(projection).filter(filter).tag(floatRules);
+    out.number(rows == null ? 0 : rows.start()).number(rows == null ? Long.MAX_VALUE : rows.end());
+    out.flag(selectionIncludes).number(selection.length);
+    Arrays.stream(selection).forEach(out::number);
+    out.number(limit).flag(positions).flag(pruneOnly).flag(keepDictionaries);
+    return out.number(batchRows).number(batchBytes).number(memoryBudget).toBytes();
+  }
+
+  /** Starts from a scan of everything. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Collects the options. */
+  public static final class Builder {
+    private Projection projection = Projection.ALL;
+    private Filter filter = Filter.TRUE;
+    private FloatRules floatRules = FloatRules.SQL;
+    private @Nullable RowRange rows;
+    private long[] selection = {};
+    private boolean selectionIncludes;
+    private long limit = Long.MAX_VALUE;
+    private boolean positions;
+    private boolean pruneOnly;
+    private int batchRows;
+    private long batchBytes;
+    private boolean keepDictionaries;
+    private long memoryBudget;
+
+    private Builder() {}
+
+    /** Reads these top-level columns, in this order. */
+    public Builder columns(String... names) {
+      return projection(Projection.of(names));
+    }
+
+    /** Reads these fields. */
+    public Builder projection(Projection fields) {
+      projection = requireNonNull(fields, "fields");
+      return this;
+    }
+
+    /** Keeps the rows for which the filter is true. It may test columns that are not read. */
+    public Builder filter(Filter condition) {
+      filter = requireNonNull(condition, "condition");
+      return this;
+    }
+
+    /** Chooses how the filter compares floats. The default is {@link FloatRules#SQL}. */
+    public Builder floatRules(FloatRules rules) {
+      floatRules = requireNonNull(rules, "rules");
+      return this;
+    }
+
+    /** Reads only this range of rows, such as a split. */
+    public Builder rows(RowRange range) {
+      rows = requireNonNull(range, "range");
+      return this;
+    }
+
+    /** Reads only the rows at these positions in the file, each once and in the file's order. */
+    public Builder include(long... rowPositions) {
+      return select(rowPositions, true);
+    }
+
+    /** Skips the rows at these positions in the file. Replaces any earlier selection. */
+    public Builder exclude(long... rowPositions) {
+      return select(rowPositions, false);
+    }
+
+    private Builder select(long[] rowPositions, boolean includes) {
+      long[] sorted = rowPositions.clone();
+      Arrays.sort(sorted);
+      int distinct = 0;
+      for (long position : sorted) {
+        if (distinct == 0 || sorted[distinct - 1] != position) {
+          sorted[distinct++] = position;
+        }
+      }
+      if (distinct > 0) {
+        Checks.notNegative(sorted[0], "A row's position");
+      }
+      selection = Arrays.copyOf(sorted, distinct);
+      selectionIncludes = includes;
+      return this;
+    }
+
+    /** Stops after this many rows. */
+    public Builder limit(long maxRows) {
+      limit = Checks.notNegative(maxRows, "The limit");
+      return this;
+    }
+
+    /** Gives each row's position in the file, through {@link Batch#position(int)}. */
+    public Builder positions(boolean wanted) {
+      positions = wanted;
+      return this;
+    }
+
+    /**
+     * Uses the filter only to skip zones in which no row can match. Each batch is then a run of
+     * consecutive rows, of which some may not match.
+     */
+    public Builder pruneOnly(boolean only) {
+      pruneOnly = only;
+      return this;
+    }
+
+    /** Bounds the rows of a batch. */
+    public Builder batchRows(int maxRows) {
+      batchRows = (int) Checks.positive(maxRows, "The rows of a batch");
+      return this;
+    }
+
+    /** Bounds the decoded bytes of a batch, which still holds at least one row. */
+    public Builder batchBytes(long maxBytes) {
+      batchBytes = Checks.positive(maxBytes, "The bytes of a batch");
+      return this;
+    }
+
+    /** Hands over dictionary-encoded strings as codes; see {@link Vector#dictionary()}. */
+    public Builder keepDictionaries(boolean keep) {
+      keepDictionaries = keep;
+      return this;
+    }
+
+    /** Bounds the native memory of the scan. */
+    public Builder memoryBudget(long bytes) {
+      memoryBudget = Checks.positive(bytes, "The memory budget");
+      return this;
+    }
+
+    /** Returns the options. */
+    public ScanOptions build() {
+      return new ScanOptions(this);
+    }
+  }
+}

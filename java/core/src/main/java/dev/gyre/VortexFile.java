@@ -1,0 +1,187 @@
+package dev.gyre;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An open Vortex file. Any number of threads may use it at once. Its scans keep what they need, so
+ * it may be closed before them.
+ */
+public final class VortexFile implements AutoCloseable {
+  private final Handle handle;
+  private final @Nullable SharedReader reader;
+  private volatile @Nullable DType schema;
+
+  private VortexFile(long handle, @Nullable SharedReader reader) {
+    this.handle = reader == null ? new Handle(handle) : new Handle(handle, reader::release);
+    this.reader = reader;
+  }
+
+  /** Opens a local file. */
+  public static VortexFile open(Path path) throws IOException {
+    return open(path, OpenOptions.DEFAULT);
+  }
+
+  /** Opens a local file. */
+  public static VortexFile open(Path path, OpenOptions options) throws IOException {
+    NativeLoader.load();
+    return new VortexFile(Native.openPath(options.encode(path.toFile().getPath())), null);
+  }
+
+  /** Opens a copy of a file in memory. */
+  public static VortexFile open(byte[] content) {
+    return open(content, OpenOptions.DEFAULT);
+  }
+
+  /** Opens a copy of a file in memory. */
+  public static VortexFile open(byte[] content, OpenOptions options) {
+    NativeLoader.load();
+    return new VortexFile(Native.openBytes(options.encode("<bytes>"), content), null);
+  }
+
+  /** Opens a file through the caller's reader, and takes over closing it. */
+  public static VortexFile open(RangeReader reader) throws IOException {
+    return open(reader, OpenOptions.DEFAULT);
+  }
+
+  /** Opens a file through the caller's reader, and takes over closing it. */
+  public static VortexFile open(RangeReader reader, OpenOptions options) throws IOException {
+    SharedReader shared = new SharedReader(reader);
+    try (Fetcher fetcher = new Fetcher(shared)) {
+      shared.release(); // If opening fails, the fetcher is the last user.
+      NativeLoader.load();
+      long length = Checks.notNegative(reader.length(), "The length of a file");
+      try (Handle opener = new Handle(Native.beginOpen(options.encode(reader.name()), length))) {
+        long file;
+        while ((file = opener.call(Native::finishOpen)) == 0) {
+          fetcher.serve(opener);
+        }
+        shared.retain();
+        return new VortexFile(file, shared);
+      }
+    }
+  }
+
+  /**
+   * Returns the type of the rows: a {@link DType.Struct} of the columns, in all but unusual files.
+   */
+  public DType schema() {
+    DType known = schema;
+    if (known == null) {
+      known = new Wire.In(handle.call(Native::schema)).type();
+      schema = known;
+    }
+    return known;
+  }
+
+  /** Returns the number of rows. */
+  public long rowCount() {
+    return handle.call(Native::rowCount);
+  }
+
+  /** Returns the statistics of each top-level column, or of the root if that is not a struct. */
+  public List<ColumnStatistics> statistics() {
+    Wire.In in = new Wire.In(handle.call(Native::statistics));
+    return in.list(
+        () ->
+            new ColumnStatistics(
+                in.bound(),
+                in.flag(),
+                in.bound(),
+                in.flag(),
+                in.optionalNumber(),
+                in.optionalNumber()));
+  }
+
+  /** Returns the keys of the user metadata. */
+  public Set<String> metadataKeys() {
+    return Collections.unmodifiableSet(readMetadata().keySet());
+  }
+
+  /** Returns the user metadata under a key. */
+  public Optional<byte[]> metadata(String key) {
+    return Optional.ofNullable(readMetadata().get(key));
+  }
+
+  private Map<String, byte[]> readMetadata() {
+    Wire.In in = new Wire.In(handle.call(Native::metadata));
+    Map<String, byte[]> entries = new LinkedHashMap<>();
+    for (long left = in.number(); left > 0; left--) {
+      entries.put(in.text(), in.bytes());
+    }
+    return entries;
+  }
+
+  /** Returns the layout tree. */
+  public Layout layout() {
+    return readLayout(new Wire.In(handle.call(Native::layout)));
+  }
+
+  private static Layout readLayout(Wire.In in) {
+    return new Layout(
+        in.text(), in.text(), in.number(), in.number(), in.list(() -> readLayout(in)));
+  }
+
+  /** Cuts the rows into ranges that each hold about this many bytes of the file. */
+  public List<RowRange> splits(long targetBytes) {
+    Checks.positive(targetBytes, "The size of a split");
+    long[] bounds = handle.call(file -> Native.splits(file, targetBytes));
+    List<RowRange> splits = new ArrayList<>();
+    for (int i = 0; i < bounds.length; i += 2) {
+      splits.add(new RowRange(bounds[i], bounds[i + 1]));
+    }
+    return List.copyOf(splits);
+  }
+
+  /**
+   * Maps a byte offset to a row: 0 to 0, the file's length or more to the row count, and never a
+   * greater offset to a lesser row. Applied to both ends of byte ranges that tile the file, it
+   * gives row ranges that tile the rows.
+   */
+  public long rowAtOffset(long byteOffset) {
+    Checks.notNegative(byteOffset, "A byte offset");
+    return handle.call(file -> Native.rowAtOffset(file, byteOffset));
+  }
+
+  /** Starts a scan of everything. */
+  public Scan scan() {
+    return scan(ScanOptions.ALL);
+  }
+
+  /** Starts a scan. */
+  public Scan scan(ScanOptions options) {
+    byte[] request = options.encode();
+    return new Scan(
+        () -> handle.call(file -> Native.beginScan(file, request)), reader, options.positions);
+  }
+
+  /** Reads the rows at these positions, in this order and with any repeats, into a new batch. */
+  public Batch take(long... rows) throws IOException {
+    return take(Projection.ALL, rows);
+  }
+
+  /** Reads some fields of the rows at these positions, as {@link #take(long...)} does. */
+  public Batch take(Projection projection, long... rows) throws IOException {
+    byte[] request = new Wire.Out().projection(projection).toBytes();
+    try (Scan scan =
+        new Scan(() -> handle.call(file -> Native.beginTake(file, request, rows)), reader, false)) {
+      scan.next();
+      return scan.batch();
+    }
+  }
+
+  /** Closes the file. Closing again does nothing, and any other call then throws. */
+  @Override
+  public void close() {
+    schema = null;
+    handle.close();
+  }
+}

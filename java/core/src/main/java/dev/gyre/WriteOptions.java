@@ -1,0 +1,234 @@
+package dev.gyre;
+
+import static dev.gyre.Checks.argument;
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** How to write a file. Immutable. */
+public final class WriteOptions {
+  /** Light encodings, laid out for scans, in the default editions. */
+  public static final WriteOptions DEFAULT = builder().build();
+
+  /** How rows are cut into segments. */
+  public enum LayoutPreset {
+    /** Large segments whose bounds meet across columns. */
+    SCAN,
+    /** Small segments, so that one row costs few bytes to read. */
+    RANDOM_ACCESS
+  }
+
+  /** One column's choices. No encodings and zero rows leave the choice to the writer. */
+  record ColumnOptions(List<String> encodings, @Nullable Boolean compact, int chunkRows) {
+    static final ColumnOptions NONE = new ColumnOptions(List.of(), null, 0);
+  }
+
+  private final boolean compact;
+  private final LayoutPreset layout;
+  private final @Nullable List<String> editions;
+  private final Map<String, ColumnOptions> columns;
+  private final Map<String, byte[]> metadata;
+  private final long memoryBudget;
+
+  private WriteOptions(Builder builder) {
+    compact = builder.compact;
+    layout = builder.layout;
+    editions = builder.editions;
+    columns = new TreeMap<>(builder.columns);
+    metadata = new TreeMap<>(builder.metadata);
+    memoryBudget = builder.memoryBudget;
+  }
+
+  byte[] encode(DType schema) {
+    Wire.Out out = new Wire.Out().type(schema).flag(compact).tag(layout).number(memoryBudget);
+    out.list(editions == null ? List.of() : editions, out::text);
+    out.list(metadata.entrySet(), entry -> out.text(entry.getKey()).bytes(entry.getValue()));
+    out.number(columns.size());
+    columns.forEach(
+        (name, column) -> {
+          Boolean compacted = column.compact();
+          out.text(name).list(column.encodings(), out::text).number(column.chunkRows());
+          out.flag(compacted != null).flag(compacted != null && compacted);
+        });
+    return out.toBytes();
+  }
+
+  /** Starts from the defaults. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Collects the options. */
+  public static final class Builder {
+    private static final String KEYS =
+        "compact, layout, edition, memory-budget-bytes, metadata.<key>, "
+            + "column.<name>.encodings, column.<name>.compact, column.<name>.chunk-rows";
+
+    private boolean compact;
+    private LayoutPreset layout = LayoutPreset.SCAN;
+    private @Nullable List<String> editions;
+    private final Map<String, ColumnOptions> columns = new TreeMap<>();
+    private final Map<String, byte[]> metadata = new TreeMap<>();
+    private long memoryBudget;
+
+    private Builder() {}
+
+    /** Also tries Pco and zstd, for smaller files that are slower to write and read. */
+    public Builder compact(boolean on) {
+      compact = on;
+      return this;
+    }
+
+    /** Chooses the layout. */
+    public Builder layout(LayoutPreset preset) {
+      layout = requireNonNull(preset, "preset");
+      return this;
+    }
+
+    /**
+     * Keeps to these editions of the format, such as {@code core2025.05.0} for old readers. The one
+     * name {@code none} allows every encoding and type.
+     */
+    public Builder editions(List<String> names) {
+      argument(!names.isEmpty(), "Name at least one edition, or 'none'");
+      editions = List.copyOf(names);
+      return this;
+    }
+
+    /** Allows only these encodings, such as {@code vortex.fsst}, in a top-level column. */
+    public Builder columnEncodings(String column, List<String> ids) {
+      ColumnOptions old = columns.getOrDefault(column, ColumnOptions.NONE);
+      columns.put(column, new ColumnOptions(List.copyOf(ids), old.compact(), old.chunkRows()));
+      return this;
+    }
+
+    /** Overrides {@link #compact(boolean)} for a top-level column. */
+    public Builder columnCompact(String column, boolean on) {
+      ColumnOptions old = columns.getOrDefault(column, ColumnOptions.NONE);
+      columns.put(column, new ColumnOptions(old.encodings(), on, old.chunkRows()));
+      return this;
+    }
+
+    /** Sets the rows in each chunk of a top-level column. */
+    public Builder columnChunkRows(String column, int rows) {
+      Checks.positive(rows, "The rows of a chunk");
+      ColumnOptions old = columns.getOrDefault(column, ColumnOptions.NONE);
+      columns.put(column, new ColumnOptions(old.encodings(), old.compact(), rows));
+      return this;
+    }
+
+    /** Stores bytes in the file under a key; see {@link VortexFile#metadata(String)}. */
+    public Builder metadata(String key, byte[] value) {
+      metadata.put(key, value.clone());
+      return this;
+    }
+
+    /** Bounds the native memory of the writer, which flushes early to stay within it. */
+    public Builder memoryBudget(long bytes) {
+      memoryBudget = Checks.positive(bytes, "The memory budget");
+      return this;
+    }
+
+    /** Returns whether {@link #set} knows this key, for callers whose options hold others too. */
+    public static boolean isKey(String key) {
+      String lower = key.toLowerCase(Locale.ROOT);
+      return List.of("compact", "layout", "edition", "memory-budget-bytes").contains(lower)
+          || lower.startsWith("metadata.")
+          || lower.startsWith("column.");
+    }
+
+    /**
+     * Sets an option from text, as Spark options and Iceberg properties give it. The keys, after
+     * the prefix, are {@code compact}, {@code layout}, {@code edition}, {@code
+     * memory-budget-bytes}, {@code metadata.<key>}, and {@code column.<name>.} followed by {@code
+     * encodings}, {@code compact} or {@code chunk-rows}. Lists are separated by commas.
+     *
+     * @param prefix what the key starts with, such as {@code write.vortex.}; may be empty
+     * @throws IllegalArgumentException naming the whole key and its choices
+     */
+    public Builder set(String prefix, String key, String value) {
+      argument(key.startsWith(prefix), "The option '%s' does not start with '%s'", key, prefix);
+      String name = key.substring(prefix.length());
+      String lower = name.toLowerCase(Locale.ROOT);
+      Setting setting = new Setting(key, value);
+      if (lower.startsWith("metadata.")) {
+        return metadata(name.substring("metadata.".length()), Wire.utf8(value));
+      }
+      int lastDot = name.lastIndexOf('.');
+      if (lower.startsWith("column.") && lastDot >= "column.".length()) {
+        String column = name.substring("column.".length(), lastDot);
+        return switch (name.substring(lastDot + 1).toLowerCase(Locale.ROOT)) {
+          case "encodings" -> columnEncodings(column, setting.names());
+          case "compact" -> columnCompact(column, setting.flag());
+          case "chunk-rows" -> columnChunkRows(column, (int) setting.count(Integer.MAX_VALUE));
+          default -> throw setting.unknown();
+        };
+      }
+      return switch (lower) {
+        case "compact" -> compact(setting.flag());
+        case "layout" ->
+            layout(
+                setting.is("scan", "random-access")
+                    ? LayoutPreset.SCAN
+                    : LayoutPreset.RANDOM_ACCESS);
+        case "edition" -> editions(setting.names());
+        case "memory-budget-bytes" -> memoryBudget(setting.count(Long.MAX_VALUE));
+        default -> throw setting.unknown();
+      };
+    }
+
+    /** Returns the options. */
+    public WriteOptions build() {
+      return new WriteOptions(this);
+    }
+
+    private record Setting(String key, String value) {
+      boolean flag() {
+        return is("true", "false");
+      }
+
+      boolean is(String one, String other) {
+        String word = value.strip();
+        if (!word.equalsIgnoreCase(one) && !word.equalsIgnoreCase(other)) {
+          throw invalid(one + " or " + other);
+        }
+        return word.equalsIgnoreCase(one);
+      }
+
+      long count(long max) {
+        long count;
+        try {
+          count = Long.parseLong(value.strip());
+        } catch (NumberFormatException e) {
+          count = 0;
+        }
+        if (count < 1 || count > max) {
+          throw invalid("a whole number from 1 to " + max);
+        }
+        return count;
+      }
+
+      List<String> names() {
+        List<String> names = Arrays.stream(value.split(",", -1)).map(String::strip).toList();
+        if (names.contains("")) {
+          throw invalid("names separated by commas");
+        }
+        return names;
+      }
+
+      IllegalArgumentException invalid(String choices) {
+        return new IllegalArgumentException(
+            "Invalid value '" + value + "' for '" + key + "': use " + choices);
+      }
+
+      IllegalArgumentException unknown() {
+        return new IllegalArgumentException("Unknown option '" + key + "'. Known: " + KEYS);
+      }
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/**
+ * Reads and writes Vortex files. Start from {@link dev.gyre.VortexFile} or {@link
+ * dev.gyre.VortexWriter}.
+ */
+package dev.gyre;
