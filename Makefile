@@ -1,0 +1,79 @@
+# Needs Rust, a JDK (17 or later), Python 3 and a C compiler. All else is fetched into .tools/.
+
+TOOLS := $(CURDIR)/.tools
+VENV := $(TOOLS)/venv
+NATIVE := $(CURDIR)/target/native
+GRADLE_VERSION := 9.3.1
+
+# A Gradle 9 on the PATH, else conda-forge's where micromamba exists, else the wrapper.
+ifneq ($(shell gradle --version 2>/dev/null | grep '^Gradle 9\.'),)
+  GRADLE_PROGRAM := $(shell command -v gradle)
+else ifneq ($(shell command -v micromamba),)
+  GRADLE_PROGRAM := $(TOOLS)/gradle/bin/gradle
+else
+  GRADLE_PROGRAM := $(CURDIR)/gradlew
+endif
+GRADLE := $(GRADLE_PROGRAM) --no-daemon --console=plain -PnativeDir=$(NATIVE)
+
+# Tests run in several folders.
+ifdef GYRE_CORPUS
+  override GYRE_CORPUS := $(abspath $(GYRE_CORPUS))
+  export GYRE_CORPUS
+endif
+
+.NOTPARALLEL:
+.PHONY: help test lint test-rust test-java test-python format dist cli jars native clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
+
+test: lint test-rust test-java test-python ## Run all linters and all tests
+
+lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java compiles it
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(if $(PYTHON_SOURCES),$(VENV)/bin/mypy --strict $(PYTHON_SOURCES))
+
+PYTHON_SOURCES = $(wildcard benchmarks/*.py demo/*.py)
+
+test-rust: ## Test the core, the JNI layer and the command line
+	cargo test --locked --workspace
+
+test-java: native $(GRADLE_PROGRAM) ## Lint and test the Java modules on the release libraries
+	$(GRADLE) --continue check
+
+test-python: jars $(VENV)/installed ## Test the packages in PySpark and against the reference
+	$(GRADLE) :spark:s3aJars
+	$(VENV)/bin/pytest integration-tests
+
+format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code
+	cargo fmt --all
+	$(GRADLE) spotlessApply
+	$(VENV)/bin/ruff format
+
+dist: cli jars ## Build dist/bin/gyre, dist/jars and dist/maven for this host
+
+cli:
+	cargo build --locked --release --package gyre-cli
+	mkdir -p dist/bin
+	install target/release/gyre dist/bin/gyre
+
+jars: native $(GRADLE_PROGRAM)
+	rm -rf dist/maven
+	$(GRADLE) distJar publish
+
+native:
+	native/build-jni.sh release $(NATIVE)
+
+clean: ## Remove what was built, but not the tools
+	rm -rf target dist build java/*/build examples/build
+
+$(TOOLS)/gradle/bin/gradle:
+	micromamba create --quiet --yes --prefix $(TOOLS)/gradle --channel conda-forge --no-deps gradle=$(GRADLE_VERSION)
+
+$(VENV)/installed: $(wildcard integration-tests/requirements*.txt)
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check $(addprefix --requirement ,$^)
+	touch $@
