@@ -1,0 +1,239 @@
+//! Appending runs of rows and scalars to a column, and reading scalars back.
+
+use std::iter::repeat_n;
+use std::ops::Range;
+
+use super::{Column, Data, Offsets};
+use crate::bitmap::Bitmap;
+use crate::dtype::Kind;
+use crate::error::{Error, Result, error};
+use crate::scalar::{Scalar, sign_extend};
+
+fn lengths(offsets: &Offsets, rows: Range<usize>) -> impl ExactSizeIterator<Item = usize> {
+    offsets.as_slice()[rows.start..=rows.end].windows(2).map(|ends| (ends[1] - ends[0]) as usize)
+}
+
+pub(super) fn mismatch(source: &Column) -> Error {
+    match source.data {
+        Data::Opaque(_) => error!(Unsupported, "the rows are in an unknown encoding"),
+        _ => error!(InvalidArgument, "values of {} do not fit the column", source.dtype),
+    }
+}
+
+impl Column {
+    /// Appends `rows` of `source`, which has the same form and is whole or has the same projection.
+    pub fn append(&mut self, source: &Self, rows: Range<usize>) -> Result<()> {
+        let (start, count) = (self.len(), rows.len());
+        self.ensure_room(count)?;
+        if let Data::Dictionary(dictionary) = &source.data {
+            self.gather(&dictionary.values, &dictionary.codes.typed::<u32>()[rows.clone()])?;
+        } else {
+            self.append_values(source, rows.clone())?;
+        }
+        if rows.start < source.validity.len() {
+            let mut valid = Bitmap::new();
+            valid.extend_from_bytes(
+                source.validity.bytes(),
+                rows.start..rows.end.min(source.validity.len()),
+            );
+            self.mask(start, &valid);
+        }
+        Ok(())
+    }
+
+    fn append_values(&mut self, source: &Self, rows: Range<usize>) -> Result<()> {
+        let scaled = |by: usize| rows.start * by..rows.end * by;
+        match (self.data_mut()?, &source.data) {
+            (Data::Null(len), Data::Null(_)) => *len += rows.len(),
+            (Data::Bool(bits), Data::Bool(from)) => bits.extend_from_bytes(from.bytes(), rows),
+            (Data::Fixed(fixed), Data::Fixed(from)) if fixed.width == from.width => {
+                fixed.values.extend(&from.values.bytes()[scaled(from.width)])?;
+            }
+            (Data::Strings(strings), Data::Strings(from)) => {
+                strings.bytes.extend(&from.bytes.bytes()[from.offsets.span(rows.clone())])?;
+                strings.offsets.extend_lengths(lengths(&from.offsets, rows))?;
+            }
+            (Data::Struct(structure), Data::Struct(from)) => {
+                structure
+                    .paired(from)
+                    .try_for_each(|(field, from)| field.append(from, rows.clone()))?;
+                structure.len += rows.len();
+            }
+            (Data::List(list), Data::List(from)) => {
+                list.elements.append(&from.elements, from.offsets.span(rows.clone()))?;
+                list.offsets.extend_lengths(lengths(&from.offsets, rows))?;
+            }
+            (Data::FixedList(list), Data::FixedList(from)) if list.size == from.size => {
+                list.elements.append(&from.elements, scaled(from.size))?;
+                list.len += rows.len();
+            }
+            (Data::Union(union), Data::Union(from)) => {
+                union.type_ids.extend(&from.type_ids.bytes()[rows.clone()])?;
+                let mut variants = union.variants.iter_mut().zip(&from.variants);
+                variants.try_for_each(|(variant, from)| variant.append(from, rows.clone()))?;
+            }
+            _ => return Err(mismatch(source)),
+        }
+        Ok(())
+    }
+
+    /// Appends `count` nulls.
+    pub fn append_nulls(&mut self, count: usize) -> Result<()> {
+        let start = self.len();
+        self.append_blanks(count)?;
+        self.mask(start, &Bitmap::filled(count, false));
+        Ok(())
+    }
+
+    /// Appends rows that are never looked at: nulls, or the type's zero where it has no null.
+    fn append_filler(&mut self, count: usize) -> Result<()> {
+        if self.dtype.is_nullable() { self.append_nulls(count) } else { self.append_blanks(count) }
+    }
+
+    fn append_blanks(&mut self, count: usize) -> Result<()> {
+        self.ensure_room(count)?;
+        let first_type_id = self.type_ids().first().copied().unwrap_or_default();
+        match self.data_mut()? {
+            Data::Null(len) => *len += count,
+            Data::Bool(bits) => bits.extend_constant(count, false),
+            Data::Fixed(fixed) => fixed.values.grow::<u8>(count * fixed.width)?.fill(0),
+            Data::Strings(strings) => drop(strings.offsets.extend_lengths(repeat_n(0, count))?),
+            Data::List(list) => drop(list.offsets.extend_lengths(repeat_n(0, count))?),
+            Data::Struct(structure) => {
+                structure.fields.iter_mut().try_for_each(|field| field.append_filler(count))?;
+                structure.len += count;
+            }
+            Data::FixedList(list) => {
+                list.elements.append_filler(count * list.size)?;
+                list.len += count;
+            }
+            Data::Union(union) => {
+                union.type_ids.grow(count)?.fill(first_type_id);
+                union.variants.iter_mut().try_for_each(|variant| variant.append_filler(count))?;
+            }
+            Data::Dictionary(_) | Data::Opaque(_) => unreachable!("data_mut gives neither"),
+        }
+        Ok(())
+    }
+
+    /// Appends `count` copies of a whole value of the column's stored type.
+    pub fn append_scalar(&mut self, scalar: &Scalar, count: usize) -> Result<()> {
+        if *scalar == Scalar::Null {
+            return self.append_nulls(count);
+        }
+        self.ensure_room(count)?;
+        let variant = match scalar {
+            Scalar::Union(type_id, _) => self.type_ids().iter().position(|id| id == type_id),
+            _ => None,
+        };
+        let mismatch = || error!(InvalidArgument, "{scalar:?} does not fit the column");
+        match (self.data_mut()?, scalar) {
+            (Data::Bool(bits), &Scalar::Bool(bit)) => bits.extend_constant(count, bit),
+            (Data::Fixed(fixed), _) => {
+                let bytes = scalar.to_le_bytes().ok_or_else(mismatch)?;
+                repeat_into(fixed.values.grow(count * fixed.width)?, &bytes[..fixed.width]);
+            }
+            (Data::Strings(strings), _) => {
+                let bytes = match scalar {
+                    Scalar::Utf8(text) => text.as_bytes(),
+                    Scalar::Binary(bytes) => bytes,
+                    _ => return Err(mismatch()),
+                };
+                repeat_into(strings.bytes.grow(count.saturating_mul(bytes.len()))?, bytes);
+                strings.offsets.extend_lengths(repeat_n(bytes.len(), count))?;
+            }
+            (Data::Struct(structure), Scalar::List(values)) => {
+                for (source, field) in structure.projected_mut() {
+                    field.append_scalar(values.get(source).ok_or_else(mismatch)?, count)?;
+                }
+                structure.len += count;
+            }
+            (Data::List(list), Scalar::List(values)) => {
+                list.offsets.extend_lengths(repeat_n(values.len(), count))?;
+                list.elements.append_cycle(values, count)?;
+            }
+            (Data::FixedList(list), Scalar::List(values)) if values.len() == list.size => {
+                list.elements.append_cycle(values, count)?;
+                list.len += count;
+            }
+            (Data::Union(union), Scalar::Union(type_id, value)) if variant.is_some() => {
+                union.type_ids.grow(count)?.fill(*type_id);
+                for (index, column) in union.variants.iter_mut().enumerate() {
+                    if Some(index) == variant {
+                        column.append_scalar(value, count)
+                    } else {
+                        column.append_filler(count)
+                    }?;
+                }
+            }
+            _ => return Err(mismatch()),
+        }
+        Ok(())
+    }
+
+    fn append_cycle(&mut self, values: &[Scalar], times: usize) -> Result<()> {
+        self.ensure_room(values.len().saturating_mul(times))?;
+        let mut once = self.empty_like();
+        values.iter().try_for_each(|value| once.append_scalar(value, 1))?;
+        (0..times).try_for_each(|_| self.append(&once, 0..values.len()))
+    }
+
+    /// The value at `row`. It allocates, so it is no way to read many rows.
+    pub fn scalar(&self, row: usize) -> Result<Scalar> {
+        if !self.is_valid(row) {
+            return Ok(Scalar::Null);
+        }
+        let list = |elements: &Self, rows: Range<usize>| {
+            rows.map(|row| elements.scalar(row)).collect::<Result<_>>().map(Scalar::List)
+        };
+        Ok(match &self.data {
+            Data::Null(_) => Scalar::Null,
+            Data::Bool(bits) => Scalar::Bool(bits.get(row)),
+            Data::Fixed(fixed) => {
+                let value = sign_extend(&fixed.values.bytes()[row * fixed.width..][..fixed.width]);
+                let number = |ptype| Scalar::from_bits(ptype, value.as_i128() as u64);
+                self.dtype.ptype().map_or(Scalar::Decimal(value), number)
+            }
+            Data::Strings(strings) if *self.dtype.storage().kind() == Kind::Utf8 => {
+                let text = String::from_utf8(strings.get(row).to_vec());
+                Scalar::Utf8(text.map_err(|_| error!(Corrupt, "a value is not valid UTF-8"))?)
+            }
+            Data::Strings(strings) => Scalar::Binary(strings.get(row).to_vec()),
+            Data::Dictionary(dictionary) => {
+                dictionary.values.scalar(dictionary.codes.typed::<u32>()[row] as usize)?
+            }
+            Data::Struct(structure) => Scalar::List(
+                structure.fields.iter().map(|field| field.scalar(row)).collect::<Result<_>>()?,
+            ),
+            Data::List(from) => list(&from.elements, from.offsets.span(row..row + 1))?,
+            Data::FixedList(from) => list(&from.elements, row * from.size..(row + 1) * from.size)?,
+            Data::Union(union) => {
+                let type_id = union.type_ids.bytes()[row];
+                let variant = self.type_ids().iter().position(|&id| id == type_id);
+                let variant =
+                    variant.ok_or_else(|| error!(Corrupt, "unknown union type id {type_id}"))?;
+                Scalar::Union(type_id, Box::new(union.variants[variant].scalar(row)?))
+            }
+            Data::Opaque(_) => return Err(mismatch(self)),
+        })
+    }
+
+    /// The type ids of a union, and none for any other type.
+    pub(super) fn type_ids(&self) -> &[u8] {
+        match self.dtype.storage().kind() {
+            Kind::Union { type_ids, .. } => type_ids,
+            _ => &[],
+        }
+    }
+}
+
+/// Fills `out`, whose length is a multiple of the pattern's, by doubling what is already there.
+fn repeat_into(out: &mut [u8], pattern: &[u8]) {
+    let mut filled = pattern.len().min(out.len());
+    out[..filled].copy_from_slice(&pattern[..filled]);
+    while filled < out.len() {
+        let more = filled.min(out.len() - filled);
+        out.copy_within(..more, filled);
+        filled += more;
+    }
+}

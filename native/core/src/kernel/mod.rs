@@ -1,0 +1,55 @@
+//! Tight loops over slices of numbers. Every number type is erased to one of four unsigned lanes.
+
+pub(crate) mod compare;
+
+/// Evaluates `$body` with `$lane` naming the unsigned integer that is `$width` bytes wide.
+macro_rules! with_lane {
+    ($width:expr, |$lane:ident| $body:expr) => {
+        match $width {
+            1 => {
+                type $lane = u8;
+                $body
+            }
+            2 => {
+                type $lane = u16;
+                $body
+            }
+            4 => {
+                type $lane = u32;
+                $body
+            }
+            8 => {
+                type $lane = u64;
+                $body
+            }
+            width => unreachable!("no lane is {width} bytes wide"),
+        }
+    };
+}
+
+pub(crate) use with_lane;
+
+/// An unsigned integer that stands in for every number type of its width.
+pub(crate) trait Lane: bytemuck::Pod + Ord + Into<u64> {
+    /// The low bits of `bits`.
+    fn truncate(bits: u64) -> Self;
+    fn wrapping_sub(self, other: Self) -> Self;
+}
+
+macro_rules! impl_lane {
+    ($($lane:ty)*) => {$(
+        impl Lane for $lane {
+            #[inline(always)]
+            fn truncate(bits: u64) -> Self {
+                bits as Self
+            }
+
+            #[inline(always)]
+            fn wrapping_sub(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
+        }
+    )*};
+}
+
+impl_lane!(u8 u16 u32 u64);

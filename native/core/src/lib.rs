@@ -1,0 +1,44 @@
+//! Reads and writes Vortex columnar files.
+//!
+//! A module imports only from those listed before it.
+
+#[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
+compile_error!("Gyre needs a 64-bit little-endian target");
+
+mod error;
+
+mod limits;
+
+mod memory;
+
+mod bitmap;
+mod buffer;
+mod range_set;
+
+mod dtype;
+
+mod scalar;
+
+mod stats;
+
+mod wire;
+
+mod kernel;
+
+pub mod column;
+
+mod expr;
+
+pub use bitmap::Bitmap;
+pub use buffer::Buffer;
+pub use bytes::Bytes;
+pub use column::Column;
+pub use dtype::{DType, Extension, Field, FieldRef, Kind, Meaning, PType, Projection, TimeUnit};
+pub use error::{Error, ErrorKind, Result};
+pub use expr::{Comparison, FieldPath, Filter, FloatRules, Literal, Pattern, Test};
+pub use memory::{Memory, Reservation};
+pub use range_set::RangeSet;
+pub use scalar::{Scalar, f16, i256};
+pub use stats::{Bound, Statistics};
+pub use wire::array::{ArrayBuffer, ArrayNode};
+pub use wire::layout::LayoutTree;

@@ -1,0 +1,44 @@
+//! Every bound on untrusted input. Each sits well above real use.
+
+use crate::error::{Result, ensure};
+
+/// A named upper bound.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limit {
+    name: &'static str,
+    pub(crate) max: usize,
+}
+
+impl Limit {
+    /// Refuses an `amount` above the bound, by name.
+    pub(crate) fn check(self, amount: usize) -> Result<()> {
+        let Self { name, max } = self;
+        ensure!(amount <= max, Unsupported, "{name} is {amount}, above the limit of {max}");
+        Ok(())
+    }
+}
+
+/// The reference's FlatBuffers verifier stops at the same depth.
+pub(crate) const DTYPE_DEPTH: Limit = Limit { name: "dtype nesting depth", max: 32 };
+
+/// Tables can be shared, so a few bytes could otherwise describe an enormous tree.
+pub(crate) const DTYPE_NODES: Limit = Limit { name: "number of fields", max: 1_000_000 };
+
+/// Recursion must fit the stack of a JVM thread.
+pub(crate) const LAYOUT_DEPTH: Limit = Limit { name: "layout nesting depth", max: 64 };
+
+/// Recursion must fit the stack of a JVM thread.
+pub(crate) const ARRAY_DEPTH: Limit = Limit { name: "array nesting depth", max: 64 };
+
+/// Recursion must fit the stack of a JVM thread. Chains of one operator count as one level.
+pub(crate) const FILTER_DEPTH: Limit = Limit { name: "filter nesting depth", max: 128 };
+
+/// The dtype, layouts, statistics, segment table and user metadata are all held in memory.
+pub(crate) const FOOTER_BYTES: Limit = Limit { name: "footer size in bytes", max: 1 << 30 };
+
+/// Row positions travel to Java as signed 64-bit numbers, and sums of two must not overflow.
+pub(crate) const ROWS: Limit = Limit { name: "number of rows", max: 1 << 62 };
+
+/// The bytes of one decoded buffer, or the rows or elements of one column. Offsets are 32-bit, as
+/// are the indices of Java arrays, which also stop a little short of 2^31.
+pub(crate) const COLUMN_LEN: usize = i32::MAX as usize - 64;

@@ -1,0 +1,13 @@
+//! The FlatBuffers tables and protobuf messages of the file format, both ways. Nothing outside
+//! this module knows a slot number.
+
+pub(crate) mod array;
+pub(crate) mod checksums;
+pub(crate) mod dtype;
+pub(crate) mod footer;
+pub(crate) mod layout;
+pub(crate) mod postscript;
+pub(crate) mod proto_dtype;
+pub(crate) mod scalar;
+pub(crate) mod stats;
+mod table;
