@@ -1,0 +1,51 @@
+package dev.gyre.spark;
+
+import dev.gyre.spark.internal.IcebergInstaller;
+import java.util.Map;
+import java.util.ServiceLoader;
+import org.apache.spark.SparkContext;
+import org.apache.spark.api.plugin.DriverPlugin;
+import org.apache.spark.api.plugin.ExecutorPlugin;
+import org.apache.spark.api.plugin.PluginContext;
+import org.apache.spark.api.plugin.SparkPlugin;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Set {@code spark.plugins=dev.gyre.spark.GyrePlugin} to make Vortex a file format of Iceberg,
+ * where Iceberg is on the class path, and to add Gyre's planning rules to every session.
+ */
+public final class GyrePlugin implements SparkPlugin {
+  private static final String EXTENSIONS_KEY = "spark.sql.extensions";
+  private static final String EXTENSIONS = "dev.gyre.spark.internal.VortexExtensions";
+
+  @Override
+  public DriverPlugin driverPlugin() {
+    installIceberg();
+    return new DriverPlugin() {
+      @Override
+      public Map<String, String> init(SparkContext spark, PluginContext context) {
+        String others = context.conf().get(EXTENSIONS_KEY, "");
+        if (!others.contains(EXTENSIONS)) {
+          context
+              .conf()
+              .set(EXTENSIONS_KEY, others.isBlank() ? EXTENSIONS : others + "," + EXTENSIONS);
+        }
+        return Map.of();
+      }
+    };
+  }
+
+  @Override
+  public @Nullable ExecutorPlugin executorPlugin() {
+    installIceberg();
+    return null;
+  }
+
+  private static void installIceberg() {
+    ClassLoader loader = GyrePlugin.class.getClassLoader();
+    // Looked for as a resource: once the class is loaded, it can no longer be patched.
+    if (loader.getResource("org/apache/iceberg/FileFormat.class") != null) {
+      ServiceLoader.load(IcebergInstaller.class, loader).forEach(IcebergInstaller::install);
+    }
+  }
+}
