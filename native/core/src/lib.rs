@@ -7,6 +7,7 @@ compile_error!("Gyre needs a 64-bit little-endian target");
 
 mod error;
 
+mod edition;
 mod limits;
 
 mod memory;
@@ -34,6 +35,7 @@ pub use buffer::Buffer;
 pub use bytes::Bytes;
 pub use column::Column;
 pub use dtype::{DType, Extension, Field, FieldRef, Kind, Meaning, PType, Projection, TimeUnit};
+pub use edition::{Edition, Editions, IdKind};
 pub use error::{Error, ErrorKind, Result};
 pub use expr::{Comparison, FieldPath, Filter, FloatRules, Literal, Pattern, Test};
 pub use memory::{Memory, Reservation};
