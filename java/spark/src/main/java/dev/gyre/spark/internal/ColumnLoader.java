@@ -105,6 +105,33 @@ public final class ColumnLoader {
         });
   }
 
+  /**
+   * Gives a long that is never null: the stored one where there is one, and elsewhere {@code base},
+   * plus the row's position in the file if asked. This is how Iceberg numbers rows.
+   *
+   * @param stored whether the loader will be placed on a column of i64
+   */
+  public static ColumnLoader inherited(long base, boolean addsPosition, boolean stored) {
+    if (!stored && !addsPosition) {
+      return constant(DataTypes.LongType, base);
+    } else if (!stored && base == 0) {
+      return positions();
+    }
+    VortexColumnVector vector = new VortexColumnVector(DataTypes.LongType);
+    return new ColumnLoader(
+        vector,
+        (batch, source) -> {
+          vector.length = batch.rowCount();
+          vector.longs = Scratch.fit(vector.longs, vector.length);
+          for (int row = 0; row < vector.length; row++) {
+            vector.longs[row] =
+                stored && !source.isNull(row)
+                    ? source.getLong(row)
+                    : base + (addsPosition ? batch.position(row) : 0);
+          }
+        });
+  }
+
   /** Gives 1 where the column has a value, and 0 where it is null. */
   static ColumnLoader presence(ColumnLoader column) {
     VortexColumnVector vector = new VortexColumnVector(DataTypes.LongType);

@@ -58,6 +58,9 @@ final class Conversions {
       return number.type().isFloat() ? floats(type, number.type()) : integers(type, number.type());
     } else if (storage instanceof DType.Bool && type instanceof BooleanType) {
       return (source, target) -> target.bits = source.bits();
+    } else if (storage instanceof DType.Binary && SparkShim.srid(type).isPresent()) {
+      int srid = SparkShim.srid(type).getAsInt();
+      return (source, target) -> Geospatial.load(srid, source, target);
     } else if (type instanceof StringType || type instanceof BinaryType) {
       if (storage instanceof DType.Utf8 || storage instanceof DType.Binary) {
         return Conversions::strings;

@@ -51,6 +51,7 @@ final class FieldWriter {
     STRING,
     BINARY,
     UUID,
+    WKB,
     VARIANT,
     STRUCT,
     ARRAY,
@@ -123,6 +124,8 @@ final class FieldWriter {
       return Kind.MAP;
     } else if (type instanceof StringType && stored.equals(DType.uuid())) {
       return Kind.UUID;
+    } else if (SparkShim.srid(type).isPresent() && stored instanceof DType.Binary) {
+      return Kind.WKB;
     } else if (type instanceof ByteType && stored.equals(DType.i32())) {
       return Kind.BYTE_AS_INT;
     } else if (type instanceof ShortType && stored.equals(DType.i32())) {
@@ -177,6 +180,7 @@ final class FieldWriter {
       case DOUBLE -> builder.appendDouble(from.getDouble(index));
       case NULL -> builder.appendNull();
       case UUID -> Uuids.append(from.getUTF8String(index), builder);
+      case WKB -> append(SparkShim.wkb(from, index, type), builder);
       case VARIANT -> writeVariant(SparkShim.variantBytes(from, index));
       case DECIMAL, WIDE_DECIMAL, STRING, BINARY, STRUCT, ARRAY, MAP -> {
         if (from instanceof UnsafeRow row) {

@@ -1,8 +1,10 @@
 package dev.gyre.spark.internal;
 
+import java.util.OptionalInt;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
+import org.apache.spark.sql.catalyst.util.STUtils;
 import org.apache.spark.sql.errors.QueryCompilationErrors;
 import org.apache.spark.sql.execution.PartitionedFileUtil;
 import org.apache.spark.sql.execution.datasources.FileStatusWithMetadata;
@@ -11,6 +13,8 @@ import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.GeographyType;
+import org.apache.spark.sql.types.GeometryType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimeType;
@@ -40,6 +44,22 @@ final class SparkShim {
 
   static VariantBytes variantBytes(SpecializedGetters row, int ordinal) {
     return variantBytes(row.getVariant(ordinal));
+  }
+
+  /** Returns the spatial reference of a geometry or geography type, and nothing for others. */
+  static OptionalInt srid(DataType type) {
+    if (type instanceof GeometryType geometry) {
+      return OptionalInt.of(geometry.srid());
+    }
+    return type instanceof GeographyType geography
+        ? OptionalInt.of(geography.srid())
+        : OptionalInt.empty();
+  }
+
+  static byte[] wkb(SpecializedGetters row, int ordinal, DataType type) {
+    return type instanceof GeometryType
+        ? STUtils.stAsBinary(row.getGeometry(ordinal))
+        : STUtils.stAsBinary(row.getGeography(ordinal));
   }
 
   /** Returns whether this is TIME, whose values count nanoseconds but are whole microseconds. */
