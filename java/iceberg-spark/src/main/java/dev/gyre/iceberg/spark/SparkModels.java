@@ -1,0 +1,87 @@
+package dev.gyre.iceberg.spark;
+
+import dev.gyre.Batch;
+import dev.gyre.VortexWriter;
+import dev.gyre.iceberg.internal.Source;
+import dev.gyre.iceberg.internal.VortexModel;
+import dev.gyre.spark.internal.RowWriter;
+import java.util.function.Consumer;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.spark.SparkUtil;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+
+/** The models for Spark's batches and rows. */
+final class SparkModels {
+  private SparkModels() {}
+
+  static void register() {
+    new VortexModel<ColumnarBatch, StructType>(
+            ColumnarBatch.class,
+            StructType.class,
+            new VortexModel.Reading<>(
+                /* inBatches= */ true,
+                /* keepsDictionaries= */ true,
+                SparkUtil::internalToSpark,
+                (source, batch, reuse) -> new BatchDecoder(source, batch)),
+            null)
+        .register();
+    new VortexModel<InternalRow, StructType>(
+            InternalRow.class,
+            StructType.class,
+            new VortexModel.Reading<>(
+                /* inBatches= */ false,
+                /* keepsDictionaries= */ true,
+                SparkUtil::internalToSpark,
+                RowDecoder::new),
+            SparkModels::encoder)
+        .register();
+  }
+
+  private static VortexModel.Encoder<InternalRow> encoder(
+      Schema schema, @Nullable StructType engineSchema, VortexWriter writer) {
+    RowWriter rows =
+        new RowWriter(
+            engineSchema != null ? engineSchema : SparkSchemaUtil.convert(schema), writer);
+    Consumer<InternalRow> check = FixedLengths.check(schema);
+    if (check == null) {
+      return rows::write;
+    }
+    return row -> {
+      check.accept(row);
+      rows.write(row);
+    };
+  }
+
+  /** Copies rows out of the batches, as Iceberg may change a row or read on while one is in use. */
+  private static final class RowDecoder implements VortexModel.Decoder<InternalRow> {
+    private final BatchDecoder batches;
+    private final ColumnarBatch batch;
+    private final UnsafeProjection copier;
+    private final boolean reuse;
+
+    RowDecoder(Source.Struct source, Batch scanned, boolean reuse) {
+      this.reuse = reuse;
+      batches = new BatchDecoder(source, scanned);
+      batch = batches.get(0);
+      copier = UnsafeProjection.create((StructType) SparkSchemaUtil.convert(source.type()));
+    }
+
+    @Override
+    public int load() {
+      batches.load();
+      return batch.numRows();
+    }
+
+    @Override
+    public InternalRow get(int index) {
+      UnsafeRow row = copier.apply(batch.getRow(index));
+      return reuse ? row : row.copy();
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Vortex files in the Iceberg tables that Spark reads and writes. */
+package dev.gyre.iceberg.spark;

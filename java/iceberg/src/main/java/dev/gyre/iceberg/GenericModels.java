@@ -1,0 +1,61 @@
+package dev.gyre.iceberg;
+
+import dev.gyre.ColumnBuilder;
+import dev.gyre.VortexWriter;
+import dev.gyre.iceberg.internal.VortexModel;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import org.apache.iceberg.data.GenericDataUtil;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.deletes.PositionDelete;
+
+/** The models that need no engine. */
+final class GenericModels {
+  private GenericModels() {}
+
+  static void register() {
+    new VortexModel<Record, Void>(
+            Record.class,
+            Void.class,
+            new VortexModel.Reading<>(
+                /* inBatches= */ false,
+                /* keepsDictionaries= */ false,
+                GenericDataUtil::internalToGeneric,
+                RecordDecoder::new),
+            (schema, unused, writer) -> new RecordEncoder(schema.asStruct(), writer))
+        .register();
+    new VortexModel<PositionDelete<Object>, Void>(
+            PositionDelete.deleteClass(),
+            Void.class,
+            null,
+            (schema, unused, writer) -> new PositionDeleteEncoder(writer))
+        .register();
+  }
+
+  /** Deletes come sorted by path, so each path is encoded once. */
+  private static final class PositionDeleteEncoder
+      implements VortexModel.Encoder<PositionDelete<Object>> {
+    private final VortexWriter writer;
+    private final ColumnBuilder paths;
+    private final ColumnBuilder positions;
+    private String path = "";
+    private byte[] utf8 = {};
+
+    PositionDeleteEncoder(VortexWriter writer) {
+      this.writer = writer;
+      paths = writer.column(0);
+      positions = writer.column(1);
+    }
+
+    @Override
+    public void write(PositionDelete<Object> delete) throws IOException {
+      if (!path.contentEquals(delete.path())) {
+        path = delete.path().toString();
+        utf8 = path.getBytes(StandardCharsets.UTF_8);
+      }
+      paths.appendBytes(utf8, 0, utf8.length);
+      positions.appendLong(delete.pos());
+      writer.endRow();
+    }
+  }
+}

@@ -1,0 +1,208 @@
+package dev.gyre.iceberg.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.gyre.ColumnStatistics;
+import dev.gyre.DType;
+import dev.gyre.VortexFile;
+import dev.gyre.iceberg.InputFileRangeReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URLDecoder;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionKey;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.GenericDataUtil;
+import org.apache.iceberg.data.InternalRecordWrapper;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.formats.FormatModelRegistry;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/** Checks that a file from elsewhere fits a table, and makes its manifest entry. */
+public final class ExistingFile {
+  private static final FileFormat VORTEX = FileFormat.fromString("vortex");
+
+  private final Table table;
+  private final Schema schema;
+  private final NameMapping mapping;
+  private final InputFile input;
+  private final VortexFile file;
+
+  private ExistingFile(Table table, NameMapping mapping, InputFile input, VortexFile file) {
+    this.table = table;
+    this.schema = table.schema();
+    this.mapping = mapping;
+    this.input = input;
+    this.file = file;
+  }
+
+  /** Returns the manifest entry for the file at a location. */
+  public static DataFile describe(Table table, NameMapping mapping, String location) {
+    InputFile input = table.io().newInputFile(location);
+    try (VortexFile file = VortexFile.open(new InputFileRangeReader(input))) {
+      return new ExistingFile(table, mapping, input, file).entry(location);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException("Cannot add " + location + ": " + e.getMessage(), e);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot read " + location, e);
+    }
+  }
+
+  private DataFile entry(String location) throws IOException {
+    FileColumns.storedSchema(file).ifPresent(this::requireSameIds);
+    FileColumns columns = FileColumns.of(file, schema, mapping, /* caseSensitive= */ false);
+    Map<Integer, Object> fromPath = partitionValuesInPath(location, columns);
+    Binding binding = new Binding(schema, file.schema(), columns, fromPath, (type, value) -> value);
+    if (binding.source().members().stream().allMatch(m -> m.child() == Source.NOT_STORED)) {
+      throw new IllegalArgumentException("it has none of the table's columns: " + file.schema());
+    }
+    if (file.rowCount() == 0) {
+      throw new IllegalArgumentException("it has no rows");
+    }
+    Metrics metrics = metrics(binding);
+    return DataFiles.builder(table.spec())
+        .withPath(location)
+        .withFormat(VORTEX)
+        .withFileSizeInBytes(input.getLength())
+        .withMetrics(metrics)
+        .withPartition(checkRows(fromPath, metrics))
+        .build();
+  }
+
+  /** Ids win over names, so those of another table would put values into the wrong columns. */
+  private void requireSameIds(Schema stored) {
+    TypeUtil.indexByName(stored.asStruct())
+        .forEach(
+            (name, id) -> {
+              Types.NestedField named = schema.findField(name);
+              boolean same = named == null ? schema.findField(id) == null : named.fieldId() == id;
+              if (!same && !MetadataColumns.isMetadataColumn(id)) {
+                throw new IllegalArgumentException(
+                    "its column '%s' has the field id %s, which is not that column's in this table"
+                        .formatted(name, id));
+              }
+            });
+  }
+
+  /** Finds, in generic form, the identity partition columns that the file leaves to its path. */
+  private Map<Integer, Object> partitionValuesInPath(String location, FileColumns columns) {
+    Map<Integer, Object> values = new HashMap<>();
+    for (PartitionField partition : table.spec().fields()) {
+      Types.NestedField source = schema.asStruct().field(partition.sourceId());
+      if (source == null
+          || !partition.transform().isIdentity()
+          || (file.schema() instanceof DType.Struct stored
+              && columns.positions(List.of(source), stored)[0] >= 0)) {
+        continue;
+      }
+      Matcher directory =
+          Pattern.compile(".*/" + Pattern.quote(partition.name()) + "=([^/]*)/.*")
+              .matcher(location);
+      if (!directory.matches()) {
+        throw new IllegalArgumentException(
+            "the partition column '%s' is neither in the file nor in its path"
+                .formatted(source.name()));
+      }
+      // Hive's directory names escape with percent signs, and a plus stands for itself.
+      String text = URLDecoder.decode(directory.group(1).replace("+", "%2B"), UTF_8);
+      Object value = Conversions.fromPartitionString(source.type(), text);
+      values.put(source.fieldId(), GenericDataUtil.internalToGeneric(source.type(), value));
+    }
+    return values;
+  }
+
+  private Metrics metrics(Binding binding) {
+    FileMetrics metrics = new FileMetrics(schema, MetricsConfig.forTable(table), file.rowCount());
+    List<ColumnStatistics> footer = file.statistics();
+    for (Types.NestedField field : schema.columns()) {
+      if (binding.leaf(field.fieldId()) instanceof Binding.Stored stored) {
+        int position = ((DType.Struct) file.schema()).indexOf(stored.path().get(0));
+        metrics.addFromFooter(field, footer.get(position));
+      }
+    }
+    return metrics.build();
+  }
+
+  /**
+   * Reads what the footer cannot vouch for: that required fields hold no nulls, which an engine
+   * would take for zeros, and that all rows are in one partition. Returns that partition.
+   */
+  private StructLike checkRows(Map<Integer, Object> constants, Metrics metrics) throws IOException {
+    Set<Integer> ids = new HashSet<>();
+    table.spec().fields().forEach(partition -> ids.add(partition.sourceId()));
+    for (Types.NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
+      if (field.isRequired() && metrics.nullValueCounts().getOrDefault(field.fieldId(), 1L) > 0) {
+        ids.add(field.fieldId());
+      }
+    }
+    Schema checked = TypeUtil.select(schema, ids);
+    PartitionKey key = new PartitionKey(table.spec(), checked);
+    if (ids.isEmpty()) {
+      return key;
+    }
+    InternalRecordWrapper internal = new InternalRecordWrapper(checked.asStruct());
+    PartitionKey first = null;
+    try (CloseableIterable<Record> rows =
+        FormatModelRegistry.<Record, Void>readBuilder(VORTEX, Record.class, input)
+            .project(checked)
+            .withNameMapping(mapping)
+            .idToConstant(constants)
+            .build()) {
+      for (Record row : rows) {
+        requireValues(checked.asStruct(), row);
+        key.partition(internal.wrap(row));
+        first = first == null ? key.copy() : first;
+        if (!key.equals(first)) {
+          throw new IllegalArgumentException(
+              "it has rows of several partitions, %s and %s"
+                  .formatted(first.toPath(), key.toPath()));
+        }
+      }
+    }
+    return key;
+  }
+
+  private void requireValues(Type type, Object value) {
+    if (type instanceof Types.StructType struct) {
+      for (int i = 0; i < struct.fields().size(); i++) {
+        requireValue(struct.fields().get(i), ((Record) value).get(i));
+      }
+    } else if (type instanceof Types.ListType list) {
+      ((List<?>) value).forEach(element -> requireValue(list.fields().get(0), element));
+    } else if (type instanceof Types.MapType map) {
+      ((Map<?, ?>) value).keySet().forEach(key -> requireValue(map.fields().get(0), key));
+      ((Map<?, ?>) value).values().forEach(entry -> requireValue(map.fields().get(1), entry));
+    }
+  }
+
+  private void requireValue(Types.NestedField field, @Nullable Object value) {
+    if (value != null) {
+      requireValues(field.type(), value);
+    } else if (field.isRequired()) {
+      throw new IllegalArgumentException(
+          "the required field '%s' has nulls".formatted(schema.findColumnName(field.fieldId())));
+    }
+  }
+}

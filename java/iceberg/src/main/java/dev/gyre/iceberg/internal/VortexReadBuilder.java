@@ -1,0 +1,167 @@
+package dev.gyre.iceberg.internal;
+
+import dev.gyre.OpenOptions;
+import dev.gyre.RowRange;
+import dev.gyre.Scan;
+import dev.gyre.ScanOptions;
+import dev.gyre.VortexFile;
+import dev.gyre.iceberg.InputFileRangeReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.formats.ReadBuilder;
+import org.apache.iceberg.io.CloseableGroup;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.CloseableIterator;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.mapping.NameMapping;
+import org.jspecify.annotations.Nullable;
+
+/** Collects what Iceberg asks of one file, and turns it into a scan. */
+final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
+  /** On a local disk a second read is cheaper than the bytes between two columns. */
+  private static final OpenOptions LOCAL = OpenOptions.builder().coalesce(8 << 10, 8 << 20).build();
+
+  private final InputFile input;
+  private final VortexModel.Reading<D> reading;
+  private long start;
+  private long end = Long.MAX_VALUE;
+  private @Nullable Schema projection;
+  private boolean caseSensitive = true;
+  private @Nullable Expression residual;
+  private boolean reuse;
+  private int batchRows;
+  private Map<Integer, ?> constants = Map.of();
+  private @Nullable NameMapping mapping;
+
+  VortexReadBuilder(InputFile input, VortexModel.Reading<D> reading) {
+    this.input = input;
+    this.reading = reading;
+  }
+
+  @Override
+  public ReadBuilder<D, S> split(long newStart, long length) {
+    start = newStart;
+    end = newStart + Math.min(length, Long.MAX_VALUE - newStart);
+    return this;
+  }
+
+  @Override
+  public ReadBuilder<D, S> project(Schema schema) {
+    projection = schema;
+    return this;
+  }
+
+  @Override
+  public ReadBuilder<D, S> engineProjection(S schema) {
+    return this; // Iceberg's schema decides the engine's types.
+  }
+
+  @Override
+  public ReadBuilder<D, S> caseSensitive(boolean sensitive) {
+    caseSensitive = sensitive;
+    return this;
+  }
+
+  @Override
+  public ReadBuilder<D, S> filter(@Nullable Expression filter) {
+    residual = filter;
+    return this;
+  }
+
+  @Override
+  public ReadBuilder<D, S> set(String key, String value) {
+    return this; // Reading has no properties, and those of other formats are to be ignored.
+  }
+
+  @Override
+  public ReadBuilder<D, S> reuseContainers() {
+    reuse = true;
+    return this;
+  }
+
+  @Override
+  public ReadBuilder<D, S> recordsPerBatch(int rows) {
+    if (!reading.inBatches()) {
+      throw new UnsupportedOperationException("Batch reading is not supported by a reader of rows");
+    }
+    batchRows = rows;
+    return this;
+  }
+
+  @Override
+  public ReadBuilder<D, S> idToConstant(Map<Integer, ?> idToConstant) {
+    constants = idToConstant;
+    return this;
+  }
+
+  @Override
+  public ReadBuilder<D, S> withNameMapping(@Nullable NameMapping nameMapping) {
+    mapping = nameMapping;
+    return this;
+  }
+
+  @Override
+  public CloseableIterable<D> build() {
+    return new Scans(Objects.requireNonNull(projection, "Invalid projection: null"));
+  }
+
+  /** Callers close either this or its iterators, so each of them frees the scan. */
+  private final class Scans extends CloseableGroup implements CloseableIterable<D> {
+    private final Schema schema;
+
+    Scans(Schema schema) {
+      this.schema = schema;
+    }
+
+    @Override
+    public CloseableIterator<D> iterator() {
+      InputFileRangeReader reader = new InputFileRangeReader(input);
+      OpenOptions options = reader.concurrency() == 1 ? LOCAL : OpenOptions.DEFAULT;
+      try (VortexFile file = VortexFile.open(reader, options)) {
+        FileColumns columns = FileColumns.of(file, schema, mapping, caseSensitive);
+        Binding binding =
+            new Binding(schema, file.schema(), columns, constants, reading.toEngine());
+        Scan scan = file.scan(scanOptions(file, binding));
+        try {
+          ScanIterator<D> iterator =
+              new ScanIterator<>(
+                  input.location(),
+                  scan,
+                  reading.decoders().create(binding.source(), scan.batch(), reuse));
+          addCloseable(iterator);
+          return iterator;
+        } catch (RuntimeException | Error e) {
+          scan.close();
+          throw e;
+        }
+      } catch (IOException e) {
+        throw new UncheckedIOException("Cannot open " + input.location(), e);
+      }
+    }
+
+    private ScanOptions scanOptions(VortexFile file, Binding binding) {
+      // Iceberg deletes from a batch by its first position, and takes the others to follow on.
+      boolean consecutive =
+          reading.inBatches() && schema.findField(MetadataColumns.ROW_POSITION.fieldId()) != null;
+      ScanOptions.Builder options =
+          ScanOptions.builder()
+              .projection(binding.projection())
+              .rows(new RowRange(file.rowAtOffset(start), file.rowAtOffset(end)))
+              .positions(binding.usesPositions())
+              .pruneOnly(consecutive)
+              .keepDictionaries(reading.keepsDictionaries());
+      if (residual != null) {
+        options.filter(ResidualFilter.of(residual, schema, caseSensitive, binding));
+      }
+      if (batchRows > 0) {
+        options.batchRows(batchRows);
+      }
+      return options.build();
+    }
+  }
+}
