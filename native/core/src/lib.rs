@@ -30,6 +30,10 @@ pub mod column;
 
 mod expr;
 
+// An encoder hands its children back to the compressor, so these two import each other.
+pub mod compress;
+pub mod encoding;
+
 pub use bitmap::Bitmap;
 pub use buffer::Buffer;
 pub use bytes::Bytes;

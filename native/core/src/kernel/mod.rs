@@ -1,6 +1,10 @@
 //! Tight loops over slices of numbers. Every number type is erased to one of four unsigned lanes.
 
 pub(crate) mod compare;
+pub(crate) mod convert;
+
+/// The values in a FastLanes block, which is the unit of most decoding.
+pub(crate) const BLOCK: usize = 1024;
 
 /// Evaluates `$body` with `$lane` naming the unsigned integer that is `$width` bytes wide.
 macro_rules! with_lane {

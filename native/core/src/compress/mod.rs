@@ -1,0 +1,54 @@
+//! Choosing a cascade of encodings for each chunk of a column.
+
+mod cascade;
+mod input;
+
+use std::collections::BTreeSet;
+
+pub use cascade::Cascade;
+pub use input::Input;
+
+use crate::column::Column;
+use crate::encoding::Encodings;
+use crate::error::Result;
+use crate::wire::array::ArrayNode;
+
+/// What a [`Compressor`] may write.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// The ids of the encodings that a file may use. By default, all that are built in.
+    pub allowed: BTreeSet<String>,
+    /// If not empty, only these and the plain encodings are used, and these wherever they apply,
+    /// whether or not they save space.
+    pub chosen: Vec<String>,
+    /// Whether to prefer small files to fast reads.
+    pub compact: bool,
+    /// The minor number of the oldest release of the reference that must read the file: 36 for 0.36.
+    pub oldest_reader: u32,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        let allowed = Encodings::default().ids().map(String::from).collect();
+        Self { allowed, chosen: Vec::new(), compact: false, oldest_reader: u32::MAX }
+    }
+}
+
+/// Encodes the chunks of one column. The same chunks in the same order give the same nodes.
+#[derive(Debug)]
+pub struct Compressor {
+    encodings: Encodings,
+    policy: Policy,
+}
+
+impl Compressor {
+    /// A compressor that picks from those of `encodings` that `policy` allows.
+    pub fn new(encodings: &Encodings, policy: Policy) -> Self {
+        Self { encodings: encodings.clone(), policy }
+    }
+
+    /// Encodes one chunk. Its scratch space and the node's buffers draw on the column's budget.
+    pub fn compress(&mut self, column: &Column) -> Result<ArrayNode> {
+        Cascade::new(&self.encodings, &self.policy).compress(column)
+    }
+}

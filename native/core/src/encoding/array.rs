@@ -1,0 +1,315 @@
+//! A parsed array: the plan to decode any of its rows.
+
+use std::fmt;
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use crate::bitmap::Bitmap;
+use crate::buffer::Buffer;
+use crate::column::{Column, Data};
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+use crate::expr::Test;
+use crate::kernel::{BLOCK, convert};
+use crate::memory::Memory;
+
+/// The most rows that are decoded at once only to be tested. They should stay in the cache.
+const TEST_ROWS: usize = 4 * BLOCK;
+
+/// The work behind an [`Array`]. Every method appends to `out`, and is given at least one row, all
+/// of them inside the array.
+///
+/// Go by the form of `out`, not by its dtype: a parent may have a child decode integers into a
+/// column of floats, and convert them there.
+pub trait Decoder: Send + Sync {
+    /// Appends consecutive rows.
+    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()>;
+
+    /// Appends strictly increasing rows. `array` is the one that this decoder belongs to.
+    fn select(&self, array: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
+        array.select_by_decoding(rows, out)
+    }
+
+    /// Appends whether each row passes `test`.
+    fn test(
+        &self,
+        array: &Array,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        array.test_by_decoding(test, rows, memory, out)
+    }
+
+    /// For integers: limits that the values cannot exceed, if the metadata gives any.
+    fn bounds(&self) -> Option<RangeInclusive<i128>> {
+        None
+    }
+}
+
+/// The rows of a call to either `decode` or `select`, for code that treats both alike.
+#[derive(Clone, Debug)]
+pub(crate) enum Rows<'a> {
+    Run(Range<usize>),
+    Picked(&'a [usize]),
+}
+
+impl Rows<'_> {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Run(run) => run.len(),
+            Self::Picked(rows) => rows.len(),
+        }
+    }
+
+    /// From the first row to the last. There must be one.
+    pub(crate) fn span(&self) -> Range<usize> {
+        match self {
+            Self::Run(run) => run.clone(),
+            Self::Picked(rows) => rows[0]..rows[rows.len() - 1] + 1,
+        }
+    }
+
+    /// The row at `index`.
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> usize {
+        match self {
+            Self::Run(run) => run.start + index,
+            Self::Picked(rows) => rows[index],
+        }
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = usize> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+}
+
+/// Implements [`Decoder::decode`] and [`Decoder::select`] by the type's own `read(&Rows, out)`.
+macro_rules! decode_and_select_by_read {
+    () => {
+        fn decode(&self, rows: std::ops::Range<usize>, out: &mut Column) -> Result<()> {
+            self.read(&Rows::Run(rows), out)
+        }
+
+        fn select(&self, _: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
+            self.read(&Rows::Picked(rows), out)
+        }
+    };
+}
+
+pub(crate) use decode_and_select_by_read;
+
+/// Encoded values, ready to be decoded or tested in any order. Clones are cheap.
+#[derive(Clone)]
+pub struct Array {
+    dtype: DType,
+    len: usize,
+    decoder: Arc<dyn Decoder>,
+    unknown_encoding: Option<Arc<str>>,
+}
+
+impl Array {
+    pub(super) fn new(dtype: DType, len: usize, decoder: impl Decoder + 'static) -> Self {
+        Self { dtype, len, decoder: Arc::new(decoder), unknown_encoding: None }
+    }
+
+    /// The same values, as a dtype with the same form.
+    pub(super) fn retyped(self, dtype: &DType) -> Self {
+        Self { dtype: dtype.clone(), ..self }
+    }
+
+    pub(super) fn with_unknown_encoding(self, unknown_encoding: Option<Arc<str>>) -> Self {
+        Self { unknown_encoding, ..self }
+    }
+
+    /// The type of the values.
+    pub fn dtype(&self) -> &DType {
+        &self.dtype
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The id of the first node, at any depth, whose encoding is not known.
+    pub fn unknown_encoding(&self) -> Option<&str> {
+        self.unknown_encoding.as_deref()
+    }
+
+    /// Appends consecutive rows to `out`, which also says which fields to decode.
+    pub fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
+        self.read(&Rows::Run(rows), out)
+    }
+
+    /// Appends strictly increasing rows to `out`.
+    pub fn select(&self, rows: &[usize], out: &mut Column) -> Result<()> {
+        ensure!(rows.is_sorted_by(|a, b| a < b), InvalidArgument, "selected rows must increase");
+        self.read(&Rows::Picked(rows), out)
+    }
+
+    /// Appends whether each of `rows` passes `test`.
+    pub fn test(
+        &self,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        self.check_rows(&rows)?;
+        let verdict = match test {
+            Test::NotNull => Some(true),
+            Test::Keys(keys) => self.bounds().and_then(|bounds| {
+                keys.covers(Some(&(*bounds.start()).into()), Some(&(*bounds.end()).into()))
+            }),
+            _ => None,
+        };
+        match verdict {
+            Some(true) if self.dtype.is_nullable() => {
+                self.decoder.test(self, &Test::NotNull, rows, memory, out)
+            }
+            Some(passes) => {
+                out.extend_constant(rows.len(), passes);
+                Ok(())
+            }
+            None => self.decoder.test(self, test, rows, memory, out),
+        }
+    }
+
+    /// What [`Decoder::select`] does by default: decodes the part of each block that has rows.
+    pub fn select_by_decoding(&self, rows: &[usize], out: &mut Column) -> Result<()> {
+        let (mut block, mut positions) = (out.empty_like(), Vec::new());
+        for rows in rows.chunk_by(|a, b| a / BLOCK == b / BLOCK) {
+            let span = Rows::Picked(rows).span();
+            positions.clear();
+            positions.extend(rows.iter().map(|row| (row - span.start) as u16));
+            block.clear();
+            self.decode(span, &mut block)?;
+            out.gather(&block, &positions)?;
+        }
+        Ok(())
+    }
+
+    /// What [`Decoder::test`] does by default: decodes a few blocks at a time and tests those.
+    pub fn test_by_decoding(
+        &self,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        let mut values = Column::new(&self.dtype, memory);
+        pieces(rows, TEST_ROWS).try_for_each(|piece| {
+            values.clear();
+            self.decode(piece, &mut values)?;
+            test.apply(&values, out)
+        })
+    }
+
+    pub(crate) fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let (start, count) = (out.len(), rows.len());
+        if count == 0 {
+            return Ok(());
+        }
+        let span = rows.span();
+        self.check_rows(&span)?;
+        out.ensure_room(count)?;
+        match rows {
+            Rows::Picked(rows) if count < span.len() => self.decoder.select(self, rows, out)?,
+            _ => self.decoder.decode(span, out)?,
+        }
+        let decoded = out.len() - start;
+        ensure!(decoded == count, Corrupt, "{decoded} values were decoded for {count} rows");
+        Ok(())
+    }
+
+    /// The rows as a new column of the array's own type.
+    pub(crate) fn column(&self, rows: &Rows, memory: &Memory) -> Result<Column> {
+        let mut column = Column::new(&self.dtype, memory);
+        self.read(rows, &mut column)?;
+        Ok(column)
+    }
+
+    /// The rows of a boolean array with no nulls.
+    pub(crate) fn bits(&self, rows: &Rows, memory: &Memory) -> Result<Bitmap> {
+        match self.column(rows, memory)?.into_parts() {
+            (Data::Bool(bits), _) => Ok(bits),
+            _ => unreachable!("a validity array is parsed as booleans"),
+        }
+    }
+
+    /// The rows of an integer array with no nulls, as `usize`. A negative one comes out too large
+    /// to index anything.
+    pub(crate) fn indices(&self, rows: &Rows, memory: &Memory) -> Result<Buffer> {
+        let (narrow, mut wide) = (self.column(rows, memory)?, Buffer::new(memory));
+        let ptype = self.dtype.ptype().expect("indices are parsed as integers");
+        convert::resize(narrow.fixed().values.bytes(), ptype, wide.grow::<u64>(rows.len())?);
+        Ok(wide)
+    }
+
+    /// Appends each of `spans` in turn. They may overlap or go backwards.
+    pub(crate) fn read_spans(
+        &self,
+        spans: impl Iterator<Item = Range<usize>>,
+        out: &mut Column,
+    ) -> Result<()> {
+        /// Shorter spans cost less as part of one selection than as a call each.
+        const LONG: usize = 64;
+        let mut picked: Vec<usize> = Vec::new();
+        for span in join_adjacent(spans) {
+            let follows = picked.last().is_none_or(|&last| last < span.start);
+            if span.len() >= LONG || !follows || picked.len() >= TEST_ROWS {
+                self.read(&Rows::Picked(&picked), out)?;
+                picked.clear();
+            }
+            if span.len() >= LONG { self.decode(span, out)? } else { picked.extend(span) }
+        }
+        self.read(&Rows::Picked(&picked), out)
+    }
+
+    /// See [`Decoder::bounds`].
+    pub(crate) fn bounds(&self) -> Option<RangeInclusive<i128>> {
+        self.decoder.bounds()
+    }
+
+    fn check_rows(&self, rows: &Range<usize>) -> Result<()> {
+        let len = self.len;
+        ensure!(rows.end <= len, InvalidArgument, "rows {rows:?} are outside an array of {len}");
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Array({} x {})", self.len, self.dtype)
+    }
+}
+
+/// Cuts `rows` at each multiple of `size`.
+pub(crate) fn pieces(rows: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    (rows.start / size..rows.end.div_ceil(size))
+        .map(move |piece| rows.start.max(piece * size)..rows.end.min((piece + 1) * size))
+}
+
+/// Drops the empty spans, and joins each that starts where the one before it ends.
+pub(super) fn join_adjacent(
+    spans: impl Iterator<Item = Range<usize>>,
+) -> impl Iterator<Item = Range<usize>> {
+    let mut spans = spans.filter(|span| !span.is_empty()).peekable();
+    std::iter::from_fn(move || {
+        let mut joined = spans.next()?;
+        while let Some(next) = spans.next_if(|next| next.start == joined.end) {
+            joined.end = next.end;
+        }
+        Some(joined)
+    })
+}

@@ -1,0 +1,101 @@
+//! Putting nodes and their plain children together, for encoders.
+
+use bytemuck::Pod;
+use bytes::Bytes;
+use prost::Message;
+
+use crate::bitmap::Bitmap;
+use crate::buffer::Buffer;
+use crate::column::Column;
+use crate::dtype::{DType, PType};
+use crate::error::Result;
+use crate::kernel::{Lane, with_lane};
+use crate::memory::Memory;
+use crate::wire::array::{ArrayBuffer, ArrayNode};
+
+/// About what a node's table, or a buffer's entry and padding, adds to a segment.
+pub(crate) const NODE_BYTES: usize = 24;
+
+impl ArrayNode {
+    /// A node of the encoding `id` with nothing in it.
+    pub fn new(id: &str) -> Self {
+        Self { id: id.into(), metadata: Bytes::new(), buffers: Vec::new(), children: Vec::new() }
+    }
+
+    /// Adds a buffer.
+    #[must_use]
+    pub fn with_buffer(mut self, bytes: impl Into<Bytes>, alignment: usize) -> Self {
+        self.buffers.push(ArrayBuffer { bytes: bytes.into(), alignment });
+        self
+    }
+
+    /// Adds children.
+    #[must_use]
+    pub fn with_children(mut self, children: impl IntoIterator<Item = Self>) -> Self {
+        self.children.extend(children);
+        self
+    }
+
+    /// About how many bytes the node and all beneath it take in a segment.
+    pub fn byte_size(&self) -> usize {
+        let buffers = self.buffers.iter().map(|buffer| NODE_BYTES + buffer.bytes.len());
+        let children = self.children.iter().map(Self::byte_size);
+        NODE_BYTES + self.metadata.len() + buffers.chain(children).sum::<usize>()
+    }
+
+    pub(crate) fn with_metadata(self, metadata: &impl Message) -> Self {
+        Self { metadata: metadata.encode_to_vec().into(), ..self }
+    }
+}
+
+/// A copy of `values` that counts against `memory`.
+pub(super) fn copy<T: Pod>(values: &[T], memory: &Memory) -> Result<Bytes> {
+    let mut buffer = Buffer::new(memory);
+    buffer.extend(values)?;
+    Ok(buffer.take())
+}
+
+/// A column of `ptype` that holds the low bits of each of `values`.
+pub(super) fn integers(
+    ptype: PType,
+    values: impl ExactSizeIterator<Item = u64>,
+    memory: &Memory,
+) -> Result<Column> {
+    let mut column = Column::new(&DType::primitive(ptype, false), memory);
+    let buffer = &mut column.fixed_mut()?.values;
+    with_lane!(ptype.width(), |T| {
+        let lanes = buffer.grow::<T>(values.len())?;
+        lanes.iter_mut().zip(values).for_each(|(lane, value)| *lane = T::truncate(value));
+    });
+    Ok(column)
+}
+
+/// A column of the narrowest unsigned type that holds `largest`, which no value exceeds.
+pub(super) fn indices(
+    largest: usize,
+    values: impl ExactSizeIterator<Item = usize>,
+    memory: &Memory,
+) -> Result<Column> {
+    integers(unsigned_for(largest as u64), values.map(|value| value as u64), memory)
+}
+
+/// The narrowest unsigned type that holds `largest`.
+pub(super) fn unsigned_for(largest: u64) -> PType {
+    let fits = |ptype: &PType| i128::from(largest) <= ptype.range().1;
+    [PType::U8, PType::U16, PType::U32].into_iter().find(fits).unwrap_or(PType::U64)
+}
+
+/// The number that metadata names a column's number type by.
+pub(super) fn ptype_number(column: &Column) -> u32 {
+    column.dtype().ptype().expect("the column holds numbers") as u32
+}
+
+/// The values of `column`, which has no nulls, with those of `validity`.
+pub(super) fn with_nulls(column: Column, nullable: bool, validity: Option<&Bitmap>) -> Column {
+    let (dtype, memory) = (column.dtype().with_nullable(nullable), column.memory().clone());
+    let mut column = Column::from_data(dtype, column.into_parts().0, &memory);
+    if let Some(valid) = validity {
+        column.mask(0, valid);
+    }
+    column
+}

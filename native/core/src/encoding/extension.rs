@@ -1,0 +1,30 @@
+//! `vortex.ext`: an extension type as its storage.
+
+use super::{Array, Encoding, Node};
+use crate::compress::{Cascade, Input};
+use crate::dtype::Kind;
+use crate::error::Result;
+use crate::wire::array::ArrayNode;
+
+pub(crate) const ID: &str = "vortex.ext";
+
+pub(super) struct Extension;
+
+impl Encoding for Extension {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let Kind::Extension(extension) = node.dtype.kind() else { return Err(node.wrong_dtype()) };
+        node.buffers::<0>()?;
+        node.expect_children(1)?;
+        Ok(node.child(0, &extension.storage, node.len)?.retyped(node.dtype))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Kind::Extension(extension) = input.dtype().kind() else { return Ok(None) };
+        let storage = cascade.choose(&input.retyped(extension.storage.clone()), &[])?;
+        Ok(Some(ArrayNode::new(ID).with_children([storage])))
+    }
+}

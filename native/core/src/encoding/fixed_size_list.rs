@@ -1,0 +1,56 @@
+//! `vortex.fixed_size_list`: the same number of elements for each row.
+
+use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::column::Column;
+use crate::compress::{Cascade, Input};
+use crate::dtype::Kind;
+use crate::error::Result;
+use crate::wire::array::ArrayNode;
+
+pub(crate) const ID: &str = "vortex.fixed_size_list";
+
+pub(super) struct FixedSizeList;
+
+impl Encoding for FixedSizeList {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let Kind::FixedSizeList(element, size) = node.dtype.storage().kind() else {
+            return Err(node.wrong_dtype());
+        };
+        node.buffers::<0>()?;
+        let elements = node.child(0, element, node.len.saturating_mul(*size as usize))?;
+        node.array_with_validity(1, Elements(elements))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Kind::FixedSizeList(..) = input.dtype().kind() else { return Ok(None) };
+        let elements = cascade.compress_nested(&input.column().fixed_list().elements)?;
+        let node = ArrayNode::new(ID).with_children([elements]);
+        Ok(Some(node.with_children(cascade.validity(input)?)))
+    }
+}
+
+struct Elements(Array);
+
+impl Elements {
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let out = out.fixed_list_mut()?;
+        let size = out.size;
+        match rows {
+            Rows::Run(run) => self.0.decode(run.start * size..run.end * size, &mut out.elements)?,
+            Rows::Picked(rows) => {
+                let spans = rows.iter().map(|row| row * size..(row + 1) * size);
+                self.0.read_spans(spans, &mut out.elements)?;
+            }
+        }
+        out.len += rows.len();
+        Ok(())
+    }
+}
+
+impl Decoder for Elements {
+    decode_and_select_by_read!();
+}

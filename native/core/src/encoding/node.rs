@@ -1,0 +1,181 @@
+//! A stored node while it is parsed.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::masked::Nullable;
+use super::{Array, Decoder, Encodings};
+use crate::column::Column;
+use crate::dtype::{DType, Kind, PType};
+use crate::error::{Error, Result, ensure, error};
+use crate::limits::{ARRAY_DEPTH, ROWS};
+use crate::wire::array::ArrayNode;
+
+/// An [`ArrayNode`] with the dtype and length that its parent gives it.
+pub struct Node<'a> {
+    /// The node as the file has it.
+    pub stored: &'a ArrayNode,
+    /// The type of its values.
+    pub dtype: &'a DType,
+    /// The number of its values.
+    pub len: usize,
+    /// Whether the node is beneath a signed `fastlanes.for`, where old files hold unsigned scalars.
+    pub(super) in_signed_frame: bool,
+    encodings: &'a Encodings,
+    depth: usize,
+    unknown_below: OnceCell<Arc<str>>,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn root(
+        encodings: &'a Encodings,
+        stored: &'a ArrayNode,
+        dtype: &'a DType,
+        len: usize,
+    ) -> Self {
+        let unknown_below = OnceCell::new();
+        Self { stored, dtype, len, in_signed_frame: false, encodings, depth: 1, unknown_below }
+    }
+
+    /// The array that `decoder` makes of this node.
+    pub fn array(&self, decoder: impl Decoder + 'static) -> Array {
+        Array::new(self.dtype.clone(), self.len, decoder)
+    }
+
+    /// As [`Self::array`], for a decoder that knows nothing of nulls. They come from a last,
+    /// optional child that follows `children` others.
+    pub fn array_with_validity(
+        &self,
+        children: usize,
+        decoder: impl Decoder + 'static,
+    ) -> Result<Array> {
+        Ok(self.masked(self.validity_after(children)?, decoder))
+    }
+
+    /// As [`Self::array`], with nulls where `validity` is false.
+    pub fn masked(&self, validity: Option<Array>, decoder: impl Decoder + 'static) -> Array {
+        let values = Array::new(self.dtype.with_nullable(false), self.len, decoder);
+        if self.dtype.is_nullable() { self.array(Nullable { values, validity }) } else { values }
+    }
+
+    /// Parses a child as `len` values of `dtype`.
+    pub fn child(&self, index: usize, dtype: &DType, len: usize) -> Result<Array> {
+        self.parse_below(self.stored_child(index)?, dtype, len, Node::parse)
+    }
+
+    /// Parses a child that says which rows are not null.
+    pub fn validity(&self, index: usize) -> Result<Array> {
+        ensure!(self.dtype.is_nullable(), Corrupt, "{} cannot have nulls", self.dtype);
+        self.child(index, &DType::required(Kind::Bool), self.len)
+    }
+
+    /// Checks that there are exactly `count` children.
+    pub fn expect_children(&self, count: usize) -> Result<()> {
+        let found = self.stored.children.len();
+        ensure!(found == count, Corrupt, "expected {count} children, found {found}");
+        Ok(())
+    }
+
+    /// The buffers, of which there must be exactly `N`.
+    pub fn buffers<const N: usize>(&self) -> Result<[Bytes; N]> {
+        let buffers = &self.stored.buffers;
+        ensure!(buffers.len() == N, Corrupt, "expected {N} buffers, found {}", buffers.len());
+        Ok(std::array::from_fn(|index| buffers[index].bytes.clone()))
+    }
+
+    /// The error for a dtype that the encoding cannot hold.
+    pub fn wrong_dtype(&self) -> Error {
+        error!(Corrupt, "the encoding cannot hold {}", self.dtype)
+    }
+
+    pub(super) fn parse(&self) -> Result<Array> {
+        let id = &self.stored.id;
+        let Some(encoding) = self.encodings.get(id) else {
+            self.unknown_below.get_or_init(|| id.clone());
+            return Ok(self.array(Unknown(id.clone())).with_unknown_encoding(Some(id.clone())));
+        };
+        let array = encoding.parse(self).map_err(|error| error.within(id))?;
+        Ok(array.with_unknown_encoding(self.unknown_below.get().cloned()))
+    }
+
+    /// Runs `parse` on `stored`, one level further down.
+    pub(super) fn parse_below<'b, T>(
+        &'b self,
+        stored: &'b ArrayNode,
+        dtype: &'b DType,
+        len: usize,
+        parse: impl FnOnce(&Node<'b>) -> Result<T>,
+    ) -> Result<T> {
+        ARRAY_DEPTH.check(self.depth + 1)?;
+        ensure!(len <= ROWS.max, Corrupt, "a child claims {len} values");
+        let below = Node {
+            in_signed_frame: self.in_signed_frame,
+            depth: self.depth + 1,
+            ..Node::root(self.encodings, stored, dtype, len)
+        };
+        let parsed = parse(&below)?;
+        if let Some(id) = below.unknown_below.into_inner() {
+            self.unknown_below.get_or_init(|| id);
+        }
+        Ok(parsed)
+    }
+
+    pub(super) fn stored_child(&self, index: usize) -> Result<&'a ArrayNode> {
+        self.stored.children.get(index).ok_or_else(|| error!(Corrupt, "child {index} is missing"))
+    }
+
+    pub(crate) fn metadata<M: Message + Default>(&self) -> Result<M> {
+        Ok(M::decode(&self.stored.metadata[..])?)
+    }
+
+    /// The optional validity that follows `children` other children.
+    pub(super) fn validity_after(&self, children: usize) -> Result<Option<Array>> {
+        if self.stored.children.len() == children + 1 {
+            return self.validity(children).map(Some);
+        }
+        self.expect_children(children).map(|()| None)
+    }
+
+    /// Parses a child of integers with no nulls, whose type has the number `ptype` in metadata.
+    pub(super) fn integers(&self, index: usize, ptype: u32, len: usize) -> Result<Array> {
+        self.child(index, &integer_dtype(ptype, false)?, len)
+    }
+
+    /// The node's number type, if `accepts` it.
+    pub(super) fn ptype(&self, accepts: impl Fn(PType) -> bool) -> Result<PType> {
+        self.dtype.ptype().filter(|&ptype| accepts(ptype)).ok_or_else(|| self.wrong_dtype())
+    }
+
+    pub(super) fn expect_strings(&self) -> Result<()> {
+        let strings = matches!(self.dtype.storage().kind(), Kind::Utf8 | Kind::Binary);
+        if strings { Ok(()) } else { Err(self.wrong_dtype()) }
+    }
+
+    /// The only buffer, which must hold `width` bytes for each row.
+    pub(super) fn row_buffer(&self, width: usize) -> Result<Bytes> {
+        let [bytes] = self.buffers()?;
+        let (size, len) = (bytes.len(), self.len);
+        let fits = len.checked_mul(width) == Some(size);
+        ensure!(fits, Corrupt, "{size} bytes are not {len} values of {width} bytes");
+        Ok(bytes)
+    }
+}
+
+/// The integer type that has the number `ptype` in metadata.
+pub(super) fn integer_dtype(ptype: u32, nullable: bool) -> Result<DType> {
+    let ptype = PType::try_from(ptype)?;
+    ensure!(!ptype.is_float(), Corrupt, "{ptype} is not an integer type");
+    Ok(DType::primitive(ptype, nullable))
+}
+
+struct Unknown(Arc<str>);
+
+impl Decoder for Unknown {
+    fn decode(&self, _: Range<usize>, _: &mut Column) -> Result<()> {
+        Err(crate::edition::unknown("encoding", &self.0))
+    }
+}

@@ -1,0 +1,39 @@
+//! `vortex.null`: the one value of the null type.
+
+use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::column::Column;
+use crate::compress::{Cascade, Input};
+use crate::dtype::Kind;
+use crate::error::Result;
+use crate::wire::array::ArrayNode;
+
+pub(crate) const ID: &str = "vortex.null";
+
+pub(super) struct Null;
+
+impl Encoding for Null {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let Kind::Null = node.dtype.storage().kind() else { return Err(node.wrong_dtype()) };
+        node.buffers::<0>()?;
+        node.expect_children(0)?;
+        Ok(node.array(Self))
+    }
+
+    fn encode(&self, input: &Input, _: &mut Cascade) -> Result<Option<ArrayNode>> {
+        Ok((*input.dtype().kind() == Kind::Null).then(|| ArrayNode::new(ID)))
+    }
+}
+
+impl Null {
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        out.append_nulls(rows.len())
+    }
+}
+
+impl Decoder for Null {
+    decode_and_select_by_read!();
+}

@@ -1,0 +1,70 @@
+//! The child that says where each row's bytes, codes or elements lie.
+
+use std::ops::Range;
+
+use super::{Array, Node, Rows, build};
+use crate::column::{Column, Offsets};
+use crate::error::{Result, ensure};
+use crate::memory::Memory;
+
+/// One offset for each row and one for the end. Those that are read are checked.
+pub(super) struct StoredOffsets {
+    array: Array,
+    /// How many things there are to point at.
+    limit: usize,
+}
+
+impl StoredOffsets {
+    pub(super) fn parse(node: &Node, child: usize, ptype: u32, limit: usize) -> Result<Self> {
+        Ok(Self { array: node.integers(child, ptype, node.len + 1)?, limit })
+    }
+
+    /// What `rows` cover, with neighbours joined. Their lengths are appended to `out`, if given.
+    pub(super) fn spans(
+        &self,
+        rows: &Rows,
+        memory: &Memory,
+        out: Option<&mut Offsets>,
+    ) -> Result<Vec<Range<usize>>> {
+        let runs: Vec<_> = match rows {
+            Rows::Run(run) => vec![run.clone()],
+            Rows::Picked(rows) => {
+                rows.chunk_by(|a, b| a + 1 == *b).map(|run| Rows::Picked(run).span()).collect()
+            }
+        };
+        let Some(out) = out else {
+            let edges: Vec<_> = runs.iter().flat_map(|run| [run.start, run.end]).collect();
+            let edges = self.array.indices(&Rows::Picked(&edges), memory)?;
+            let edges = self.check(edges.typed())?.as_chunks().0;
+            return Ok(edges.iter().map(|&[start, end]| start..end).collect());
+        };
+        let edges = match &runs[..] {
+            [run] => self.array.indices(&Rows::Run(run.start..run.end + 1), memory)?,
+            _ => {
+                let edges: Vec<_> = runs.iter().flat_map(|run| run.start..run.end + 1).collect();
+                self.array.indices(&Rows::Picked(&edges), memory)?
+            }
+        };
+        let mut rest = self.check(edges.typed())?;
+        let span = |run: &Range<usize>| {
+            let edges;
+            (edges, rest) = rest.split_at(run.len() + 1);
+            out.extend_lengths(edges.windows(2).map(|ends| ends[1] - ends[0]))?;
+            Ok(edges[0]..edges[run.len()])
+        };
+        runs.iter().map(span).collect()
+    }
+
+    fn check<'a>(&self, offsets: &'a [usize]) -> Result<&'a [usize]> {
+        let limit = self.limit;
+        let sound = offsets.is_sorted() && offsets.last().is_none_or(|&last| last <= limit);
+        ensure!(sound, Corrupt, "offsets go backwards or beyond {limit}");
+        Ok(offsets)
+    }
+}
+
+/// The child for `offsets`, in the narrowest type that holds them.
+pub(super) fn column(offsets: &[u32], memory: &Memory) -> Result<Column> {
+    let end = offsets.last().map_or(0, |&end| end as usize);
+    build::indices(end, offsets.iter().map(|&offset| offset as usize), memory)
+}

@@ -1,0 +1,73 @@
+//! `vortex.primitive`: numbers as they lie in memory.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use super::{Array, Decoder, Encoding, Node, build};
+use crate::buffer::Buffer;
+use crate::column::Column;
+use crate::compress::{Cascade, Input};
+use crate::error::Result;
+use crate::wire::array::ArrayNode;
+
+pub(crate) const ID: &str = "vortex.primitive";
+
+pub(super) struct Primitive;
+
+impl Encoding for Primitive {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let width = node.ptype(|_| true)?.width();
+        node.array_with_validity(0, Values { bytes: node.row_buffer(width)?, width })
+    }
+
+    fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
+        let rest = 2 * build::NODE_BYTES + input.validity_size();
+        Ok(input.ptype().map(|ptype| input.len() * ptype.width() + rest))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(ptype) = input.ptype() else { return Ok(None) };
+        let values = build::copy(input.column().fixed().values.bytes(), input.memory())?;
+        let node = ArrayNode::new(ID).with_buffer(values, ptype.width());
+        Ok(Some(node.with_children(cascade.validity(input)?)))
+    }
+}
+
+/// Values of the width that the output has.
+pub(super) struct Values {
+    pub(super) bytes: Bytes,
+    pub(super) width: usize,
+}
+
+impl Values {
+    fn pick<const WIDTH: usize>(&self, rows: &[usize], out: &mut Buffer) -> Result<()> {
+        let values = self.bytes.as_chunks::<WIDTH>().0;
+        let out = out.grow::<u8>(rows.len() * WIDTH)?.as_chunks_mut().0;
+        out.iter_mut().zip(rows).for_each(|(out, &row)| *out = values[row]);
+        Ok(())
+    }
+}
+
+impl Decoder for Values {
+    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
+        let bytes = self.bytes.slice(rows.start * self.width..rows.end * self.width);
+        out.fixed_mut()?.values.extend_shared(bytes, self.width)
+    }
+
+    fn select(&self, _: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
+        let out = &mut out.fixed_mut()?.values;
+        match self.width {
+            1 => self.pick::<1>(rows, out),
+            2 => self.pick::<2>(rows, out),
+            4 => self.pick::<4>(rows, out),
+            8 => self.pick::<8>(rows, out),
+            16 => self.pick::<16>(rows, out),
+            _ => self.pick::<32>(rows, out),
+        }
+    }
+}

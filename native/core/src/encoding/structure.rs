@@ -1,0 +1,56 @@
+//! `vortex.struct`: a child for each field, after the validity.
+
+use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::column::Column;
+use crate::compress::{Cascade, Input};
+use crate::dtype::{Field, Kind};
+use crate::error::Result;
+use crate::wire::array::ArrayNode;
+
+pub(crate) const ID: &str = "vortex.struct";
+
+pub(super) struct Struct;
+
+impl Encoding for Struct {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let fields = node.dtype.fields().ok_or_else(|| node.wrong_dtype())?;
+        node.buffers::<0>()?;
+        let has_validity = node.stored.children.len() > fields.len();
+        let first = usize::from(has_validity);
+        node.expect_children(first + fields.len())?;
+        let parse = |(index, Field { name, dtype }): (usize, &Field)| {
+            let field = node.child(first + index, dtype, node.len);
+            field.map_err(|error| error.within(format_args!("field {name:?}")))
+        };
+        let fields = fields.iter().enumerate().map(parse).collect::<Result<_>>()?;
+        Ok(node.masked(has_validity.then(|| node.validity(0)).transpose()?, Fields(fields)))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Kind::Struct(_) = input.dtype().kind() else { return Ok(None) };
+        let mut node = ArrayNode::new(ID).with_children(cascade.validity(input)?);
+        for field in &input.column().structure().fields {
+            node.children.push(cascade.compress_nested(field)?);
+        }
+        Ok(Some(node))
+    }
+}
+
+struct Fields(Vec<Array>);
+
+impl Fields {
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let out = out.structure_mut()?;
+        out.projected_mut().try_for_each(|(source, field)| self.0[source].read(rows, field))?;
+        out.len += rows.len();
+        Ok(())
+    }
+}
+
+impl Decoder for Fields {
+    decode_and_select_by_read!();
+}

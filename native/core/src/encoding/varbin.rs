@@ -1,0 +1,81 @@
+//! `vortex.varbin`: strings back to back, with offsets.
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::offsets::{self, StoredOffsets};
+use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read};
+use crate::column::Column;
+use crate::compress::{Cascade, Input};
+use crate::error::Result;
+use crate::wire::array::ArrayNode;
+
+pub(crate) const ID: &str = "vortex.varbin";
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(uint32, tag = "1")]
+    offsets_ptype: u32,
+}
+
+pub(super) struct VarBin;
+
+impl Encoding for VarBin {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        node.array_with_validity(1, Spans::parse(node)?)
+    }
+
+    fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
+        Ok(input.strings().map(|strings| strings.bytes.len() + input.validity_size()))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(strings) = input.strings() else { return Ok(None) };
+        let bytes = build::copy(strings.bytes.bytes(), input.memory())?;
+        let offsets = offsets::column(strings.offsets.as_slice(), input.memory())?;
+        node(bytes, &offsets, input, cascade).map(Some)
+    }
+}
+
+/// The node for `bytes` cut at `offsets`, with the nulls of `input`.
+pub(super) fn node(
+    bytes: Bytes,
+    offsets: &Column,
+    input: &Input,
+    cascade: &mut Cascade,
+) -> Result<ArrayNode> {
+    Ok(ArrayNode::new(ID)
+        .with_metadata(&Metadata { offsets_ptype: build::ptype_number(offsets) })
+        .with_buffer(bytes, 1)
+        .with_children([cascade.compress(offsets)?])
+        .with_children(cascade.validity(input)?))
+}
+
+pub(super) struct Spans {
+    pub(super) bytes: Bytes,
+    pub(super) offsets: StoredOffsets,
+}
+
+impl Spans {
+    pub(super) fn parse(node: &Node) -> Result<Self> {
+        node.expect_strings()?;
+        let ([bytes], Metadata { offsets_ptype }) = (node.buffers()?, node.metadata()?);
+        Ok(Self { offsets: StoredOffsets::parse(node, 0, offsets_ptype, bytes.len())?, bytes })
+    }
+
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let (memory, out) = (out.memory().clone(), out.strings_mut()?);
+        match &self.offsets.spans(rows, &memory, Some(&mut out.offsets))?[..] {
+            [span] => out.bytes.extend_shared(self.bytes.slice(span.clone()), 1),
+            spans => spans.iter().try_for_each(|span| out.bytes.extend(&self.bytes[span.clone()])),
+        }
+    }
+}
+
+impl Decoder for Spans {
+    decode_and_select_by_read!();
+}
