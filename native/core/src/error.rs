@@ -19,6 +19,8 @@ pub enum ErrorKind {
     InvalidArgument,
     /// The work needs more memory than its budget or a limit allows.
     OverBudget,
+    /// The caller asked for the work to stop.
+    Cancelled,
 }
 
 /// A failure with its kind, a message that names the cause, and the I/O error behind it, if any.

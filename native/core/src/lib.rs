@@ -29,10 +29,17 @@ mod kernel;
 pub mod column;
 
 mod expr;
+mod io;
 
 // An encoder hands its children back to the compressor, so these two import each other.
 pub mod compress;
 pub mod encoding;
+
+pub mod layout;
+
+mod file;
+
+mod scan;
 
 pub use bitmap::Bitmap;
 pub use buffer::Buffer;
@@ -42,9 +49,12 @@ pub use dtype::{DType, Extension, Field, FieldRef, Kind, Meaning, PType, Project
 pub use edition::{Edition, Editions, IdKind};
 pub use error::{Error, ErrorKind, Result};
 pub use expr::{Comparison, FieldPath, Filter, FloatRules, Literal, Pattern, Test};
+pub use file::{File, OpenOptions, Opener, Opening};
+pub use io::{Counters, DeviceMemory, LocalFile, ReadPolicy, Request, SegmentBuffer, Source};
 pub use memory::{Memory, Reservation};
 pub use range_set::RangeSet;
 pub use scalar::{Scalar, f16, i256};
+pub use scan::{RowSet, Scan, ScanOptions, Selection, Step};
 pub use stats::{Bound, Statistics};
 pub use wire::array::{ArrayBuffer, ArrayNode};
 pub use wire::layout::LayoutTree;

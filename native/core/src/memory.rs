@@ -82,6 +82,11 @@ impl Memory {
         PROCESS.limit.store(limit, Relaxed);
     }
 
+    /// The bound on the sum of all budgets.
+    pub fn process_limit() -> usize {
+        PROCESS.limit.load(Relaxed)
+    }
+
     /// The bytes that all budgets hold now.
     pub fn process_used() -> usize {
         PROCESS.used.load(Relaxed)

@@ -162,6 +162,7 @@ impl Column {
     pub(super) fn expand_dictionary(&mut self) -> Result<()> {
         if let Data::Dictionary(Dictionary { codes, values }) = &self.data {
             let mut strings = Strings::new(&self.memory);
+            strings.bytes.set_limit(self.buffer_limit);
             gather_strings(&mut strings, values.strings(), codes.typed::<u32>())?;
             self.data = Data::Strings(strings);
         }

@@ -29,6 +29,8 @@ pub struct Column {
     /// nulls never touches it.
     validity: Bitmap,
     keeps_dictionaries: bool,
+    accepts_opaque: bool,
+    buffer_limit: usize,
     memory: Memory,
 }
 
@@ -71,6 +73,8 @@ impl Column {
             data,
             validity: Bitmap::new(),
             keeps_dictionaries: false,
+            accepts_opaque: false,
+            buffer_limit: COLUMN_LEN,
             memory: memory.clone(),
         }
     }
@@ -258,7 +262,7 @@ impl Column {
                 *len = 0;
             }
             Data::Bool(bits) => bits.clear(),
-            Data::Dictionary(_) | Data::Opaque(_) => self.data = self.empty_like().data,
+            Data::Dictionary(_) | Data::Opaque(_) => self.replace_data(self.empty_like().data),
             _ => {}
         }
         self.data.buffers_mut().for_each(Buffer::clear);
@@ -286,10 +290,26 @@ impl Column {
         self.data.children_mut().iter_mut().for_each(Self::keep_dictionaries);
     }
 
+    /// Lets rows in an unknown encoding arrive as [`Data::Opaque`], at any depth.
+    pub(crate) fn accept_opaque(&mut self) {
+        self.accepts_opaque = true;
+        self.data.children_mut().iter_mut().for_each(Self::accept_opaque);
+    }
+
+    pub(crate) fn accepts_opaque(&self) -> bool {
+        self.accepts_opaque
+    }
+
     /// Makes it an over-budget error for any one buffer to grow beyond `bytes`.
     pub(crate) fn limit_buffers(&mut self, bytes: usize) {
+        self.buffer_limit = bytes;
         self.data.buffers_mut().for_each(|buffer| buffer.set_limit(bytes));
         self.data.children_mut().iter_mut().for_each(|child| child.limit_buffers(bytes));
+    }
+
+    fn replace_data(&mut self, data: Data) {
+        self.data = data;
+        self.limit_buffers(self.buffer_limit);
     }
 
     /// Checks that `count` more rows fit. Call it before a count from a file sizes anything but a

@@ -4,7 +4,7 @@ use super::key;
 use super::pattern::Pattern;
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data, Strings};
-use crate::dtype::PType;
+use crate::dtype::{DType, Kind, PType};
 use crate::error::{Result, error};
 use crate::kernel::{compare, with_lane};
 use crate::range_set::RangeSet;
@@ -31,12 +31,6 @@ impl Test {
     pub fn apply(&self, column: &Column, out: &mut Bitmap) -> Result<()> {
         let (start, len) = (out.len(), column.len());
         match (self, column.data()) {
-            (_, Data::Opaque(opaque)) => {
-                return Err(error!(
-                    Unsupported,
-                    "cannot filter on the unknown encoding in {}", opaque.node.id
-                ));
-            }
             (Self::NotNull, _) | (_, Data::Null(_)) => out.extend_constant(len, true),
             (Self::Keys(keys), Data::Bool(bits)) => {
                 let pass = [i256::ZERO, i256::ONE].map(|key| keys.contains(&key));
@@ -83,10 +77,38 @@ impl Test {
         Ok(())
     }
 
+    /// The test that passes the other values. It is no test for null.
+    pub(super) fn opposite(self) -> Self {
+        match self {
+            Self::NotNull => Self::Keys(RangeSet::empty()),
+            Self::Keys(keys) => Self::Keys(keys.complement()),
+            Self::Bytes(set) => Self::Bytes(set.complement()),
+            Self::Pattern(pattern, wanted) => Self::Pattern(pattern, !wanted),
+        }
+    }
+
+    /// The answer, if it is the same for every value.
+    pub(super) fn as_constant(&self) -> Option<bool> {
+        match self {
+            Self::NotNull => Some(true),
+            Self::Keys(keys) => keys.covers(None, None),
+            Self::Bytes(set) => set.covers(Some(&Vec::new()), None),
+            Self::Pattern(..) => None,
+        }
+    }
+
     /// If this tests bytes for equality: the one value, and `true`. For inequality, `false`.
     pub fn as_equality(&self) -> Option<(&[u8], bool)> {
         let Self::Bytes(set) = self else { return None };
         single_value(set)
+    }
+}
+
+/// Whether [`Test::Bytes`] applies to `dtype`.
+pub(super) fn holds_bytes(dtype: &DType) -> bool {
+    match dtype.storage().kind() {
+        Kind::FixedSizeList(element, _) => **element == DType::primitive(PType::U8, false),
+        kind => matches!(kind, Kind::Utf8 | Kind::Binary),
     }
 }
 

@@ -82,7 +82,12 @@ impl Footer {
                 SegmentSpec { offset, len, alignment_exponent, transformed: packed >> 40 != 0 };
             spec.check_bounds(file_len).map(|()| spec)
         };
-        let segments = table.values(2)?.map(segment).collect::<Result<_>>()?;
+        let segments: Vec<_> = table.values(2)?.map(segment).collect::<Result<_>>()?;
+        ensure!(
+            segments.is_sorted_by_key(|spec| spec.offset),
+            Corrupt,
+            "segments are out of order"
+        );
         Ok(Self { array_ids: ids(0)?, layout_ids: ids(1)?, segments })
     }
 

@@ -6,6 +6,7 @@ pub(crate) mod checksums;
 pub(crate) mod dtype;
 pub(crate) mod footer;
 pub(crate) mod layout;
+pub(crate) mod layout_metadata;
 pub(crate) mod postscript;
 pub(crate) mod proto_dtype;
 pub(crate) mod scalar;

@@ -1,0 +1,132 @@
+//! What statistics prove about a test.
+
+use std::ops::Range;
+
+use super::key;
+use super::test::Test;
+use crate::dtype::DType;
+use crate::range_set::RangeSet;
+use crate::scalar::{Scalar, i256};
+use crate::stats::{Bound, Statistics};
+
+/// What is known of a range of rows without reading them.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    /// The rows that may pass.
+    pub possible: RangeSet<usize>,
+    /// The rows that are sure to pass, which are among the possible ones.
+    pub certain: RangeSet<usize>,
+}
+
+impl Verdict {
+    /// The verdict that all of `rows` pass, that none does, or with `None` that nothing is known.
+    pub fn uniform(rows: Range<usize>, passes: Option<bool>) -> Self {
+        let mut verdict = Self { possible: RangeSet::empty(), certain: RangeSet::empty() };
+        verdict.push(rows, passes);
+        verdict
+    }
+
+    /// Adds a verdict on `rows`, which come after all earlier ones.
+    pub fn push(&mut self, rows: Range<usize>, passes: Option<bool>) {
+        if passes != Some(false) {
+            self.possible.push(rows.clone());
+        }
+        if passes == Some(true) {
+            self.certain.push(rows);
+        }
+    }
+
+    /// Adds the verdict of a child whose first row is `start`, and comes after all earlier rows.
+    pub fn append(&mut self, child: &Self, start: usize) {
+        for (set, more) in
+            [(&mut self.possible, &child.possible), (&mut self.certain, &child.certain)]
+        {
+            more.ranges(0..usize::MAX)
+                .for_each(|rows| set.push(start + rows.start..start + rows.end));
+        }
+    }
+
+    /// The verdict on passing both tests.
+    #[must_use]
+    pub fn and(&self, other: &Self) -> Self {
+        Self {
+            possible: self.possible.intersection(&other.possible),
+            certain: self.certain.intersection(&other.certain),
+        }
+    }
+
+    pub(crate) fn or(&self, other: &Self) -> Self {
+        Self {
+            possible: self.possible.union(&other.possible),
+            certain: self.certain.union(&other.certain),
+        }
+    }
+
+    /// The verdict on not passing, within `rows`.
+    pub(crate) fn not(&self, rows: Range<usize>) -> Self {
+        let all = RangeSet::of(rows);
+        Self { possible: all.difference(&self.certain), certain: all.difference(&self.possible) }
+    }
+}
+
+impl Test {
+    /// Whether all of `rows` values of `dtype` with these statistics pass, or none does. `None` if
+    /// the statistics do not say.
+    pub fn decide(&self, stats: &Statistics, dtype: &DType, rows: usize) -> Option<bool> {
+        let null_count = if dtype.is_nullable() { stats.null_count } else { Some(0) };
+        if null_count == Some(rows as u64) {
+            return Some(false);
+        }
+        let values_pass = match self {
+            Self::NotNull => true,
+            Self::Keys(keys) => {
+                let not_numbers =
+                    null_count.unwrap_or(0).saturating_add(stats.nan_count.unwrap_or(0));
+                decide_keys(keys, stats, dtype, not_numbers != rows as u64)?
+            }
+            Self::Bytes(set) => {
+                set.covers(bytes_of(&stats.min).as_ref(), bytes_of(&stats.max).as_ref())?
+            }
+            Self::Pattern(..) => return None,
+        };
+        (!values_pass || null_count == Some(0)).then_some(values_pass)
+    }
+}
+
+fn decide_keys(
+    keys: &RangeSet<i256>,
+    stats: &Statistics,
+    dtype: &DType,
+    has_numbers: bool,
+) -> Option<bool> {
+    let [low, high] = [&stats.min, &stats.max].map(|bound| key::of(&bound.as_ref()?.value));
+    let Some(numbers) = dtype.ptype().filter(|ptype| ptype.is_float()).map(key::numbers) else {
+        return keys.covers(low.as_ref(), high.as_ref());
+    };
+    // Bounds leave NaN out, so the values lie between them or, unless counted out, among the NaNs.
+    let [low, high] = [low, high].map(|bound| bound.filter(|bound| numbers.contains(bound)));
+    let mut present = if has_numbers { numbers.clone() } else { RangeSet::empty() };
+    if let Some(low) = low {
+        present = present.intersection(&RangeSet::at_least(low));
+    }
+    if let Some(high) = high {
+        present = present.difference(&RangeSet::at_least(high + i256::ONE));
+    }
+    if stats.nan_count != Some(0) {
+        present = present.union(&numbers.complement());
+    }
+    if present.intersection(keys).is_empty() {
+        Some(false)
+    } else {
+        present.difference(keys).is_empty().then_some(true)
+    }
+}
+
+fn bytes_of(bound: &Option<Bound>) -> Option<Vec<u8>> {
+    match &bound.as_ref()?.value {
+        Scalar::Utf8(text) => Some(text.clone().into_bytes()),
+        Scalar::Binary(bytes) => Some(bytes.clone()),
+        Scalar::List(bytes) => bytes.iter().map(|byte| Some(byte.to_le_bytes()?[0])).collect(),
+        _ => None,
+    }
+}

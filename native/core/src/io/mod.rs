@@ -1,0 +1,11 @@
+//! Where a file's bytes come from, and how reads are planned.
+
+mod plan;
+mod segments;
+mod source;
+
+pub(crate) use plan::coalesce;
+pub use plan::{ReadPolicy, Request};
+pub(crate) use segments::Storage;
+pub use segments::{Counters, Segments};
+pub use source::{DeviceMemory, LocalFile, SegmentBuffer, Source};

@@ -1,0 +1,251 @@
+//! The segments that one scan holds, wants and has parsed.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::plan::{ReadPolicy, Request, coalesce};
+use super::source::{SegmentBuffer, Source};
+use crate::error::{Result, ensure, error};
+use crate::memory::Memory;
+use crate::wire::checksums;
+use crate::wire::footer::SegmentSpec;
+
+/// What all scans of a file share.
+pub(crate) struct Storage {
+    /// Sorted by offset.
+    pub(crate) specs: Vec<SegmentSpec>,
+    /// One for each segment, or none.
+    pub(crate) checksums: Vec<u32>,
+    /// The end of the file and its offset, read at open. It often holds the zone maps.
+    pub(crate) tail: (u64, SegmentBuffer),
+    /// `None` when the caller supplies ranges.
+    pub(crate) source: Option<Arc<dyn Source>>,
+    pub(crate) policy: ReadPolicy,
+}
+
+impl Storage {
+    pub(crate) fn spec(&self, segment: u32) -> Result<&SegmentSpec> {
+        self.specs
+            .get(segment as usize)
+            .ok_or_else(|| error!(Corrupt, "there is no segment {segment}"))
+    }
+}
+
+/// What a scan has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Reads of the file, not counting those that opened it.
+    pub requests: u64,
+    /// The bytes of those reads.
+    pub bytes: u64,
+    /// Zones that statistics or dictionaries showed to hold no wanted row.
+    pub zones_pruned: u64,
+    /// Rows that were not pruned, and so were tested or handed over.
+    pub rows_decoded: u64,
+}
+
+struct Held {
+    buffer: SegmentBuffer,
+    checked: bool,
+    last_used: u64,
+}
+
+/// A layout's view of a file's segments during one scan. It does no I/O: a layout says what it
+/// needs, and the scan comes back when that is here.
+pub struct Segments {
+    storage: Arc<Storage>,
+    memory: Memory,
+    verifies: bool,
+    step: u64,
+    held: HashMap<u32, Held>,
+    derived: HashMap<[usize; 2], (Arc<dyn Any + Send + Sync>, u64)>,
+    needed: Vec<u32>,
+    /// Ranges that the caller was asked for, and the step in which each was last wanted.
+    requested: Vec<(Range<u64>, u64)>,
+    pub(crate) counters: Counters,
+    /// The length of the zones last used for pruning.
+    pub(crate) zone_len: usize,
+}
+
+impl Segments {
+    pub(crate) fn new(storage: Arc<Storage>, memory: Memory, verifies: bool) -> Self {
+        Self {
+            storage,
+            memory,
+            verifies,
+            step: 0,
+            held: HashMap::new(),
+            derived: HashMap::new(),
+            needed: Vec::new(),
+            requested: Vec::new(),
+            counters: Counters::default(),
+            zone_len: 8192,
+        }
+    }
+
+    /// The scan's budget.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// Asks for a segment, and tells whether it is here already.
+    pub fn need(&mut self, segment: u32) -> Result<bool> {
+        let spec = self.storage.spec(segment)?;
+        spec.check_plain().map_err(|error| error.within(format_args!("segment {segment}")))?;
+        self.needed.push(segment);
+        if let Some(held) = self.held.get_mut(&segment) {
+            held.last_used = self.step;
+            return Ok(true);
+        }
+        let (offset, tail) = &self.storage.tail;
+        let known = if spec.len == 0 {
+            Some(Bytes::new().into())
+        } else {
+            tail.extract(*offset, spec.range())
+        };
+        let Some(buffer) = known else { return Ok(false) };
+        self.held.insert(segment, Held { buffer, checked: false, last_used: self.step });
+        Ok(true)
+    }
+
+    /// The bytes of a segment for which [`Self::need`] was true, in host memory and checked.
+    pub fn bytes(&mut self, segment: u32) -> Result<Bytes> {
+        let held = self.held.get_mut(&segment);
+        let held = held.ok_or_else(|| {
+            error!(InvalidArgument, "segment {segment} was read without being planned")
+        })?;
+        let bytes = held.buffer.to_host(&self.memory)?;
+        if let Some(&checksum) =
+            self.storage.checksums.get(segment as usize).filter(|_| self.verifies && !held.checked)
+        {
+            checksums::verify(&bytes, checksum)?;
+        }
+        *held = Held { buffer: bytes.clone().into(), checked: true, last_used: self.step };
+        Ok(bytes)
+    }
+
+    /// What was kept under `key`, if it is still here. Keys are addresses that outlive the scan's
+    /// use of them, such as those of a layout and a test.
+    pub fn recall<T: Any + Send + Sync>(&mut self, key: [usize; 2]) -> Option<Arc<T>> {
+        let (value, last_used) = self.derived.get_mut(&key)?;
+        *last_used = self.step;
+        value.clone().downcast().ok()
+    }
+
+    /// Keeps something made from segments, until the scan has moved on from it.
+    pub fn keep<T: Any + Send + Sync>(&mut self, key: [usize; 2], value: T) -> Arc<T> {
+        let value = Arc::new(value);
+        self.derived.insert(key, (value.clone(), self.step));
+        value
+    }
+
+    /// Ends a step of the scan, and drops what that step did not use.
+    pub(crate) fn advance(&mut self) {
+        let is_recent = |last_used: u64| last_used == self.step;
+        self.held.retain(|_, held| is_recent(held.last_used));
+        self.derived.retain(|_, (_, last_used)| is_recent(*last_used));
+        self.requested.retain(|&(_, last_used)| is_recent(last_used));
+        self.step += 1;
+    }
+
+    /// Drops everything, at the end of a scan.
+    pub(crate) fn release(&mut self) {
+        self.held.clear();
+        self.derived.clear();
+        self.memory.trim();
+    }
+
+    /// The segments asked for since the last call.
+    pub(crate) fn take_needed(&mut self) -> Vec<u32> {
+        let mut needed = std::mem::take(&mut self.needed);
+        needed.sort_unstable();
+        needed.dedup();
+        needed
+    }
+
+    pub(crate) fn size_of(&self, segments: &[u32]) -> u64 {
+        segments.iter().map(|&segment| u64::from(self.storage.specs[segment as usize].len)).sum()
+    }
+
+    /// Whether it is worth working out what will be needed next.
+    pub(crate) fn prefetches(&self) -> bool {
+        self.storage.policy.prefetch
+    }
+
+    /// Gets the `urgent` segments from the file's source and returns nothing. With no source, returns
+    /// all that the caller should be fetching, now including the `likely` segments.
+    pub(crate) fn fetch(&mut self, urgent: &[u32], likely: &[u32]) -> Result<Vec<Request>> {
+        let urgent = self.missing(urgent);
+        ensure!(
+            !urgent.is_empty(),
+            InvalidArgument,
+            "a layout waits for segments that it has not asked for"
+        );
+        if let Some(source) = self.storage.source.clone() {
+            for range in coalesce(urgent, self.storage.policy) {
+                let buffer = source.read(range.clone(), &self.memory)?;
+                ensure!(
+                    buffer.len() as u64 == range.end - range.start,
+                    Io,
+                    "a read of bytes {range:?} came back short"
+                );
+                self.supply(range.start, buffer);
+            }
+            return Ok(Vec::new());
+        }
+        self.request(&urgent);
+        self.request(&self.missing(likely));
+        let request = |(range, _): &(Range<u64>, u64)| Request {
+            range: range.clone(),
+            urgent: urgent.iter().any(|segment| covers(range, segment)),
+        };
+        Ok(self.requested.iter().map(request).collect())
+    }
+
+    fn missing(&self, segments: &[u32]) -> Vec<Range<u64>> {
+        let missing = segments.iter().filter(|segment| !self.held.contains_key(segment));
+        missing.map(|&segment| self.storage.specs[segment as usize].range()).collect()
+    }
+
+    fn request(&mut self, segments: &[Range<u64>]) {
+        let mut fresh = Vec::new();
+        for segment in segments {
+            match self.requested.iter_mut().find(|(range, _)| covers(range, segment)) {
+                Some((_, last_used)) => *last_used = self.step,
+                None => fresh.push(segment.clone()),
+            }
+        }
+        self.requested.extend(
+            coalesce(fresh, self.storage.policy).into_iter().map(|range| (range, self.step)),
+        );
+    }
+
+    /// Takes bytes that start at `offset`, and holds every segment that lies in them.
+    pub(crate) fn supply(&mut self, offset: u64, buffer: SegmentBuffer) {
+        let supplied = offset..offset.saturating_add(buffer.len() as u64);
+        self.counters.requests += 1;
+        self.counters.bytes += buffer.len() as u64;
+        self.requested.retain(|(range, _)| !covers(&supplied, range));
+        let first = self.storage.specs.partition_point(|spec| spec.offset < offset);
+        let inside =
+            self.storage.specs[first..].iter().take_while(|spec| spec.offset < supplied.end);
+        for (segment, spec) in (first as u32..).zip(inside) {
+            if let Some(buffer) = buffer.extract(offset, spec.range()) {
+                self.held.entry(segment).or_insert(Held {
+                    buffer,
+                    checked: false,
+                    last_used: self.step,
+                });
+            }
+        }
+    }
+}
+
+fn covers(outer: &Range<u64>, inner: &Range<u64>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}

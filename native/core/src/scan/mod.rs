@@ -1,0 +1,133 @@
+//! Scans: prune zones, test the filter's columns, then decode the projection for the rows that pass.
+
+mod batch;
+mod filter;
+mod options;
+mod pipeline;
+mod plan;
+mod queue;
+mod take;
+
+pub use options::{RowSet, ScanOptions, Selection};
+use pipeline::Pipeline;
+use take::Take;
+
+use crate::column::Column;
+use crate::dtype::{DType, Projection};
+use crate::error::{Result, ensure, error};
+use crate::file::File;
+use crate::io::{Counters, Request, SegmentBuffer};
+use crate::layout::Rows;
+use crate::memory::Memory;
+
+/// One pass over a file, on one thread at a time. It keeps the file open.
+pub struct Scan {
+    pipeline: Pipeline,
+    take: Option<Take>,
+}
+
+/// How far a [`Scan`] has come.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Step {
+    /// [`Scan::batch`] holds the next rows.
+    Batch,
+    /// Supply the urgent ranges, then poll again. The list has all that is still wanted, so a
+    /// background read that is not in it can be dropped. A file with a source never asks.
+    Need(Vec<Request>),
+    /// There are no more rows.
+    End,
+}
+
+impl File {
+    /// Starts a scan.
+    pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
+        // A checksum would touch every page of a segment for the sake of one row.
+        let is_mapped_point_read = self.is_mapped()
+            && matches!(options.selection, Selection::Include(RowSet::Positions(_)));
+        let pipeline = Pipeline::new(self, options, !is_mapped_point_read)
+            .map_err(|error| self.locate(error))?;
+        Ok(Scan { pipeline, take: None })
+    }
+
+    /// Starts a scan that gives one batch: the rows at these positions, in this order and with any
+    /// repeats.
+    pub fn take(&self, rows: &[u64], projection: &Projection) -> Result<Scan> {
+        let (take, count) = (Take::new(rows), self.row_count());
+        let last = take.distinct().last().copied();
+        ensure!(
+            last < Some(count),
+            InvalidArgument,
+            "{}: no row {} among {count}",
+            self.name(),
+            last.unwrap_or(0)
+        );
+        let options = ScanOptions {
+            projection: projection.clone(),
+            selection: Selection::Include(RowSet::Positions(take.distinct().to_vec())),
+            batch_rows: usize::MAX,
+            batch_bytes: usize::MAX,
+            ..ScanOptions::default()
+        };
+        Ok(Scan { take: Some(take), ..self.scan(&options)? })
+    }
+}
+
+impl Scan {
+    /// The type of the batches, after projection.
+    pub fn dtype(&self) -> &DType {
+        self.pipeline.planner.shape.dtype()
+    }
+
+    /// Moves on to the next batch, or says which bytes that needs.
+    pub fn poll(&mut self) -> Result<Step> {
+        let step = match &mut self.take {
+            Some(take) => take.poll(&mut self.pipeline),
+            None => self.pipeline.poll(),
+        };
+        step.map_err(|error| self.pipeline.planner.file.locate(error))
+    }
+
+    /// The next batch of a file that has a source, or `None` at the end.
+    pub fn next_batch(&mut self) -> Result<Option<&Column>> {
+        match self.poll()? {
+            Step::Batch => Ok(Some(self.batch())),
+            Step::End => Ok(None),
+            Step::Need(_) => {
+                Err(error!(InvalidArgument, "a file opened without a source must be polled"))
+            }
+        }
+    }
+
+    /// Hands over the bytes of the file from `offset` on, in answer to a [`Request`].
+    pub fn supply(&mut self, offset: u64, buffer: impl Into<SegmentBuffer>) {
+        self.pipeline.planner.segments.supply(offset, buffer.into());
+    }
+
+    /// The current batch. Its buffers are reused for the next.
+    pub fn batch(&self) -> &Column {
+        &self.pipeline.batcher.batch
+    }
+
+    /// Moves the current batch out. Its buffers return to the scan for reuse when they are dropped.
+    pub fn take_batch(&mut self) -> Column {
+        self.pipeline.batcher.take()
+    }
+
+    /// The position in the file of each row of the current batch. After [`File::take`] they are in
+    /// the order that was asked for.
+    pub fn positions(&self) -> Rows<'_> {
+        self.take
+            .as_ref()
+            .map_or_else(|| self.pipeline.batch_rows(), |take| Rows::Picked(&take.rows))
+    }
+
+    /// What the scan has done so far.
+    pub fn counters(&self) -> Counters {
+        self.pipeline.planner.segments.counters
+    }
+
+    /// The scan's budget, for the buffers that are supplied and for its peak.
+    pub fn memory(&self) -> &Memory {
+        self.pipeline.planner.segments.memory()
+    }
+}

@@ -1,0 +1,117 @@
+//! What a caller asks of a scan.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use crate::bitmap::Bitmap;
+use crate::dtype::Projection;
+use crate::error::{Result, ensure};
+use crate::expr::{Filter, FloatRules};
+use crate::range_set::RangeSet;
+
+/// Rows named by their positions in the file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RowSet {
+    /// Positions in ascending order.
+    Positions(Vec<u64>),
+    /// A set bit for each row. Rows past the end are not in the set.
+    Bitmap(Bitmap),
+}
+
+/// A choice of rows by position.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Selection {
+    /// Every row.
+    #[default]
+    All,
+    /// These rows alone.
+    Include(RowSet),
+    /// All rows but these.
+    Exclude(RowSet),
+}
+
+/// Which rows and columns a scan reads, and how it hands them over. Start from the default and set
+/// fields. A row must be in the range, be selected and pass the filter.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ScanOptions {
+    /// The fields to read.
+    pub projection: Projection,
+    /// Keeps the rows where it is true. It may test fields that are not read.
+    pub filter: Option<Filter>,
+    /// How the filter compares floats.
+    pub float_rules: FloatRules,
+    /// The range of rows, such as a split. It may reach past the end of the file.
+    pub rows: Range<u64>,
+    /// Rows chosen by position.
+    pub selection: Selection,
+    /// The most rows to give.
+    pub limit: Option<u64>,
+    /// Uses the filter only to skip zones. Each batch is then a run of consecutive rows, of which
+    /// some may not pass.
+    pub prune_only: bool,
+    /// Hands over strings as [`Data::Dictionary`](crate::column::Data::Dictionary) where the file
+    /// has them so.
+    pub keep_dictionaries: bool,
+    /// The most rows in a batch.
+    pub batch_rows: usize,
+    /// The most decoded bytes in a batch of more than one row.
+    pub batch_bytes: usize,
+    /// The most bytes that the scan may hold.
+    pub memory_budget: usize,
+    /// Setting this from any thread makes the scan fail promptly, as cancelled.
+    pub cancel: Option<Arc<AtomicBool>>,
+}
+
+impl Default for ScanOptions {
+    fn default() -> Self {
+        Self {
+            projection: Projection::All,
+            filter: None,
+            float_rules: FloatRules::default(),
+            rows: 0..u64::MAX,
+            selection: Selection::All,
+            limit: None,
+            prune_only: false,
+            keep_dictionaries: false,
+            batch_rows: 8192,
+            batch_bytes: 16 << 20,
+            memory_budget: usize::MAX,
+            cancel: None,
+        }
+    }
+}
+
+impl RowSet {
+    fn to_ranges(&self) -> Result<RangeSet<usize>> {
+        let mut set = RangeSet::empty();
+        let mut add = |row: usize| set.push(row..row.saturating_add(1));
+        match self {
+            Self::Positions(rows) => {
+                ensure!(
+                    rows.is_sorted(),
+                    InvalidArgument,
+                    "the positions of a selection must ascend"
+                );
+                rows.iter().for_each(|&row| add(row as usize));
+            }
+            Self::Bitmap(bits) => bits.ones().for_each(add),
+        }
+        Ok(set)
+    }
+}
+
+impl ScanOptions {
+    /// The rows that the range and the selection leave of a file of `row_count` rows.
+    pub(super) fn candidates(&self, row_count: u64) -> Result<RangeSet<usize>> {
+        let Range { start, end } = self.rows;
+        ensure!(start <= end, InvalidArgument, "the row range {start}..{end} runs backwards");
+        let range = RangeSet::of(start as usize..end.min(row_count) as usize);
+        Ok(match &self.selection {
+            Selection::All => range,
+            Selection::Include(rows) => range.intersection(&rows.to_ranges()?),
+            Selection::Exclude(rows) => range.difference(&rows.to_ranges()?),
+        })
+    }
+}
