@@ -196,12 +196,10 @@ impl Editions {
         Err(error!(InvalidArgument, "the {kind} {id:?} is not in {self}: {remedy}"))
     }
 
-    /// Whether files must open in a release of the reference before 0.`release`. An edition limits
-    /// only ids, so the shapes that came later have to be avoided as well.
-    pub(crate) fn serves_readers_before(&self, release: u32) -> bool {
-        self.as_slice()
-            .iter()
-            .any(|edition| edition.first_reader.is_some_and(|first| first < release))
+    /// The `N` of the oldest release 0.N of the reference that must read the file. An edition limits
+    /// only ids, so the shapes that came after that release have to be avoided as well.
+    pub(crate) fn oldest_reader(&self) -> u32 {
+        self.as_slice().iter().find_map(|edition| edition.first_reader).unwrap_or(u32::MAX)
     }
 }
 
@@ -237,7 +235,7 @@ mod tests {
         );
         assert!(!editions.allows(Layout, "vortex.zoned"));
         assert!(!editions.allows(Extension, "vortex.json"));
-        assert!(editions.serves_readers_before(43) && !editions.serves_readers_before(42));
+        assert_eq!(editions.oldest_reader(), 42);
     }
 
     #[test]

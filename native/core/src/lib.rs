@@ -41,6 +41,8 @@ mod file;
 
 mod scan;
 
+pub mod write;
+
 pub use bitmap::Bitmap;
 pub use buffer::Buffer;
 pub use bytes::Bytes;

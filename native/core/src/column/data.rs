@@ -280,7 +280,7 @@ impl Data {
         }
     }
 
-    pub(super) fn children_mut(&mut self) -> &mut [Column] {
+    pub(crate) fn children_mut(&mut self) -> &mut [Column] {
         match self {
             Self::Struct(Struct { fields: children, .. })
             | Self::Union(Union { variants: children, .. }) => children,

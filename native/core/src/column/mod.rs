@@ -230,6 +230,17 @@ impl Column {
         }
     }
 
+    /// As [`Self::validity`] for a range of rows, at a cost that depends on the range alone.
+    pub(crate) fn validity_of(&self, rows: std::ops::Range<usize>) -> Option<Bitmap> {
+        let (mut valid, marked) = (Bitmap::new(), self.validity.len());
+        if rows.start >= marked {
+            return matches!(self.data, Data::Null(_)).then(|| Bitmap::filled(rows.len(), false));
+        }
+        valid.extend_from_bytes(self.validity.bytes(), rows.start..rows.end.min(marked));
+        valid.extend_constant(rows.len() - valid.len(), true);
+        (valid.count_ones() < rows.len()).then_some(valid)
+    }
+
     /// Makes row `start + i` null wherever bit `i` of `valid` is clear. Other nulls stay.
     pub fn mask(&mut self, start: usize, valid: &Bitmap) {
         if start >= self.validity.len() {

@@ -59,6 +59,11 @@ pub struct LayoutTree {
 }
 
 impl LayoutTree {
+    /// A node with no metadata and no segments of its own, such as a struct or a chunked layout.
+    pub fn new(id: &str, rows: u64, children: Vec<Self>) -> Self {
+        Self { id: id.into(), rows, metadata: Vec::new(), segments: Vec::new(), children }
+    }
+
     pub(crate) fn encode(&self, ids: &mut IdTable) -> Result<Vec<u8>> {
         LAYOUT_DEPTH.check(self.depth())?;
         Ok(build_buffer(|builder| self.build(builder, ids)))

@@ -1,0 +1,28 @@
+//! Writing files.
+//!
+//! A [`Writer`] takes rows a slice at a time. It copies the slice to a stage, which checks it and
+//! blanks what nulls hide. Each column then tallies its statistics and gathers rows into chunks,
+//! which are encoded as they fill. At the end of a stripe every column ends its chunk, and the
+//! stripe's segments go out in column order.
+
+mod chunks;
+mod composer;
+mod cut;
+mod dictionary;
+mod figures;
+mod options;
+mod output;
+mod recipe;
+mod schema;
+mod sink;
+mod stage;
+mod tally;
+mod tree;
+mod writer;
+mod zones;
+
+pub use composer::Composer;
+pub use options::{ColumnOptions, LayoutOptions, WriteOptions};
+pub use sink::{FileWriter, StreamWriter};
+pub use tally::LeafSummary;
+pub use writer::{WriteSummary, Writer};

@@ -1,0 +1,233 @@
+//! The writers of a file's columns, in the shape of its layout: structs split by field, and every
+//! other type is one column of chunks under a zone map.
+
+use std::ops::Range;
+
+use super::chunks::Chunks;
+use super::options::{ColumnOptions, LayoutOptions, WriteOptions};
+use super::output::{Output, Place};
+use super::recipe::Recipe;
+use super::schema::{in_child, in_column};
+use super::tally::{LeafSummary, Tally};
+use super::zones::Zones;
+use crate::bitmap::Bitmap;
+use crate::column::{Column, Data};
+use crate::dtype::{DType, Field, Kind};
+use crate::edition::{Editions, IdKind};
+use crate::error::{Result, ensure};
+use crate::memory::Memory;
+use crate::stats::Statistics;
+use crate::wire::layout::LayoutTree;
+
+/// What all columns of a file use.
+#[derive(Debug)]
+pub(super) struct Context {
+    pub(super) layout: LayoutOptions,
+    pub(super) editions: Editions,
+    pub(super) memory: Memory,
+    /// For zone maps, and for columns with no options of their own.
+    pub(super) recipe: Recipe,
+    /// The bytes that one column may keep from stripe to stripe.
+    pub(super) column_share: usize,
+    pub(super) output: Output,
+}
+
+/// The writer of one field, or of the root.
+#[derive(Debug)]
+pub(super) enum Node {
+    Struct { dtype: DType, nulls: u64, validity: Option<Box<Chunks>>, fields: Vec<Node> },
+    Column { tally: Tally, zones: Option<Box<Zones>>, chunks: Box<Chunks> },
+}
+
+impl Node {
+    pub(super) fn root(
+        dtype: &DType,
+        options: &WriteOptions,
+        context: &mut Context,
+    ) -> Result<Self> {
+        let is_column = |name: &str| match dtype.kind() {
+            Kind::Struct(fields) => fields.iter().any(|field| *field.name == *name),
+            _ => name.is_empty(),
+        };
+        for (name, column) in &options.columns {
+            ensure!(
+                is_column(name),
+                InvalidArgument,
+                "there are options for {name:?}, but no such column"
+            );
+            ensure!(
+                column.chunk_rows != Some(0),
+                InvalidArgument,
+                "column {name:?}: a chunk needs at least one row"
+            );
+        }
+        let defaults = (&ColumnOptions::default(), &context.recipe.clone());
+        let top_level =
+            |name: &str, dtype: &DType, context: &mut Context| match options.columns.get(name) {
+                Some(column) => {
+                    let recipe =
+                        Recipe::new(options, column).map_err(|error| in_column(error, name))?;
+                    Ok(Self::new(dtype, true, (column, &recipe), context))
+                }
+                None => Ok(Self::new(dtype, true, defaults, context)),
+            };
+        match split_fields(dtype, &context.editions) {
+            Some(fields) => {
+                let validity = validity_writer(dtype, defaults, context);
+                let fields =
+                    fields.iter().map(|field| top_level(&field.name, &field.dtype, context));
+                let fields = fields.collect::<Result<_>>()?;
+                Ok(Self::Struct { dtype: dtype.clone(), nulls: 0, validity, fields })
+            }
+            None => {
+                ensure!(
+                    options.columns.is_empty() || !matches!(dtype.kind(), Kind::Struct(_)),
+                    InvalidArgument,
+                    "{} stores a nullable root whole, so its columns take no options",
+                    context.editions
+                );
+                top_level("", dtype, context)
+            }
+        }
+    }
+
+    fn new(dtype: &DType, is_top_level: bool, choices: Choices, context: &mut Context) -> Self {
+        if let Some(fields) = split_fields(dtype, &context.editions) {
+            let validity = validity_writer(dtype, choices, context);
+            let fields =
+                fields.iter().map(|field| Self::new(&field.dtype, false, choices, context));
+            return Self::Struct {
+                dtype: dtype.clone(),
+                nulls: 0,
+                validity,
+                fields: fields.collect(),
+            };
+        }
+        let is_legacy = !context.editions.allows(IdKind::Layout, "vortex.zoned");
+        Self::Column {
+            tally: Tally::new(dtype, is_top_level),
+            zones: Zones::new(dtype, context.layout.zone_rows, is_legacy).map(Box::new),
+            chunks: Box::new(Chunks::new(dtype, choices.0, choices.1.clone(), context)),
+        }
+    }
+
+    /// Takes in the statistics of a stage, whose rows lie in one zone.
+    pub(super) fn measure(&mut self, stage: &Column, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Struct { nulls, fields, .. } => {
+                *nulls += stage.null_count() as u64;
+                let mut fields = fields.iter_mut().zip(stage.data().children());
+                fields.try_for_each(|(field, stage)| field.measure(stage, context))
+            }
+            Self::Column { tally, zones, chunks } => {
+                let (figures, place) = (tally.add(stage), Place::Zones(chunks.column));
+                zones.as_mut().map_or(Ok(()), |zones| zones.add(&figures, place, context))
+            }
+        }
+    }
+
+    /// Takes in some of the rows of a stage.
+    pub(super) fn add(
+        &mut self,
+        stage: &Column,
+        rows: Range<usize>,
+        context: &mut Context,
+    ) -> Result<()> {
+        match self {
+            Self::Struct { dtype, validity, fields, .. } => {
+                if let Some(validity) = validity {
+                    let bits = stage.validity_of(rows.clone());
+                    let bits = Data::Bool(bits.unwrap_or_else(|| Bitmap::filled(rows.len(), true)));
+                    let bits =
+                        Column::from_data(DType::required(Kind::Bool), bits, &context.memory);
+                    validity.add(&bits, 0..rows.len(), context)?;
+                }
+                let mut fields = fields.iter_mut().zip(stage.data().children()).enumerate();
+                fields.try_for_each(|(index, (field, stage))| {
+                    field.add(stage, rows.clone(), context).map_err(|e| in_child(e, dtype, index))
+                })
+            }
+            Self::Column { chunks, .. } => chunks.add(stage, rows, context),
+        }
+    }
+
+    /// Calls `visit` for each column in order, with its zone map.
+    pub(super) fn for_each_column(
+        &mut self,
+        visit: &mut dyn FnMut(&mut Chunks, Option<&Zones>) -> Result<()>,
+    ) -> Result<()> {
+        match self {
+            Self::Struct { dtype, validity, fields, .. } => {
+                validity.as_mut().map_or(Ok(()), |validity| visit(validity, None))?;
+                fields.iter_mut().enumerate().try_for_each(|(index, field)| {
+                    field.for_each_column(visit).map_err(|error| in_child(error, dtype, index))
+                })
+            }
+            Self::Column { zones, chunks, .. } => visit(chunks, zones.as_deref()),
+        }
+    }
+
+    /// The entry of a top-level column in the file's statistics.
+    pub(super) fn statistics(&self) -> Statistics {
+        match self {
+            &Self::Struct { nulls, .. } => {
+                Statistics { null_count: Some(nulls), ..Statistics::default() }
+            }
+            Self::Column { tally, .. } => tally.statistics(),
+        }
+    }
+
+    /// The layout of the flushed `rows` at `path`. The summaries of its leaves go to `leaves`.
+    pub(super) fn finish(
+        self,
+        rows: u64,
+        path: &mut Vec<String>,
+        leaves: &mut Vec<LeafSummary>,
+        context: &mut Context,
+    ) -> Result<LayoutTree> {
+        match self {
+            Self::Struct { dtype, validity, fields, .. } => {
+                let mut children = Vec::from_iter(validity.map(|validity| validity.into_layout()));
+                for (field, Field { name, .. }) in
+                    fields.into_iter().zip(dtype.fields().into_iter().flatten())
+                {
+                    path.push(name.to_string());
+                    children.push(field.finish(rows, path, leaves, context)?);
+                    path.pop();
+                }
+                Ok(LayoutTree::new("vortex.struct", rows, children))
+            }
+            Self::Column { tally, zones, chunks } => {
+                let (column, data) = (chunks.column, chunks.into_layout());
+                let layout = match zones {
+                    Some(zones) => zones.finish(data, Place::Zones(column), context)?,
+                    None => data,
+                };
+                tally.summarise(path, context.output.column_bytes()[column], leaves);
+                Ok(layout)
+            }
+        }
+    }
+}
+
+/// The options of a top-level column and the recipe that follows them.
+type Choices<'a> = (&'a ColumnOptions, &'a Recipe);
+
+/// The fields of a struct that is stored field by field. Older readers know no validity child.
+fn split_fields<'a>(dtype: &'a DType, editions: &Editions) -> Option<&'a [Field]> {
+    match dtype.kind() {
+        Kind::Struct(fields) if !(dtype.is_nullable() && editions.oldest_reader() < 55) => {
+            Some(fields)
+        }
+        _ => None,
+    }
+}
+
+fn validity_writer(
+    dtype: &DType,
+    (options, _): Choices,
+    context: &mut Context,
+) -> Option<Box<Chunks>> {
+    let (bits, recipe) = (DType::required(Kind::Bool), context.recipe.clone());
+    dtype.is_nullable().then(|| Box::new(Chunks::new(&bits, options, recipe, context)))
+}

@@ -1,0 +1,252 @@
+//! The streaming writer.
+
+use std::io::Write;
+
+use super::cut::{Cutter, rows_within};
+use super::options::{ColumnOptions, WriteOptions};
+use super::output::Output;
+use super::recipe::Recipe;
+use super::schema::{check_batch, check_dtype};
+use super::stage;
+use super::tally::LeafSummary;
+use super::tree::{Context, Node};
+use crate::column::Column;
+use crate::dtype::{DType, Kind};
+use crate::error::{Error, Result, error};
+use crate::limits::ROWS;
+use crate::memory::Memory;
+use crate::stats::Statistics;
+use crate::wire;
+
+/// A stage of this size stays in the cache while it is checked, measured and copied.
+const STAGE_BYTES: usize = 512 << 10;
+/// Enough rows that a wide table does not pay the cost of a call for each few values.
+const STAGE_BYTES_PER_COLUMN: usize = 4 << 10;
+const STAGE_ROWS: usize = 8192;
+/// Flushing less than this frees next to nothing, and would only litter the file with segments.
+const SMALLEST_FLUSH: usize = 64 << 10;
+
+/// What a finished file holds.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct WriteSummary {
+    /// The number of rows.
+    pub rows: u64,
+    /// The size of the file.
+    pub bytes: u64,
+    /// The columns that are not structs, lists or maps, depth first in the schema's order.
+    pub leaves: Vec<LeafSummary>,
+}
+
+/// Turns batches into the bytes of one file, and does no I/O: drain it after each call.
+///
+/// The bytes open as a file only once those of [`Self::finish`] are drained. After any error the
+/// writer refuses further calls and gives no more bytes.
+#[derive(Debug)]
+pub struct Writer {
+    dtype: DType,
+    context: Context,
+    /// `None` once the writer has finished or failed.
+    root: Option<Node>,
+    /// Made for the first batch, which shows how variants are shredded.
+    stage: Option<Column>,
+    stripe: Cutter,
+    rows: usize,
+    /// The decoded bytes taken in since memory was last given back.
+    unflushed: usize,
+    /// About what the dtype, the statistics and the layout spend on the columns themselves.
+    schema_bytes: usize,
+}
+
+impl Writer {
+    /// Starts a file whose rows have the type `dtype`, usually a struct that is not nullable.
+    pub fn new(dtype: &DType, options: &WriteOptions) -> Result<Self> {
+        options.check()?;
+        check_dtype(dtype, &options.editions)?;
+        let memory = options.memory();
+        let layout = options.layout.within(memory.limit());
+        let mut context = Context {
+            layout,
+            editions: options.editions.clone(),
+            recipe: Recipe::new(options, &ColumnOptions::default())?,
+            column_share: 0,
+            output: Output::new(options, &memory),
+            memory,
+        };
+        let root = Node::root(dtype, options, &mut context)?;
+        let columns = context.output.column_bytes().len();
+        context.column_share = layout.stripe_bytes / columns.max(1);
+        Ok(Self {
+            dtype: dtype.clone(),
+            context,
+            root: Some(root),
+            stage: None,
+            stripe: Cutter::new(layout.stripe_rows, layout.stripe_bytes),
+            rows: 0,
+            unflushed: 0,
+            schema_bytes: wire::dtype::encode(dtype).len() + 80 * columns,
+        })
+    }
+
+    /// The writer's budget, which tells how much it holds and has held.
+    pub fn memory(&self) -> &Memory {
+        &self.context.memory
+    }
+
+    /// Adds the rows of `batch`, which may have any length. Its type must be the file's, though it
+    /// may be nullable where it holds no nulls.
+    pub fn write(&mut self, batch: &Column) -> Result<()> {
+        self.write_draining(batch, None)
+    }
+
+    /// As [`Self::write`], but bytes go to `sink` as soon as they are ready.
+    pub(super) fn write_draining(
+        &mut self,
+        batch: &Column,
+        sink: Option<&mut dyn Write>,
+    ) -> Result<()> {
+        let mut root = self.root.take().ok_or_else(closed)?;
+        self.add(&mut root, batch, sink).inspect_err(|_| self.abandon())?;
+        self.root = Some(root);
+        Ok(())
+    }
+
+    fn add(
+        &mut self,
+        root: &mut Node,
+        batch: &Column,
+        mut sink: Option<&mut dyn Write>,
+    ) -> Result<()> {
+        let Context { layout, editions, memory, output, .. } = &self.context;
+        ROWS.check(self.rows.saturating_add(batch.len()))?;
+        let mut stage = match self.stage.take() {
+            Some(stage) => check_batch(batch, &stage).map(|()| stage),
+            None => stage::shaped_for(&self.dtype, batch, editions, memory),
+        }?;
+        let stage_bytes = STAGE_BYTES.max(STAGE_BYTES_PER_COLUMN * output.column_bytes().len());
+        let stage_bits = 8 * stage_bytes.min(layout.stripe_bytes / 4);
+        let zone_rows = if layout.zone_rows == 0 { STAGE_ROWS } else { layout.zone_rows as usize };
+        let mut start = 0;
+        while start < batch.len() {
+            let in_zone = STAGE_ROWS.min(zone_rows - self.rows % zone_rows);
+            let count =
+                rows_within(batch, start..batch.len().min(start + in_zone), stage_bits).max(1);
+            stage::copy(&mut stage, batch, start..start + count, None)?;
+            self.add_staged(root, &stage)?;
+            start += count;
+            self.unflushed += stage.byte_size();
+            stage.clear();
+            if self.unflushed >= SMALLEST_FLUSH && is_short(&self.context.memory) {
+                stage = stage.empty_like();
+                self.flush(root)?;
+                self.context.output.release()?;
+                self.context.memory.trim();
+            }
+            if let Some(sink) = &mut sink {
+                self.context.output.drain_to(sink)?;
+            }
+        }
+        self.stage = Some(stage);
+        Ok(())
+    }
+
+    fn add_staged(&mut self, root: &mut Node, stage: &Column) -> Result<()> {
+        let context = &mut self.context;
+        root.measure(stage, context)?;
+        let mut start = 0;
+        while start < stage.len() {
+            let (count, is_full) = self.stripe.take(stage, start..stage.len());
+            root.add(stage, start..start + count, context)?;
+            start += count;
+            if is_full {
+                root.for_each_column(&mut |chunks, _| chunks.end_stripe(context))?;
+                context.output.release()?;
+                self.stripe.restart();
+            }
+        }
+        self.rows += stage.len();
+        Ok(())
+    }
+
+    fn flush(&mut self, root: &mut Node) -> Result<()> {
+        self.stripe.restart();
+        self.unflushed = 0;
+        root.for_each_column(&mut |chunks, _| chunks.flush(&mut self.context))
+    }
+
+    /// About how large the file would be if it were finished now.
+    pub fn estimated_size(&mut self) -> Result<u64> {
+        let mut held = self.schema_bytes;
+        self.root.as_mut().ok_or_else(closed)?.for_each_column(&mut |chunks, zones| {
+            held += chunks.estimate_held()? + zones.map_or(0, |zones| zones.estimate_held());
+            Ok(())
+        })?;
+        Ok(self.context.output.estimated_size() + held as u64)
+    }
+
+    /// Ends the file. Its last bytes then wait to be drained.
+    pub fn finish(&mut self) -> Result<WriteSummary> {
+        let root = self.root.take().ok_or_else(closed)?;
+        self.stage = None;
+        let summary = self.end(root).inspect_err(|_| self.abandon());
+        self.context.memory.trim();
+        summary
+    }
+
+    fn end(&mut self, mut root: Node) -> Result<WriteSummary> {
+        self.flush(&mut root)?;
+        let statistics = self.statistics(&root)?;
+        let (rows, mut leaves) = (self.rows as u64, Vec::new());
+        let layout = root.finish(rows, &mut Vec::new(), &mut leaves, &mut self.context)?;
+        let bytes = self.context.output.finish(&self.dtype, layout, statistics)?;
+        Ok(WriteSummary { rows, bytes, leaves })
+    }
+
+    /// The statistics buffer. The reference has none for the fields of a nullable root.
+    fn statistics(&self, root: &Node) -> Result<Option<Vec<u8>>> {
+        let (statistics, dtypes): (Vec<Statistics>, Vec<&DType>) = match (self.dtype.kind(), root) {
+            (Kind::Struct(fields), _) if self.dtype.is_nullable() || fields.is_empty() => {
+                return Ok(None);
+            }
+            (Kind::Struct(fields), Node::Struct { fields: nodes, .. }) => nodes
+                .iter()
+                .map(Node::statistics)
+                .zip(fields.iter().map(|field| &field.dtype))
+                .unzip(),
+            _ => (vec![root.statistics()], vec![&self.dtype]),
+        };
+        wire::stats::encode_columns(&statistics.iter().zip(dtypes).collect::<Vec<_>>()).map(Some)
+    }
+
+    /// Moves waiting bytes to the start of `target`, and returns how many. Zero means none wait.
+    pub fn drain(&mut self, target: &mut [u8]) -> usize {
+        self.context.output.drain(target)
+    }
+
+    /// Moves all waiting bytes to `sink`.
+    pub fn drain_to(&mut self, sink: &mut impl Write) -> Result<()> {
+        self.context.output.drain_to(sink).inspect_err(|_| self.abandon())
+    }
+
+    fn abandon(&mut self) {
+        (self.root, self.stage) = (None, None);
+        self.context.output.abandon();
+        self.context.memory.trim();
+    }
+}
+
+fn closed() -> Error {
+    error!(InvalidArgument, "the writer has finished or failed")
+}
+
+/// Whether the writer's budget or that of the process is nearly spent, even without spare blocks.
+fn is_short(memory: &Memory) -> bool {
+    let is_short = || {
+        memory.used() > memory.limit() / 4 * 3
+            || Memory::process_used() > Memory::process_limit() / 4 * 3
+    };
+    is_short() && {
+        memory.trim();
+        is_short()
+    }
+}

@@ -1,0 +1,248 @@
+//! Zone maps, in the current form and in that of the older editions.
+
+use prost::Message;
+
+use super::figures::{Figures, is_ordered};
+use super::output::{Place, chunked};
+use super::tree::Context;
+use crate::column::Column;
+use crate::dtype::{DType, Field, Kind, PType};
+use crate::error::Result;
+use crate::scalar::Scalar;
+use crate::stats::Bound;
+use crate::wire::layout::LayoutTree;
+
+/// Bounds of strings are cut to this many bytes.
+const LONGEST_BOUND: usize = 64;
+
+/// Cuts a least and a greatest value down to bounds that are short. There may be no upper one.
+pub(super) fn shorten([min, max]: [Scalar; 2]) -> [Option<Bound>; 2] {
+    let inexact = |value| Bound { value, exact: false };
+    let lower = match min {
+        Scalar::Utf8(text) if text.len() > LONGEST_BOUND => inexact(Scalar::Utf8(prefix(&text))),
+        Scalar::Binary(bytes) if bytes.len() > LONGEST_BOUND => {
+            inexact(Scalar::Binary(bytes[..LONGEST_BOUND].to_vec()))
+        }
+        value => Bound { value, exact: true },
+    };
+    let upper = match max {
+        Scalar::Utf8(text) if text.len() > LONGEST_BOUND => {
+            let text = prefix(&text);
+            let above = text.char_indices().rev().find_map(|(at, character)| {
+                let next = (character..=char::MAX).nth(1)?;
+                (at + next.len_utf8() <= LONGEST_BOUND).then(|| format!("{}{next}", &text[..at]))
+            });
+            above.map(Scalar::Utf8).map(inexact)
+        }
+        Scalar::Binary(bytes) if bytes.len() > LONGEST_BOUND => {
+            let at = bytes[..LONGEST_BOUND].iter().rposition(|&byte| byte < u8::MAX);
+            at.map(|at| inexact(Scalar::Binary([&bytes[..at], &[bytes[at] + 1]].concat())))
+        }
+        value => Some(Bound { value, exact: true }),
+    };
+    [Some(lower), upper]
+}
+
+fn prefix(text: &str) -> String {
+    text[..text.floor_char_boundary(LONGEST_BOUND)].to_owned()
+}
+
+/// One field of a zone table.
+#[derive(Clone, Copy, Debug)]
+enum Entry {
+    Max,
+    Min,
+    BoundedMax,
+    BoundedMin,
+    MaxIsTruncated,
+    MinIsTruncated,
+    NanCount,
+    NullCount,
+}
+
+#[derive(Message)]
+struct ZonedMetadata {
+    #[prost(uint32, tag = "1")]
+    zone_len: u32,
+    #[prost(message, repeated, tag = "2")]
+    aggregates: Vec<Aggregate>,
+}
+
+#[derive(Message)]
+struct Aggregate {
+    #[prost(string, tag = "1")]
+    id: String,
+    #[prost(bytes, tag = "2")]
+    options: Vec<u8>,
+}
+
+impl Entry {
+    fn dtype(self, data: &DType) -> DType {
+        let (bound, flag) = (data.with_nullable(true), DType::required(Kind::Bool));
+        match self {
+            Self::Max | Self::Min | Self::BoundedMin => bound,
+            Self::BoundedMax => {
+                DType::structure([Field::new("bound", bound), Field::new("unknown", flag)], true)
+            }
+            Self::MaxIsTruncated | Self::MinIsTruncated => flag,
+            Self::NanCount | Self::NullCount => DType::primitive(PType::U64, true),
+        }
+    }
+
+    fn aggregate(self) -> Aggregate {
+        const SKIP_NANS: &[u8] = &[0x08, 0x01];
+        const BYTE_LIMIT: &[u8] = &(LONGEST_BOUND as u64).to_le_bytes();
+        let (id, options): (_, &[u8]) = match self {
+            Self::Max => ("vortex.max", SKIP_NANS),
+            Self::Min => ("vortex.min", SKIP_NANS),
+            Self::BoundedMax => ("vortex.bounded_max", BYTE_LIMIT),
+            Self::BoundedMin => ("vortex.bounded_min", BYTE_LIMIT),
+            Self::NanCount => ("vortex.nan_count", &[]),
+            Self::NullCount => ("vortex.null_count", &[]),
+            Self::MaxIsTruncated | Self::MinIsTruncated => {
+                unreachable!("only vortex.stats has these")
+            }
+        };
+        Aggregate { id: id.to_owned(), options: options.to_vec() }
+    }
+}
+
+/// The zone map of one column.
+#[derive(Debug)]
+pub(super) struct Zones {
+    dtype: DType,
+    zone_rows: u32,
+    is_legacy: bool,
+    entries: Vec<Entry>,
+    current: Figures,
+    /// The ended zones that are in no segment yet.
+    table: Option<Column>,
+    segments: Vec<LayoutTree>,
+    has_bounds: bool,
+}
+
+impl Zones {
+    /// A zone map for values of `dtype`, if one could rule any out.
+    pub(super) fn new(dtype: &DType, zone_rows: u32, is_legacy: bool) -> Option<Self> {
+        use Entry::*;
+        let is_string = |dtype: &DType| matches!(dtype.kind(), Kind::Utf8 | Kind::Binary);
+        // The reference takes bounds of an extension to be exact, and JSON or WKB ones are long.
+        if zone_rows == 0 || !is_ordered(dtype) || is_string(dtype.storage()) && !is_string(dtype) {
+            return None;
+        }
+        let nan_count = dtype.ptype().is_some_and(PType::is_float).then_some(NanCount);
+        let entries = if is_legacy {
+            [Max, MaxIsTruncated, Min, MinIsTruncated, NullCount]
+                .into_iter()
+                .chain(nan_count)
+                .collect()
+        } else if is_string(dtype) {
+            vec![BoundedMax, BoundedMin, NullCount]
+        } else {
+            [Max, Min].into_iter().chain(nan_count).chain([NullCount]).collect()
+        };
+        Some(Self {
+            dtype: dtype.clone(),
+            zone_rows,
+            is_legacy,
+            entries,
+            current: Figures::default(),
+            table: None,
+            segments: Vec::new(),
+            has_bounds: false,
+        })
+    }
+
+    /// Takes in the figures of rows that lie in one zone.
+    pub(super) fn add(
+        &mut self,
+        figures: &Figures<&[u8]>,
+        place: Place,
+        context: &mut Context,
+    ) -> Result<()> {
+        if self.current.values == u64::from(self.zone_rows) {
+            self.end_zone(context)?;
+            // The table is all that grows with the file, so a very long one goes out in parts.
+            let most = (context.column_share / 8).max(4096);
+            if self.table.as_ref().is_some_and(|table| table.byte_size() >= most) {
+                self.write_table(place, context)?;
+            }
+        }
+        self.current.merge(figures);
+        Ok(())
+    }
+
+    /// About the bytes that the table would add to the file now.
+    pub(super) fn estimate_held(&self) -> usize {
+        const EMPTY_TABLE: usize = 400;
+        self.table.as_ref().map_or(0, |table| EMPTY_TABLE + table.byte_size() / 2)
+    }
+
+    fn end_zone(&mut self, context: &Context) -> Result<()> {
+        let zone = std::mem::take(&mut self.current);
+        let [min, max] = zone.bounds(&self.dtype).map_or([None, None], shorten);
+        self.has_bounds |= min.is_some();
+        let value = |bound: &Option<Bound>| bound.clone().map_or(Scalar::Null, |bound| bound.value);
+        let is_cut = |bound: &Option<Bound>| Scalar::Bool(bound.as_ref().is_some_and(|b| !b.exact));
+        let row = self.entries.iter().map(|entry| match entry {
+            Entry::Max => value(&max),
+            Entry::Min | Entry::BoundedMin => value(&min),
+            Entry::BoundedMax if min.is_none() => Scalar::Null,
+            Entry::BoundedMax => Scalar::List(vec![value(&max), Scalar::Bool(max.is_none())]),
+            Entry::MaxIsTruncated => is_cut(&max),
+            Entry::MinIsTruncated => is_cut(&min),
+            Entry::NanCount => Scalar::Int(zone.nans.into()),
+            Entry::NullCount => Scalar::Int(zone.nulls.into()),
+        });
+        let table = self.table.get_or_insert_with(|| {
+            let field = |entry: &Entry| Field::new(format!("{entry:?}"), entry.dtype(&self.dtype));
+            Column::new(&DType::structure(self.entries.iter().map(field), false), &context.memory)
+        });
+        table.append_scalar(&Scalar::List(row.collect()), 1)
+    }
+
+    fn write_table(&mut self, place: Place, context: &mut Context) -> Result<()> {
+        if let Some(table) = self.table.take() {
+            let array = context.recipe.compressor().compress(&table)?;
+            self.segments.push(context.output.add_array(&array, table.len(), place)?);
+        }
+        Ok(())
+    }
+
+    /// Puts the zone map around the column's `data`. A column of one zone goes without, since
+    /// reading the map would cost about as much as it could save.
+    pub(super) fn finish(
+        mut self,
+        data: LayoutTree,
+        place: Place,
+        context: &mut Context,
+    ) -> Result<LayoutTree> {
+        if data.rows <= self.zone_rows.into() {
+            return Ok(data);
+        }
+        self.end_zone(context)?;
+        if !self.has_bounds && self.segments.is_empty() {
+            return Ok(data);
+        }
+        self.write_table(place, context)?;
+        let (id, metadata) = if self.is_legacy {
+            let bit = |entry: &Entry| match entry {
+                Entry::Max => 1 << 3,
+                Entry::Min => 1 << 4,
+                Entry::NullCount => 1 << 6,
+                Entry::NanCount => 1 << 8,
+                _ => 0,
+            };
+            let present: u16 = self.entries.iter().map(bit).sum();
+            ("vortex.stats", [&self.zone_rows.to_le_bytes()[..], &present.to_le_bytes()].concat())
+        } else {
+            let aggregates = self.entries.iter().map(|entry| entry.aggregate()).collect();
+            let message = ZonedMetadata { zone_len: self.zone_rows, aggregates };
+            ("vortex.zoned", [vec![1], message.encode_to_vec()].concat())
+        };
+        Ok(LayoutTree {
+            metadata,
+            ..LayoutTree::new(id, data.rows, vec![data, chunked(self.segments)])
+        })
+    }
+}
