@@ -17,19 +17,12 @@ use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 use crate::wire::layout::LayoutTree;
+use crate::wire::layout_metadata::DictMetadata;
 
 /// After this many failed trials in a row, the wait for the next one stops doubling.
 const MOST_BACK_OFFS: u32 = 6;
 /// The most rows that are encoded on the side to learn a size.
 const LARGEST_PROBE: usize = 16 << 10;
-
-#[derive(Message)]
-struct DictMetadata {
-    #[prost(uint32, tag = "1")]
-    codes_ptype: u32,
-    #[prost(bool, optional, tag = "2")]
-    is_nullable_codes: Option<bool>,
-}
 
 /// A dictionary and the chunks of codes that refer to it so far.
 #[derive(Debug)]
@@ -225,7 +218,8 @@ impl Chunks {
         let codes = chunked(shared.codes);
         let metadata = DictMetadata {
             codes_ptype: PType::U16 as u32,
-            is_nullable_codes: Some(self.nullable_codes),
+            nullable_codes: Some(self.nullable_codes),
+            all_values_referenced: Some(true),
         };
         self.parts.push(LayoutTree {
             metadata: metadata.encode_to_vec(),

@@ -6,11 +6,15 @@ use super::figures::{Figures, is_ordered};
 use super::output::{Place, chunked};
 use super::tree::Context;
 use crate::column::Column;
-use crate::dtype::{DType, Field, Kind, PType};
+use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
+use crate::memory::Memory;
 use crate::scalar::Scalar;
 use crate::stats::Bound;
 use crate::wire::layout::LayoutTree;
+use crate::wire::layout_metadata::{
+    Aggregate, SKIP_NANS, ZONED_VERSION, ZoneSchema, ZonedMetadata,
+};
 
 /// Bounds of strings are cut to this many bytes.
 const LONGEST_BOUND: usize = 64;
@@ -60,41 +64,12 @@ enum Entry {
     NullCount,
 }
 
-#[derive(Message)]
-struct ZonedMetadata {
-    #[prost(uint32, tag = "1")]
-    zone_len: u32,
-    #[prost(message, repeated, tag = "2")]
-    aggregates: Vec<Aggregate>,
-}
-
-#[derive(Message)]
-struct Aggregate {
-    #[prost(string, tag = "1")]
-    id: String,
-    #[prost(bytes, tag = "2")]
-    options: Vec<u8>,
-}
-
 impl Entry {
-    fn dtype(self, data: &DType) -> DType {
-        let (bound, flag) = (data.with_nullable(true), DType::required(Kind::Bool));
-        match self {
-            Self::Max | Self::Min | Self::BoundedMin => bound,
-            Self::BoundedMax => {
-                DType::structure([Field::new("bound", bound), Field::new("unknown", flag)], true)
-            }
-            Self::MaxIsTruncated | Self::MinIsTruncated => flag,
-            Self::NanCount | Self::NullCount => DType::primitive(PType::U64, true),
-        }
-    }
-
     fn aggregate(self) -> Aggregate {
-        const SKIP_NANS: &[u8] = &[0x08, 0x01];
         const BYTE_LIMIT: &[u8] = &(LONGEST_BOUND as u64).to_le_bytes();
         let (id, options): (_, &[u8]) = match self {
-            Self::Max => ("vortex.max", SKIP_NANS),
-            Self::Min => ("vortex.min", SKIP_NANS),
+            Self::Max => ("vortex.max", &SKIP_NANS),
+            Self::Min => ("vortex.min", &SKIP_NANS),
             Self::BoundedMax => ("vortex.bounded_max", BYTE_LIMIT),
             Self::BoundedMin => ("vortex.bounded_min", BYTE_LIMIT),
             Self::NanCount => ("vortex.nan_count", &[]),
@@ -178,6 +153,36 @@ impl Zones {
         self.table.as_ref().map_or(0, |table| EMPTY_TABLE + table.byte_size() / 2)
     }
 
+    /// The id and the metadata of the layout.
+    fn layout(&self) -> (&'static str, Vec<u8>) {
+        if self.is_legacy {
+            let bit = |entry: &Entry| match entry {
+                Entry::Max => 1 << 3,
+                Entry::Min => 1 << 4,
+                Entry::NullCount => 1 << 6,
+                Entry::NanCount => 1 << 8,
+                _ => 0,
+            };
+            let present: u16 = self.entries.iter().map(bit).sum();
+            ("vortex.stats", [&self.zone_rows.to_le_bytes()[..], &present.to_le_bytes()].concat())
+        } else {
+            let aggregates = self.entries.iter().map(|entry| entry.aggregate()).collect();
+            let message = ZonedMetadata { zone_len: self.zone_rows, aggregates };
+            ("vortex.zoned", [vec![ZONED_VERSION], message.encode_to_vec()].concat())
+        }
+    }
+
+    fn empty_table(&self, memory: &Memory) -> Result<Column> {
+        let (_, metadata) = self.layout();
+        let schema = if self.is_legacy {
+            ZoneSchema::of_stats(&metadata, &self.dtype)?
+        } else {
+            ZoneSchema::of_zoned(&metadata, &self.dtype)?
+                .expect("the reader knows these aggregates")
+        };
+        Ok(Column::new(&schema.dtype(), memory))
+    }
+
     fn end_zone(&mut self, context: &Context) -> Result<()> {
         let zone = std::mem::take(&mut self.current);
         let [min, max] = zone.bounds(&self.dtype).map_or([None, None], shorten);
@@ -194,11 +199,9 @@ impl Zones {
             Entry::NanCount => Scalar::Int(zone.nans.into()),
             Entry::NullCount => Scalar::Int(zone.nulls.into()),
         });
-        let table = self.table.get_or_insert_with(|| {
-            let field = |entry: &Entry| Field::new(format!("{entry:?}"), entry.dtype(&self.dtype));
-            Column::new(&DType::structure(self.entries.iter().map(field), false), &context.memory)
-        });
-        table.append_scalar(&Scalar::List(row.collect()), 1)
+        let row = Scalar::List(row.collect());
+        let table = self.table.take().map_or_else(|| self.empty_table(&context.memory), Ok)?;
+        self.table.insert(table).append_scalar(&row, 1)
     }
 
     fn write_table(&mut self, place: Place, context: &mut Context) -> Result<()> {
@@ -225,21 +228,7 @@ impl Zones {
             return Ok(data);
         }
         self.write_table(place, context)?;
-        let (id, metadata) = if self.is_legacy {
-            let bit = |entry: &Entry| match entry {
-                Entry::Max => 1 << 3,
-                Entry::Min => 1 << 4,
-                Entry::NullCount => 1 << 6,
-                Entry::NanCount => 1 << 8,
-                _ => 0,
-            };
-            let present: u16 = self.entries.iter().map(bit).sum();
-            ("vortex.stats", [&self.zone_rows.to_le_bytes()[..], &present.to_le_bytes()].concat())
-        } else {
-            let aggregates = self.entries.iter().map(|entry| entry.aggregate()).collect();
-            let message = ZonedMetadata { zone_len: self.zone_rows, aggregates };
-            ("vortex.zoned", [vec![1], message.encode_to_vec()].concat())
-        };
+        let (id, metadata) = self.layout();
         Ok(LayoutTree {
             metadata,
             ..LayoutTree::new(id, data.rows, vec![data, chunked(self.segments)])
