@@ -13,7 +13,6 @@ use crate::limits::{LAYOUT_DEPTH, ROWS};
 #[derive(Debug)]
 pub(crate) struct StoredLayout {
     pub(crate) id: Arc<str>,
-    pub(crate) rows: usize,
     pub(crate) metadata: Bytes,
     pub(crate) segments: Vec<u32>,
     /// Where each child lies in the layout buffer.
@@ -35,7 +34,6 @@ impl StoredLayout {
         let table = Table::at(buffer, position);
         Ok(Self {
             id: required(ids.get(usize::from(table.number::<u16>(0)?)), "id of a layout")?.clone(),
-            rows: Self::rows_at(buffer, position)?,
             metadata: buffer.slice_ref(table.bytes(2)?),
             segments: table.values(4)?.collect(),
             children: table.tables(3)?.map(Table::position).collect(),
