@@ -2,11 +2,13 @@ package dev.gyre.spark.internal;
 
 import java.util.OptionalInt;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
 import org.apache.spark.sql.catalyst.util.STUtils;
 import org.apache.spark.sql.errors.QueryCompilationErrors;
 import org.apache.spark.sql.execution.PartitionedFileUtil;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.datasources.FileStatusWithMetadata;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
@@ -20,6 +22,9 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimeType;
 import org.apache.spark.sql.types.VariantType;
 import org.apache.spark.unsafe.types.VariantVal;
+import org.apache.spark.util.Utils;
+import scala.Function0;
+import scala.collection.immutable.Seq;
 
 /** The calls that differ between Spark lines, and those that Spark hides from Scala alone. */
 final class SparkShim {
@@ -91,6 +96,20 @@ final class SparkShim {
 
   static StructType merge(StructType left, StructType right) {
     return left.merge(right, true);
+  }
+
+  /** Runs jobs outside a query, whose tasks would otherwise see the default SQL settings. */
+  static <T> T withSettingsInTasks(SparkSession spark, Function0<T> jobs) {
+    return SQLExecution.withSQLConfPropagated(
+        (org.apache.spark.sql.classic.SparkSession) spark, jobs);
+  }
+
+  static String sizeText(long bytes) {
+    return Utils.bytesToString(bytes);
+  }
+
+  static String locationText(Seq<Path> roots, int maxLength) {
+    return Utils.buildLocationMetadata(roots, maxLength);
   }
 
   static boolean overwritesDynamically(InsertIntoHadoopFsRelationCommand insert) {

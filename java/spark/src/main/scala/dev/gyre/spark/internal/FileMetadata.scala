@@ -1,0 +1,54 @@
+package dev.gyre.spark.internal
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.execution.datasources.{FileFormat, PartitionedFile}
+import org.apache.spark.sql.types.{LongType, Metadata, StructField, StructType}
+
+/** The hidden column `_metadata`, with the same fields as for Parquet. */
+private[internal] object FileMetadata {
+  private val RowIndex = "row_index"
+
+  /** The name under which V1 asks for the row index among the data columns. */
+  val RowIndexColumn = "_tmp_metadata_row_index"
+
+  val Fields: Seq[StructField] = FileFormat.BASE_METADATA_FIELDS :+
+    FileSourceGeneratedMetadataStructField(RowIndex, RowIndexColumn, LongType, nullable = false)
+
+  val Schema: StructType = StructType(Fields.map(_.copy(metadata = Metadata.empty)))
+
+  /** The column with the fields that a query uses. */
+  def column(fields: StructType, file: PartitionedFile): OutputColumn = OutputColumn.Group(
+    fields,
+    fields.map { field =>
+      if (field.name == RowIndex) OutputColumn.RowIndex
+      else OutputColumn.Constant(field.dataType, constant(field.name, file))
+    }
+  )
+
+  /** Whether a condition on `_metadata` alone has one answer for all rows of a split. */
+  def decidesSplits(condition: Expression): Boolean = condition match {
+    case field @ GetStructField(_: Attribute, _, _) => field.extractFieldName != RowIndex
+    case _: Attribute => false
+    case other => other.children.forall(decidesSplits)
+  }
+
+  /** Tests splits for conditions that pass [[decidesSplits]]. */
+  def splitTest(conditions: Seq[Expression]): PartitionedFile => Boolean =
+    conditions.reduceOption(And).fold((_: PartitionedFile) => true) { condition =>
+      val test = Predicate.createInterpreted(condition.transform {
+        case field @ GetStructField(_: Attribute, _, _) =>
+          BoundReference(
+            Schema.fieldIndex(field.extractFieldName),
+            field.dataType,
+            nullable = false
+          )
+      })
+      file => test.eval(InternalRow.fromSeq(Schema.map(field => constant(field.name, file))))
+    }
+
+  private def constant(name: String, file: PartitionedFile): Any =
+    FileFormat
+      .getFileConstantMetadataColumnValue(name, file, FileFormat.BASE_METADATA_EXTRACTORS)
+      .value
+}

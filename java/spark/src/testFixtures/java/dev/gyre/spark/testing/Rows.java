@@ -1,0 +1,42 @@
+package dev.gyre.spark.testing;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import scala.Tuple2;
+import scala.collection.Iterable;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** Results as text that is equal only for equal values, which {@link Row#equals} is not. */
+public final class Rows {
+  private Rows() {}
+
+  public static List<String> inOrder(Dataset<Row> query) {
+    return query.collectAsList().stream().map(Rows::text).toList();
+  }
+
+  public static List<String> sorted(Dataset<Row> query) {
+    return inOrder(query).stream().sorted().toList();
+  }
+
+  private static String text(Object value) {
+    if (value instanceof Row row) {
+      return IntStream.range(0, row.size())
+          .mapToObj(i -> text(row.get(i)))
+          .collect(joining(", ", "(", ")"));
+    } else if (value instanceof Tuple2<?, ?> entry) {
+      return text(entry._1()) + ": " + text(entry._2());
+    } else if (value instanceof Iterable<?> items) {
+      var texts = CollectionConverters.asJavaCollection(items).stream().map(Rows::text);
+      return (items instanceof scala.collection.Map ? texts.sorted() : texts)
+          .collect(joining(", ", "[", "]"));
+    } else if (value instanceof byte[] bytes) {
+      return "X'" + HexFormat.of().formatHex(bytes) + "'";
+    }
+    return value instanceof String string ? "'" + string + "'" : String.valueOf(value);
+  }
+}
