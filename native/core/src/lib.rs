@@ -34,6 +34,7 @@ mod io;
 // An encoder hands its children back to the compressor, so these two import each other.
 pub mod compress;
 pub mod encoding;
+pub mod arrow;
 
 pub mod layout;
 

@@ -86,7 +86,7 @@ impl Column {
     }
 
     /// Appends rows that are never looked at: nulls, or the type's zero where it has no null.
-    fn append_filler(&mut self, count: usize) -> Result<()> {
+    pub(crate) fn append_filler(&mut self, count: usize) -> Result<()> {
         if self.dtype.is_nullable() { self.append_nulls(count) } else { self.append_blanks(count) }
     }
 

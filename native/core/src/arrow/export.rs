@@ -1,0 +1,204 @@
+//! Columns to Arrow arrays, by moving their buffers.
+
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, RecordBatchOptions, make_array};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_data::ArrayData;
+use arrow_data::ffi::FFI_ArrowArray;
+use arrow_schema::ffi::FFI_ArrowSchema;
+use arrow_schema::{ArrowError, DataType, Fields, SchemaRef, UnionFields};
+use bytes::Bytes;
+
+use super::export_strings::{Dictionaries, export_strings};
+use super::export_types::{StringLayout, Types, null_alternative, table_fields};
+use crate::bitmap::Bitmap;
+use crate::buffer::Buffer;
+use crate::column::{Column, Data, Fixed, FixedList, List, Struct};
+use crate::dtype::{DType, Kind};
+use crate::error::{Error, Result, ensure, error};
+use crate::memory::Memory;
+
+/// Turns the batches of one dtype into Arrow record batches.
+///
+/// A batch's buffers are moved, and those that are views of a file's bytes keep their owner alive.
+/// They count against their [`Memory`] until Arrow drops them.
+#[derive(Debug)]
+pub struct Exporter {
+    dtype: DType,
+    strings: StringLayout,
+    schema: SchemaRef,
+    dictionaries: Dictionaries,
+}
+
+impl Exporter {
+    /// An exporter of columns of `dtype`.
+    pub fn new(dtype: &DType, strings: StringLayout) -> Result<Self> {
+        let schema = Arc::new(Types { strings, replace_nuls: false }.schema(dtype)?);
+        Ok(Self { dtype: dtype.clone(), strings, schema, dictionaries: Dictionaries::default() })
+    }
+
+    /// The schema of every batch.
+    pub fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+
+    /// The record batch that holds the rows of `column`.
+    pub fn export(&mut self, column: Column) -> Result<RecordBatch> {
+        let options = RecordBatchOptions::new().with_row_count(Some(column.len()));
+        let arrays = self.columns(column)?.into_iter().map(make_array).collect();
+        RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options).map_err(corrupt)
+    }
+
+    /// The schema for the C Data Interface. A C string ends at a NUL, so each NUL in a name becomes
+    /// `␀` (U+2400).
+    pub fn c_schema(&self) -> Result<FFI_ArrowSchema> {
+        let schema = Types { strings: self.strings, replace_nuls: true }.schema(&self.dtype)?;
+        FFI_ArrowSchema::try_from(schema).map_err(|cause| error!(Unsupported, "{cause}"))
+    }
+
+    /// As [`Self::export`], as a struct array of the C Data Interface.
+    pub fn export_c(&mut self, column: Column) -> Result<FFI_ArrowArray> {
+        let batch = ArrayData::builder(DataType::Struct(self.schema.fields().clone()))
+            .len(column.len())
+            .child_data(self.columns(column)?);
+        Ok(FFI_ArrowArray::new(&batch.build().map_err(corrupt)?))
+    }
+
+    fn columns(&mut self, column: Column) -> Result<Vec<ArrayData>> {
+        let (given, expected) = (column.dtype(), &self.dtype);
+        let fits = given.kind() == expected.kind();
+        ensure!(fits, InvalidArgument, "a column of {given} is not one of {expected}");
+        self.dictionaries.start_batch();
+        let fields = self.schema.fields().clone();
+        if table_fields(expected).is_none() {
+            return Ok(vec![self.array(column, fields[0].data_type())?]);
+        }
+        match column.into_parts() {
+            (Data::Struct(Struct { fields: columns, .. }), None) => self.fields(columns, &fields),
+            (Data::Opaque(opaque), _) => Err(unknown_encoding(&opaque)),
+            _ => Err(error!(Corrupt, "a table that is not nullable has a null row")),
+        }
+    }
+
+    fn fields(&mut self, columns: Vec<Column>, fields: &Fields) -> Result<Vec<ArrayData>> {
+        let arrays = columns.into_iter().zip(fields).map(|(column, field)| {
+            let array = self.array(column, field.data_type());
+            array.map_err(|e| e.within(format_args!("column {:?}", field.name())))
+        });
+        arrays.collect()
+    }
+
+    fn array(&mut self, mut column: Column, data_type: &DataType) -> Result<ArrayData> {
+        match (column.data(), data_type) {
+            (Data::Strings(_) | Data::Dictionary(_), _) => {
+                return export_strings(column, data_type, &mut self.dictionaries);
+            }
+            (Data::Union(_), DataType::Union(fields, _)) => {
+                column = into_arrow_union(column, fields)?;
+            }
+            (Data::Null(len), _) => return Ok(ArrayData::new_null(data_type, *len)),
+            _ => {}
+        }
+        let (len, memory) = (column.len(), column.memory().clone());
+        let (data, validity) = column.into_parts();
+        let array = ArrayData::builder(data_type.clone()).len(len).nulls(validity.map(nulls));
+        let array = match (data, data_type) {
+            (Data::Bool(bits), _) => array.add_buffer(bit_buffer(bits)),
+            (Data::Fixed(Fixed { width: 8, values }), DataType::Decimal128(..)) => {
+                array.add_buffer(widen_decimals(&values, &memory)?)
+            }
+            (Data::Fixed(Fixed { values, .. }), _) => array.add_buffer(moved(values)),
+            (Data::Struct(Struct { fields: columns, .. }), DataType::Struct(fields)) => {
+                array.child_data(self.fields(columns, fields)?)
+            }
+            (
+                Data::List(List { offsets, elements }),
+                DataType::List(item) | DataType::Map(item, _),
+            ) => array
+                .add_buffer(moved(offsets.into_buffer()?))
+                .add_child_data(self.array(*elements, item.data_type())?),
+            (Data::FixedList(FixedList { elements, .. }), DataType::FixedSizeList(item, _)) => {
+                array.add_child_data(self.array(*elements, item.data_type())?)
+            }
+            (Data::FixedList(FixedList { elements, .. }), DataType::FixedSizeBinary(_)) => {
+                array.buffers(self.array(*elements, &DataType::UInt8)?.buffers().to_vec())
+            }
+            (Data::Union(union), DataType::Union(fields, _)) => {
+                let fields = fields.iter().map(|(_, field)| field.clone()).collect();
+                array
+                    .add_buffer(moved(union.type_ids))
+                    .child_data(self.fields(union.variants, &fields)?)
+            }
+            (Data::Opaque(opaque), _) => return Err(unknown_encoding(&opaque)),
+            _ => {
+                return Err(error!(
+                    InvalidArgument,
+                    "the values do not have the form of their type"
+                ));
+            }
+        };
+        array.build().map_err(corrupt)
+    }
+}
+
+/// Gives a union the type ids of `fields`, and moves its nulls into one of its alternatives.
+fn into_arrow_union(column: Column, fields: &UnionFields) -> Result<Column> {
+    let (dtype, memory) = (column.dtype().clone(), column.memory().clone());
+    let (Kind::Union { variants, type_ids }, (Data::Union(mut union), validity)) =
+        (dtype.storage().kind(), column.into_parts())
+    else {
+        unreachable!("the caller matched a union");
+    };
+    let mut arrow_ids = [None; 256];
+    for (&id, (arrow_id, _)) in type_ids.iter().zip(fields.iter()) {
+        arrow_ids[usize::from(id)] = Some(arrow_id as u8);
+    }
+    let holder = null_alternative(variants);
+    for (row, id) in union.type_ids.typed_mut::<u8>()?.iter_mut().enumerate() {
+        let is_null = validity.as_ref().is_some_and(|valid| !valid.get(row));
+        let stored = if is_null { type_ids[holder] } else { *id };
+        *id = arrow_ids[usize::from(stored)]
+            .ok_or_else(|| error!(Corrupt, "unknown union type id {stored}"))?;
+    }
+    if let Some(valid) = &validity {
+        union.variants[holder].mask(0, valid);
+    }
+    Ok(Column::from_data(dtype, Data::Union(union), &memory))
+}
+
+fn widen_decimals(narrow: &Buffer, memory: &Memory) -> Result<arrow_buffer::Buffer> {
+    let (narrow, mut wide) = (narrow.typed::<i64>(), Buffer::new(memory));
+    for (wide, &narrow) in wide.grow::<[i64; 2]>(narrow.len())?.iter_mut().zip(narrow) {
+        *wide = [narrow, narrow >> 63];
+    }
+    Ok(moved(wide))
+}
+
+pub(super) fn moved(mut buffer: Buffer) -> arrow_buffer::Buffer {
+    // Empty bytes may point anywhere, and Arrow wants even those aligned.
+    if buffer.is_empty() { arrow_buffer::Buffer::default() } else { buffer.take().into() }
+}
+
+fn bit_buffer(bits: Bitmap) -> arrow_buffer::Buffer {
+    struct Owner(Bitmap);
+    impl AsRef<[u8]> for Owner {
+        fn as_ref(&self) -> &[u8] {
+            bytemuck::cast_slice(self.0.words())
+        }
+    }
+    Bytes::from_owner(Owner(bits)).into()
+}
+
+pub(super) fn nulls(validity: Bitmap) -> NullBuffer {
+    let len = validity.len();
+    NullBuffer::new(BooleanBuffer::new(bit_buffer(validity), 0, len))
+}
+
+fn unknown_encoding(opaque: &crate::column::Opaque) -> Error {
+    error!(Unsupported, "an array of {:?} uses an unknown encoding", opaque.node.id)
+}
+
+fn corrupt(cause: ArrowError) -> Error {
+    error!(Corrupt, "{cause}")
+}
