@@ -34,7 +34,6 @@ mod io;
 // An encoder hands its children back to the compressor, so these two import each other.
 pub mod compress;
 pub mod encoding;
-pub mod arrow;
 
 pub mod layout;
 
@@ -43,6 +42,8 @@ mod file;
 mod scan;
 
 pub mod write;
+
+pub mod arrow;
 
 pub use bitmap::Bitmap;
 pub use buffer::Buffer;

@@ -1,0 +1,4 @@
+//! The integration tests, in one binary.
+
+mod common;
+mod corpus;
