@@ -25,7 +25,8 @@ publish() {
 }
 
 if [[ $profile == dev ]]; then
-  cargo build --locked --package gyre-jni
+  # Engines push millions of rows through it, which is too slow with no optimisation at all.
+  cargo build --locked --package gyre-jni --config profile.dev.package.gyre.opt-level=1
   publish "$target/debug" "$platform"
   exit
 fi

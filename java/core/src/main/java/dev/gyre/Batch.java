@@ -2,6 +2,7 @@ package dev.gyre;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +13,9 @@ public final class Batch {
   private final boolean hasPositions;
   private long[] positions = {};
 
-  Batch(DType schema, boolean hasPositions) {
+  Batch(DType schema, boolean hasPositions, Map<String, ExtensionType<?>> extensions) {
     this.transfer = new Transfer(schema);
-    this.root = new Vector(schema, Transfer.ROOT_NODE);
+    this.root = new Vector(schema, Transfer.ROOT_NODE, extensions);
     this.hasPositions = hasPositions;
   }
 

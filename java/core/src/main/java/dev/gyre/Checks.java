@@ -1,6 +1,8 @@
 package dev.gyre;
 
-/** Argument checks for the public entry points. */
+import java.io.InterruptedIOException;
+
+/** Checks for the public entry points. */
 final class Checks {
   private Checks() {}
 
@@ -8,6 +10,13 @@ final class Checks {
   static void argument(boolean holds, String format, Object... values) {
     if (!holds) {
       throw new IllegalArgumentException(String.format(format, values));
+    }
+  }
+
+  /** Leaves the thread's flag set, for the callers above. */
+  static void notInterrupted() throws InterruptedIOException {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new InterruptedIOException("The thread was interrupted");
     }
   }
 

@@ -7,6 +7,7 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,7 @@ public final class ColumnBuilder {
     long bytes;
   }
 
+  final @Nullable ExtensionType<?> custom;
   private final String path;
   private final DType type;
   private final DType storage;
@@ -52,7 +54,9 @@ public final class ColumnBuilder {
   private int[] offsets = {0};
   private byte[] data = {};
 
-  ColumnBuilder(String path, DType type, int node, Tally tally) {
+  ColumnBuilder(
+      String path, DType type, int node, Tally tally, Map<String, ExtensionType<?>> extensions) {
+    this.custom = type instanceof DType.Extension extension ? extensions.get(extension.id()) : null;
     this.path = path;
     this.type = type;
     this.storage = type.storage();
@@ -67,7 +71,7 @@ public final class ColumnBuilder {
     for (int i = 0; i < children.length; i++) {
       DType.Field field = fields.get(i);
       String name = node == Transfer.ROOT_NODE ? field.name() : path + "." + field.name();
-      children[i] = new ColumnBuilder(name, field.type(), next, tally);
+      children[i] = new ColumnBuilder(name, field.type(), next, tally, extensions);
       next += Transfer.nodes(field.type());
       fieldsWidth += children[i].width;
     }

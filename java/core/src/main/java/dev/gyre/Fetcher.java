@@ -1,31 +1,149 @@
 package dev.gyre;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the ranges that one opener or scan asks for, and hands them to it on the caller's thread.
+ * Reads the ranges that one opener or scan asks for. The caller's thread reads too, and is the only
+ * one that hands bytes to the native side or sees a failure.
  */
 final class Fetcher implements AutoCloseable {
+  /** Daemons that end when idle, so they keep neither the JVM nor a class loader alive. */
+  private static final Executor THREADS =
+      Executors.newCachedThreadPool(
+          work -> {
+            Thread thread = new Thread(null, work, "gyre-fetch", 0, false);
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  private record Range(long offset, int length) {}
+
   private final SharedReader shared;
+  private final int maxHelpers;
+
+  // Guarded by this.
+  private Map<Range, FutureTask<byte[]>> reads = new HashMap<>();
+  private final Deque<FutureTask<byte[]>> waiting = new ArrayDeque<>();
+  private int helpers;
+  private boolean closed;
 
   Fetcher(SharedReader shared) {
-    shared.retain();
+    this.maxHelpers = shared.reader.concurrency() - 1;
     this.shared = shared;
+    shared.retain();
   }
 
-  /** Fetches what the native side waits for. */
+  /** Supplies the ranges that the native side waits for, and starts on those that come next. */
   void serve(Handle handle) throws IOException {
-    long[] ranges = handle.call(Native::wantedRanges);
-    for (int i = 0; i < ranges.length; i += 3) {
-      long offset = ranges[i];
-      byte[] content = new byte[Math.toIntExact(ranges[i + 1])];
-      shared.reader.readFully(offset, content, 0, content.length);
-      handle.run(h -> Native.supply(h, offset, content, content.length));
+    for (Map.Entry<Range, FutureTask<byte[]>> read : plan(handle.call(Native::wantedRanges))) {
+      byte[] content = await(read.getValue());
+      handle.run(target -> Native.supply(target, read.getKey().offset(), content));
     }
   }
 
+  /** Keeps the reads that are still wanted, queues the new ones, and returns the urgent ones. */
+  private synchronized List<Map.Entry<Range, FutureTask<byte[]>>> plan(long[] wanted) {
+    if (closed) {
+      throw new ClosedException("The scan is closed");
+    }
+    List<Map.Entry<Range, FutureTask<byte[]>>> urgent = new ArrayList<>();
+    Map<Range, FutureTask<byte[]>> ahead = new HashMap<>();
+    List<FutureTask<byte[]>> later = new ArrayList<>();
+    for (int i = 0; i < wanted.length; i += 3) {
+      Range range = new Range(wanted[i], (int) wanted[i + 1]);
+      FutureTask<byte[]> read =
+          reads.computeIfAbsent(range, key -> new FutureTask<>(() -> read(key)));
+      if (wanted[i + 2] != 0) {
+        urgent.add(Map.entry(range, read));
+      } else {
+        ahead.put(range, read);
+        later.add(read);
+      }
+    }
+    reads = ahead;
+    waiting.clear();
+    urgent.stream().skip(1).forEach(read -> waiting.add(read.getValue()));
+    waiting.addAll(later);
+    waiting.removeIf(FutureTask::isDone);
+    ClassLoader context = Thread.currentThread().getContextClassLoader();
+    while (helpers < Math.min(maxHelpers, waiting.size())) {
+      THREADS.execute(() -> help(context));
+      helpers++;
+    }
+    return urgent;
+  }
+
+  private byte[] read(Range range) throws IOException {
+    shared.retain(); // The reader must not be closed under a read that outlasts its scan.
+    try {
+      byte[] content = new byte[range.length()];
+      shared.reader.readFully(range.offset(), content, 0, content.length);
+      return content;
+    } finally {
+      shared.release();
+    }
+  }
+
+  private void help(@Nullable ClassLoader context) {
+    Thread.currentThread().setContextClassLoader(context); // File systems load classes through it.
+    for (FutureTask<byte[]> read; (read = nextWaiting()) != null; ) {
+      read.run();
+    }
+    Thread.currentThread().setContextClassLoader(null);
+  }
+
+  private synchronized @Nullable FutureTask<byte[]> nextWaiting() {
+    FutureTask<byte[]> read = waiting.poll();
+    if (read == null) {
+      helpers--;
+    }
+    return read;
+  }
+
+  private static byte[] await(FutureTask<byte[]> read) throws IOException {
+    Checks.notInterrupted();
+    read.run(); // Does nothing if a helper has begun it.
+    try {
+      return read.get();
+    } catch (InterruptedException e) {
+      read.cancel(true);
+      Thread.currentThread().interrupt();
+      throw (IOException) new InterruptedIOException("Interrupted while reading").initCause(e);
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof IOException cause) {
+        throw cause;
+      } else if (e.getCause() instanceof RuntimeException cause) {
+        throw cause;
+      } else if (e.getCause() instanceof Error cause) {
+        throw cause;
+      }
+      throw new IOException(e.getCause());
+    }
+  }
+
+  /**
+   * Starts no more reads. Those under way are not interrupted, since that can close a channel that
+   * other scans of the file share.
+   */
   @Override
   public void close() {
+    synchronized (this) {
+      closed = true;
+      waiting.clear();
+      reads.clear();
+    }
     shared.release();
   }
 }

@@ -23,7 +23,7 @@ public final class Filter implements Serializable {
   public static final Filter FALSE = new Filter(Kind.OR, List.of());
 
   /** Far above real use, and low enough that walking a filter cannot overflow a stack. */
-  static final int MAX_DEPTH = 256;
+  static final int MAX_DEPTH = 128;
 
   private static final long serialVersionUID = 1;
 

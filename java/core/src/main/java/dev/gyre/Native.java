@@ -36,14 +36,16 @@ final class Native {
   /** Returns the file, or 0 if the opener needs bytes. */
   static native long finishOpen(long opener);
 
-  /** Returns an offset, a length and 1 if it is urgent, for each range that is newly needed. */
+  /** Returns an offset, a length and 1 if it is urgent, for each range that is needed. */
   static native long[] wantedRanges(long openerOrScan);
 
-  static native void supply(long openerOrScan, long offset, byte[] content, int length);
+  static native void supply(long openerOrScan, long offset, byte[] content);
 
   static native long rowCount(long file);
 
-  static native byte[] schema(long fileOrScan);
+  static native byte[] schema(long file);
+
+  static native byte[] scanSchema(long scan);
 
   static native byte[] statistics(long file);
 
@@ -74,4 +76,14 @@ final class Native {
   static native long estimatedSize(long writer);
 
   static native byte[] finishWrite(long writer);
+
+  // The last numbers of these are addresses of structs of the Arrow C Data Interface.
+
+  static native void exportArrowSchema(long scan, long schema);
+
+  static native int nextArrow(long scan, long array) throws IOException;
+
+  static native byte[] importArrowSchema(long schema);
+
+  static native void writeArrow(long writer, long schema, long array);
 }

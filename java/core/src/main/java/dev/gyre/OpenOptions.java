@@ -2,6 +2,8 @@ package dev.gyre;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** How to open a file. Immutable. */
@@ -9,6 +11,7 @@ public final class OpenOptions {
   /** Checks checksums, refuses unknown extension types and maps nothing. */
   public static final OpenOptions DEFAULT = builder().build();
 
+  final Map<String, ExtensionType<?>> extensions;
   private final boolean allowUnknown;
   private final boolean verifyChecksums;
   private final boolean memoryMap;
@@ -17,6 +20,7 @@ public final class OpenOptions {
   private final @Nullable DType schema;
 
   private OpenOptions(Builder builder) {
+    extensions = Map.copyOf(builder.extensions);
     allowUnknown = builder.allowUnknown;
     verifyChecksums = builder.verifyChecksums;
     memoryMap = builder.memoryMap;
@@ -28,7 +32,7 @@ public final class OpenOptions {
   byte[] encode(String name) {
     Wire.Out out =
         new Wire.Out().text(name).flag(allowUnknown).flag(verifyChecksums).flag(memoryMap);
-    out.number(coalesceGap).number(coalesceBytes);
+    out.number(coalesceGap).number(coalesceBytes).list(extensions.keySet(), out::text);
     return (schema == null ? out.flag(false) : out.flag(true).type(schema)).toBytes();
   }
 
@@ -39,6 +43,7 @@ public final class OpenOptions {
 
   /** Collects the options. */
   public static final class Builder {
+    private final Map<String, ExtensionType<?>> extensions = new HashMap<>();
     private boolean allowUnknown;
     private boolean verifyChecksums = true;
     private boolean memoryMap;
@@ -51,6 +56,12 @@ public final class OpenOptions {
     /** Reads an unknown extension type as its storage, instead of refusing it. */
     public Builder allowUnknown(boolean allow) {
       allowUnknown = allow;
+      return this;
+    }
+
+    /** Allows an extension type, and gives its values as the caller's class. */
+    public Builder extension(ExtensionType<?> type) {
+      extensions.put(type.id(), type);
       return this;
     }
 

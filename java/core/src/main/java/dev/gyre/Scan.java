@@ -1,6 +1,7 @@
 package dev.gyre;
 
 import java.io.IOException;
+import java.util.Objects;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -9,17 +10,18 @@ import org.jspecify.annotations.Nullable;
  * thread may close it.
  */
 public final class Scan implements AutoCloseable {
-  private final Handle handle;
+  final Handle handle;
   private final @Nullable Fetcher fetcher;
   private final Batch batch;
 
-  Scan(LongSupplier begin, @Nullable SharedReader reader, boolean positions) {
+  Scan(LongSupplier begin, VortexFile file, boolean positions) {
+    SharedReader reader = file.reader;
     Fetcher source = reader == null ? null : new Fetcher(reader);
     Runnable release = source == null ? () -> {} : source::close;
     Handle begun = null;
     try {
       begun = new Handle(begin.getAsLong(), release);
-      batch = new Batch(new Wire.In(begun.call(Native::schema)).type(), positions);
+      batch = new Batch(new Wire.In(begun.call(Native::scanSchema)).type(), positions, file.extensions);
     } catch (RuntimeException | Error e) {
       if (begun == null) {
         release.run();
@@ -44,17 +46,23 @@ public final class Scan implements AutoCloseable {
    *     java.io.InterruptedIOException} if the thread is interrupted
    */
   public boolean next() throws IOException {
+    boolean filled =
+        advance(scan -> Native.next(scan, batch.transfer.arrays, batch.transfer.header));
+    if (filled) {
+      batch.load();
+    }
+    return filled;
+  }
+
+  /** Polls, and fetches what the poll needs, until there is a batch or the scan ends. */
+  boolean advance(Handle.Call<Integer, IOException> poll) throws IOException {
     while (true) {
-      int step =
-          handle.call(scan -> Native.next(scan, batch.transfer.arrays, batch.transfer.header));
-      if (step == Native.BATCH) {
-        batch.load();
-        return true;
+      Checks.notInterrupted();
+      int step = handle.call(poll);
+      if (step != Native.NEEDS_BYTES) {
+        return step == Native.BATCH;
       }
-      if (step == Native.END || fetcher == null) {
-        return false;
-      }
-      fetcher.serve(handle);
+      Objects.requireNonNull(fetcher, "Only a range reader's bytes are asked for").serve(handle);
     }
   }
 

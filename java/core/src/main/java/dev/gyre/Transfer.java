@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A whole batch as it crosses to or from the native library in one call. Its twin is {@code
- * native/jni/src/transfer.rs}.
+ * native/jni/src/transfer}.
  *
  * <p>Nodes are numbered depth first. Node 0 holds the row positions and node 1 is the root. A
  * string node is followed by a node for its dictionary. When reading, the native side replaces an

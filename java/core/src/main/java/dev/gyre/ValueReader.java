@@ -23,6 +23,10 @@ final class ValueReader {
       return null;
     }
     if (vector.type() instanceof DType.Extension extension) {
+      if (vector.custom != null) {
+        Object stored = stored(vector, row);
+        return stored == null ? null : vector.custom.decode(extension, stored);
+      }
       if (extension.id().equals(DType.Extension.UUID)) {
         ByteBuffer bytes = ByteBuffer.wrap(vector.child(0).bytes(), vector.start(row), 16);
         return new UUID(bytes.getLong(), bytes.getLong());
@@ -31,6 +35,10 @@ final class ValueReader {
         return temporal(extension, vector, row);
       }
     }
+    return stored(vector, row);
+  }
+
+  private static @Nullable Object stored(Vector vector, int row) {
     DType storage = vector.type().storage();
     return switch (Shape.of(storage)) {
       case NULL -> null;

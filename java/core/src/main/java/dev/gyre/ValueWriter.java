@@ -23,6 +23,8 @@ final class ValueWriter {
   static void write(ColumnBuilder column, @Nullable Object value) {
     if (value == null) {
       column.appendNull();
+    } else if (column.custom != null) {
+      stored(column, column.type().storage(), encode(column.custom, column, value));
     } else if (column.type() instanceof DType.Extension type && type.timeUnit().isPresent()) {
       temporal(column, type, value);
     } else if (column.type() instanceof DType.Extension type
@@ -35,6 +37,10 @@ final class ValueWriter {
     } else {
       stored(column, column.type().storage(), value);
     }
+  }
+
+  private static <T> Object encode(ExtensionType<T> custom, ColumnBuilder column, Object value) {
+    return custom.encode((DType.Extension) column.type(), as(custom.valueClass(), column, value));
   }
 
   private static void stored(ColumnBuilder column, DType storage, Object value) {

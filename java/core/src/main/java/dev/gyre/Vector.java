@@ -7,6 +7,7 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ import org.jspecify.annotations.Nullable;
  * </table>
  */
 public final class Vector {
+  final @Nullable ExtensionType<?> custom;
   private final DType type;
   private final Shape shape;
   private final int node;
@@ -62,11 +64,20 @@ public final class Vector {
   private @Nullable Vector dictionary;
   private long dictionaryVersion;
 
-  Vector(DType type, int node) {
-    this(type, node, Shape.of(type) == Shape.STRINGS ? new Vector(type, node + 1, null) : null);
+  Vector(DType type, int node, Map<String, ExtensionType<?>> extensions) {
+    this(
+        type,
+        node,
+        extensions,
+        Shape.of(type) == Shape.STRINGS ? new Vector(type, node + 1, extensions, null) : null);
   }
 
-  private Vector(DType type, int node, @Nullable Vector dictionaryValues) {
+  private Vector(
+      DType type,
+      int node,
+      Map<String, ExtensionType<?>> extensions,
+      @Nullable Vector dictionaryValues) {
+    this.custom = type instanceof DType.Extension extension ? extensions.get(extension.id()) : null;
     this.type = type;
     this.shape = Shape.of(type);
     this.node = node;
@@ -75,7 +86,7 @@ public final class Vector {
     children = new Vector[fields.size()];
     int next = node + 1;
     for (int i = 0; i < children.length; i++) {
-      children[i] = new Vector(fields.get(i).type(), next);
+      children[i] = new Vector(fields.get(i).type(), next, extensions);
       next += Transfer.nodes(fields.get(i).type());
     }
   }
@@ -265,7 +276,7 @@ public final class Vector {
    * Instant} or without a zone {@code LocalDateTime}, {@code UUID}, {@code List} or for f32
    * elements that cannot be null {@code float[]}, and an ordered {@code Map} for a map, a struct or
    * a variant's two parts. A union gives its member's value, and another extension that of its
-   * storage.
+   * storage, unless it is a registered {@link ExtensionType}.
    */
   public @Nullable Object getObject(int row) {
     return ValueReader.read(this, Objects.checkIndex(row, length));

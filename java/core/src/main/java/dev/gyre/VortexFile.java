@@ -17,10 +17,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class VortexFile implements AutoCloseable {
   private final Handle handle;
-  private final @Nullable SharedReader reader;
+  final @Nullable SharedReader reader;
+  final Map<String, ExtensionType<?>> extensions;
   private volatile @Nullable DType schema;
 
-  private VortexFile(long handle, @Nullable SharedReader reader) {
+  private VortexFile(long handle, @Nullable SharedReader reader, OpenOptions options) {
+    this.extensions = options.extensions;
     this.handle = reader == null ? new Handle(handle) : new Handle(handle, reader::release);
     this.reader = reader;
   }
@@ -33,7 +35,7 @@ public final class VortexFile implements AutoCloseable {
   /** Opens a local file. */
   public static VortexFile open(Path path, OpenOptions options) throws IOException {
     NativeLoader.load();
-    return new VortexFile(Native.openPath(options.encode(path.toFile().getPath())), null);
+    return new VortexFile(Native.openPath(options.encode(path.toFile().getPath())), null, options);
   }
 
   /** Opens a copy of a file in memory. */
@@ -44,7 +46,7 @@ public final class VortexFile implements AutoCloseable {
   /** Opens a copy of a file in memory. */
   public static VortexFile open(byte[] content, OpenOptions options) {
     NativeLoader.load();
-    return new VortexFile(Native.openBytes(options.encode("<bytes>"), content), null);
+    return new VortexFile(Native.openBytes(options.encode("<bytes>"), content), null, options);
   }
 
   /** Opens a file through the caller's reader, and takes over closing it. */
@@ -65,7 +67,7 @@ public final class VortexFile implements AutoCloseable {
           fetcher.serve(opener);
         }
         shared.retain();
-        return new VortexFile(file, shared);
+        return new VortexFile(file, shared, options);
       }
     }
   }
@@ -160,7 +162,7 @@ public final class VortexFile implements AutoCloseable {
   public Scan scan(ScanOptions options) {
     byte[] request = options.encode();
     return new Scan(
-        () -> handle.call(file -> Native.beginScan(file, request)), reader, options.positions);
+        () -> handle.call(file -> Native.beginScan(file, request)), this, options.positions);
   }
 
   /** Reads the rows at these positions, in this order and with any repeats, into a new batch. */
@@ -172,7 +174,7 @@ public final class VortexFile implements AutoCloseable {
   public Batch take(Projection projection, long... rows) throws IOException {
     byte[] request = new Wire.Out().projection(projection).toBytes();
     try (Scan scan =
-        new Scan(() -> handle.call(file -> Native.beginTake(file, request, rows)), reader, false)) {
+        new Scan(() -> handle.call(file -> Native.beginTake(file, request, rows)), this, false)) {
       scan.next();
       return scan.batch();
     }

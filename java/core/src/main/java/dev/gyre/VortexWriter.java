@@ -3,7 +3,6 @@ package dev.gyre;
 import static dev.gyre.Checks.argument;
 
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -41,7 +40,7 @@ public final class VortexWriter implements AutoCloseable {
     this.sink = sink;
     try {
       NativeLoader.load();
-      root = new ColumnBuilder("", schema, Transfer.ROOT_NODE, tally);
+      root = new ColumnBuilder("", schema, Transfer.ROOT_NODE, tally, options.extensions);
       transfer = new Transfer(schema);
       handle = new Handle(Native.beginWrite(options.encode(schema)), sink::discard);
     } catch (RuntimeException | Error e) {
@@ -195,8 +194,13 @@ public final class VortexWriter implements AutoCloseable {
   }
 
   private void send(Transfer rows) throws IOException {
+    send(writer -> Native.write(writer, rows.arrays, rows.header));
+  }
+
+  /** Makes a native call that adds rows, and passes on the bytes that it completes. */
+  void send(Handle.Action<IOException> write) throws IOException {
     try {
-      handle.run(writer -> Native.write(writer, rows.arrays, rows.header));
+      handle.run(write);
       drain();
     } catch (IOException | RuntimeException | Error e) {
       abort();
@@ -207,9 +211,7 @@ public final class VortexWriter implements AutoCloseable {
   private void drain() throws IOException {
     int size;
     do {
-      if (Thread.currentThread().isInterrupted()) {
-        throw new InterruptedIOException("Interrupted while writing a Vortex file");
-      }
+      Checks.notInterrupted();
       size = handle.call(writer -> Native.drain(writer, drained));
       if (size > 0) {
         sink.stream.write(drained, 0, size);

@@ -17,8 +17,8 @@ import java.util.function.Supplier;
 
 /**
  * The messages that carry types, options and results across JNI: big-endian numbers, and a count
- * before each list and byte string. Its twin is {@code native/jni/src/wire.rs}. Enums travel as
- * their ordinals, since both sides ship in one jar.
+ * before each list and byte string. Its twins are {@code request.rs} and {@code reply.rs} in {@code
+ * native/jni}. Enums travel as their ordinals, since both sides ship in one jar.
  */
 @SuppressWarnings("EnumOrdinal")
 final class Wire {

@@ -28,6 +28,7 @@ public final class WriteOptions {
     static final ColumnOptions NONE = new ColumnOptions(List.of(), null, 0);
   }
 
+  final Map<String, ExtensionType<?>> extensions;
   private final boolean compact;
   private final LayoutPreset layout;
   private final @Nullable List<String> editions;
@@ -36,6 +37,7 @@ public final class WriteOptions {
   private final long memoryBudget;
 
   private WriteOptions(Builder builder) {
+    extensions = Map.copyOf(builder.extensions);
     compact = builder.compact;
     layout = builder.layout;
     editions = builder.editions;
@@ -69,6 +71,7 @@ public final class WriteOptions {
         "compact, layout, edition, memory-budget-bytes, metadata.<key>, "
             + "column.<name>.encodings, column.<name>.compact, column.<name>.chunk-rows";
 
+    private final Map<String, ExtensionType<?>> extensions = new TreeMap<>();
     private boolean compact;
     private LayoutPreset layout = LayoutPreset.SCAN;
     private @Nullable List<String> editions;
@@ -125,6 +128,14 @@ public final class WriteOptions {
     /** Stores bytes in the file under a key; see {@link VortexFile#metadata(String)}. */
     public Builder metadata(String key, byte[] value) {
       metadata.put(key, value.clone());
+      return this;
+    }
+
+    /**
+     * Takes the values of an extension type as the caller's class. No edition holds such a type.
+     */
+    public Builder extension(ExtensionType<?> type) {
+      extensions.put(type.id(), type);
       return this;
     }
 

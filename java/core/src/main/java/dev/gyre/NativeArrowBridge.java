@@ -1,0 +1,31 @@
+package dev.gyre;
+
+import dev.gyre.internal.ArrowBridge;
+import java.io.IOException;
+
+/** Found by name in {@link ArrowBridge#load()}. */
+final class NativeArrowBridge implements ArrowBridge {
+  NativeArrowBridge() {
+    NativeLoader.load();
+  }
+
+  @Override
+  public void exportSchema(Scan scan, long schema) {
+    scan.handle.run(handle -> Native.exportArrowSchema(handle, schema));
+  }
+
+  @Override
+  public boolean exportNext(Scan scan, long array) throws IOException {
+    return scan.advance(handle -> Native.nextArrow(handle, array));
+  }
+
+  @Override
+  public DType importSchema(long schema) {
+    return new Wire.In(Native.importArrowSchema(schema)).type();
+  }
+
+  @Override
+  public void write(VortexWriter writer, long schema, long array) throws IOException {
+    writer.send(handle -> Native.writeArrow(handle, schema, array));
+  }
+}

@@ -1,0 +1,35 @@
+package dev.gyre.internal;
+
+import dev.gyre.DType;
+import dev.gyre.Scan;
+import dev.gyre.VortexWriter;
+import java.io.IOException;
+
+/**
+ * What gyre-arrow needs from gyre-core. Not API: each number is the address of a struct of the
+ * Arrow C Data Interface, and a wrong one crashes the JVM.
+ */
+public interface ArrowBridge {
+  /** Returns the implementation, which lives beside the classes whose insides it needs. */
+  static ArrowBridge load() {
+    try {
+      var constructor = Class.forName("dev.gyre.NativeArrowBridge").getDeclaredConstructor();
+      constructor.setAccessible(true);
+      return (ArrowBridge) constructor.newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("gyre-core is incomplete", e);
+    }
+  }
+
+  /** Fills an empty {@code ArrowSchema}. */
+  void exportSchema(Scan scan, long schema);
+
+  /** Moves the next batch into an empty {@code ArrowArray}, or returns false at the end. */
+  boolean exportNext(Scan scan, long array) throws IOException;
+
+  /** Returns the type that an {@code ArrowSchema} is written as. */
+  DType importSchema(long schema);
+
+  /** Writes an {@code ArrowArray} and releases it. The {@code ArrowSchema} stays the caller's. */
+  void write(VortexWriter writer, long schema, long array) throws IOException;
+}

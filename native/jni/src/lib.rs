@@ -1,0 +1,43 @@
+//! The native half of `dev.gyre`: the methods of `dev.gyre.Native`.
+//!
+//! Nothing here starts a thread, keeps a Java reference beyond a call, or hands Java an address
+//! other than through the Arrow C Data Interface.
+
+mod arrays;
+mod guard;
+mod handles;
+mod reply;
+mod request;
+mod transfer;
+
+mod file;
+mod open;
+mod ranges;
+mod scan;
+mod write;
+
+use gyre::Memory;
+
+guard::entry_points! {
+    fn close(_env, handle: i64) -> () {
+        handles::close(handle);
+        Ok(())
+    }
+
+    fn liveHandles(_env) -> i64 {
+        Ok(handles::live() as i64)
+    }
+
+    fn nativeBytes(_env) -> i64 {
+        Ok(Memory::process_used() as i64)
+    }
+
+    fn memoryBudget(_env) -> i64 {
+        Ok(Memory::process_limit().try_into().unwrap_or(i64::MAX))
+    }
+
+    fn setMemoryBudget(_env, bytes: i64) -> () {
+        Memory::set_process_limit(bytes as usize);
+        Ok(())
+    }
+}

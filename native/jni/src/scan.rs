@@ -1,0 +1,114 @@
+//! Scans and takes, one crossing for each batch.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use gyre::{File, Filter, FloatRules, RowSet, Scan, ScanOptions, Selection, Step};
+use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray};
+
+use crate::arrays::longs;
+use crate::guard::{Failure, Result, entry_points};
+use crate::handles::{self, Exclusive};
+use crate::reply::Reply;
+use crate::request::Request;
+use crate::transfer::Exporter;
+
+const BATCH: i32 = 0;
+const END: i32 = 1;
+const NEEDS_BYTES: i32 = 2;
+
+pub struct ScanState {
+    pub scan: Scan,
+    pub wanted: Vec<gyre::Request>,
+    exporter: Exporter,
+    /// `None` unless Java asked for them.
+    positions: Option<Vec<u64>>,
+}
+
+impl ScanState {
+    fn insert(scan: Scan, positions: bool, cancel: Option<Arc<AtomicBool>>) -> i64 {
+        let (exporter, positions) = (Exporter::default(), positions.then(Vec::new));
+        let state = Self { scan, wanted: Vec::new(), exporter, positions };
+        handles::insert_cancellable(Exclusive::new(state), cancel)
+    }
+
+    pub fn with<R>(handle: i64, call: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        handles::get::<Exclusive<Self>>(handle)?.with(call)
+    }
+
+    /// Moves the scan on, calls `deliver` if that gives a batch, and returns the step as Java numbers it.
+    pub fn poll(&mut self, deliver: impl FnOnce(&mut Self) -> Result<()>) -> Result<i32> {
+        match self.scan.poll()? {
+            Step::Batch => deliver(self).map(|()| BATCH),
+            Step::End => Ok(END),
+            Step::Need(requests) => {
+                self.wanted = requests;
+                Ok(NEEDS_BYTES)
+            }
+        }
+    }
+}
+
+/// Reads what `ScanOptions.encode` says, and whether it asks for positions.
+fn read_options(request: &mut Request) -> Result<(ScanOptions, bool)> {
+    let mut options = ScanOptions::default();
+    options.cancel = Some(Arc::default());
+    options.projection = request.projection()?;
+    options.filter = Some(request.filter()?).filter(|filter| *filter != Filter::And(Vec::new()));
+    options.float_rules = request.one_of(&[FloatRules::Sql, FloatRules::TotalOrder])?;
+    options.rows = request.count()? as u64..request.count()? as u64;
+    options.selection =
+        match (request.flag()?, request.list(|request| Ok(request.count()? as u64))?) {
+            (true, rows) => Selection::Include(RowSet::Positions(rows)),
+            (false, rows) if rows.is_empty() => Selection::All,
+            (false, rows) => Selection::Exclude(RowSet::Positions(rows)),
+        };
+    options.limit = Some(request.count()? as u64).filter(|&limit| limit < i64::MAX as u64);
+    let positions = request.flag()?;
+    options.prune_only = request.flag()?;
+    options.keep_dictionaries = request.flag()?;
+    for bound in [&mut options.batch_rows, &mut options.batch_bytes, &mut options.memory_budget] {
+        *bound = request.setting()?.unwrap_or(*bound);
+    }
+    Ok((options, positions))
+}
+
+entry_points! {
+    fn beginScan(env, file: i64, options: JByteArray<'local>) -> i64 {
+        let file = handles::get::<File>(file)?;
+        let (options, positions) = read_options(&mut Request::new(&env.convert_byte_array(options)?))?;
+        Ok(ScanState::insert(file.scan(&options)?, positions, options.cancel))
+    }
+
+    fn beginTake(env, file: i64, projection: JByteArray<'local>, rows: JLongArray<'local>) -> i64 {
+        let file = handles::get::<File>(file)?;
+        let projection = Request::new(&env.convert_byte_array(projection)?).projection()?;
+        let mut positions = vec![0; rows.len(env)?];
+        rows.get_region(env, 0, &mut positions)?;
+        if let Some(row) = positions.iter().find(|row| row.is_negative()) {
+            return Err(Failure::argument(format!("{}: no row {row}", file.name())));
+        }
+        Ok(ScanState::insert(file.take(bytemuck::cast_slice(&positions), &projection)?, false, None))
+    }
+
+    fn scanSchema(env, scan: i64) -> JByteArray<'local> {
+        ScanState::with(scan, |state| Reply::default().dtype(state.scan.dtype()).send(env))
+    }
+
+    fn next(env, scan: i64, arrays: JObjectArray<'local>, header: JIntArray<'local>) -> i32 {
+        ScanState::with(scan, |state| {
+            state.poll(|ScanState { scan, exporter, positions, .. }| {
+                if let Some(positions) = positions {
+                    positions.clear();
+                    positions.extend(scan.positions().iter().map(|row| row as u64));
+                }
+                exporter.export(env, scan.batch(), positions.as_deref(), &arrays, &header)
+            })
+        })
+    }
+
+    fn counters(env, scan: i64) -> JLongArray<'local> {
+        let (counters, peak) = ScanState::with(scan, |state| Ok((state.scan.counters(), state.scan.memory().peak())))?;
+        longs(env, &[counters.requests, counters.bytes, counters.zones_pruned, counters.rows_decoded, peak as u64])
+    }
+}

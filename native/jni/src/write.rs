@@ -1,0 +1,84 @@
+//! Writers. Java sends batches and drains the finished bytes.
+
+use gyre::write::{ColumnOptions, LayoutOptions, WriteOptions, Writer};
+use gyre::{Column, DType, Editions, Memory};
+use jni::objects::{JByteArray, JIntArray, JObjectArray};
+
+use crate::guard::{Result, entry_points};
+use crate::handles::{self, Exclusive};
+use crate::reply::Reply;
+use crate::request::Request;
+use crate::transfer::import;
+
+pub struct WriterState {
+    pub writer: Writer,
+    /// Reused for each batch that Java sends.
+    pub batch: Column,
+}
+
+impl WriterState {
+    pub fn with<R>(handle: i64, call: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        handles::get::<Exclusive<Self>>(handle)?.with(call)
+    }
+}
+
+/// Reads what `WriteOptions.encode` says.
+fn read_options(request: &mut Request) -> Result<(DType, WriteOptions)> {
+    let (dtype, mut options) = (request.dtype()?, WriteOptions::default());
+    options.compact = request.flag()?;
+    options.layout = request.one_of(&[LayoutOptions::SCAN, LayoutOptions::RANDOM_ACCESS])?;
+    options.memory_budget = request.setting()?.or(options.memory_budget);
+    let editions = request.list(Request::text)?;
+    if !editions.is_empty() {
+        options.editions = Editions::named(editions)?;
+    }
+    options
+        .metadata
+        .extend(request.list(|request| Ok((request.text()?.into(), request.bytes()?.into())))?);
+    options.columns.extend(request.list(|request| {
+        let (name, mut column) = (request.text()?.into(), ColumnOptions::default());
+        column.encodings = request.list(|request| request.text().map(String::from))?;
+        column.chunk_rows = request.setting()?;
+        column.compact = request.flag()?.then_some(request.flag()?);
+        Ok((name, column))
+    })?);
+    Ok((dtype, options))
+}
+
+entry_points! {
+    fn beginWrite(env, options: JByteArray<'local>) -> i64 {
+        let (dtype, options) = read_options(&mut Request::new(&env.convert_byte_array(options)?))?;
+        let writer = Writer::new(&dtype, &options)?;
+        let batch = Column::new(&dtype, &Memory::unlimited());
+        Ok(handles::insert(Exclusive::new(WriterState { writer, batch })))
+    }
+
+    fn write(env, writer: i64, arrays: JObjectArray<'local>, header: JIntArray<'local>) -> () {
+        WriterState::with(writer, |WriterState { writer, batch }| {
+            import(env, batch, &arrays, &header)?;
+            Ok(writer.write(batch)?)
+        })
+    }
+
+    fn drain(env, writer: i64, buffer: JByteArray<'local>) -> i32 {
+        let mut bytes = vec![0; buffer.len(env)?];
+        let len = WriterState::with(writer, |state| Ok(state.writer.drain(&mut bytes)))?;
+        buffer.set_region(env, 0, bytemuck::cast_slice(&bytes[..len]))?;
+        Ok(len as i32)
+    }
+
+    fn estimatedSize(_env, writer: i64) -> i64 {
+        WriterState::with(writer, |state| Ok(state.writer.estimated_size()? as i64))
+    }
+
+    fn finishWrite(env, writer: i64) -> JByteArray<'local> {
+        let summary = WriterState::with(writer, |state| Ok(state.writer.finish()?))?;
+        let mut reply = Reply::default();
+        reply.number(summary.rows).number(summary.bytes).list(&summary.leaves, |reply, leaf| {
+            reply.list(&leaf.path, Reply::bytes).number(leaf.bytes);
+            reply.number(leaf.value_count).number(leaf.null_count).number(leaf.nan_count);
+            reply.bound(leaf.min.as_ref(), &leaf.dtype).bound(leaf.max.as_ref(), &leaf.dtype)
+        });
+        reply.send(env)
+    }
+}
