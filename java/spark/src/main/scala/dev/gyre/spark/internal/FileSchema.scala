@@ -7,7 +7,10 @@ import scala.jdk.CollectionConverters._
 import dev.gyre.DType
 import org.apache.spark.sql.types.{ArrayType, MapType, StructType}
 
-/** One file's columns, found by name under Spark's rule for letter case. */
+/** One file's columns, found by name under Spark's rule for letter case.
+ *
+ * @param defaults for each of the table's data columns, what it reads as if the file lacks it
+ */
 private[internal] final class FileSchema(
     root: DType,
     caseSensitive: Boolean,
@@ -40,8 +43,7 @@ private[internal] final class FileSchema(
 
   private def fold(name: String) = if (caseSensitive) name else name.toLowerCase(Locale.ROOT)
 
-  /** What a column that the file lacks reads as: null, or the default that it was added with. */
-  def absentValue(column: String): Any = defaults.getOrElse(column, null)
+  def absentValue(column: String): Any = defaults(column)
 
   /** Finds what a condition tests, and fails as reading it would if its type does not fit. */
   def locate(operand: Operand): OperandSource = {
@@ -49,7 +51,7 @@ private[internal] final class FileSchema(
       (stored.storage, rest.headOption) match {
         case (_: DType.Null, _) => OperandSource.Absent(null)
         case (_, None) =>
-          operand.dataType match {
+          SparkTypes.sqlType(operand.dataType) match {
             case _: StructType | _: ArrayType | _: MapType => // only ever tested for null
             case leaf => ColumnLoader.of(operand.path.mkString("."), leaf, stored)
           }
@@ -62,7 +64,8 @@ private[internal] final class FileSchema(
           }
         case _ => OperandSource.Elsewhere
       }
-    descend(columns, operand.path, Vector.empty)
+    if (defaults.contains(operand.column.name)) descend(columns, operand.path, Vector.empty)
+ else OperandSource.Elsewhere
   }
 }
 

@@ -78,7 +78,7 @@ private[internal] object ReadContext {
       VortexOptions(spark, options),
       spark.sparkContext.broadcast(new SerializableConfiguration(hadoopConf)),
       spark.sessionState.conf.caseSensitiveAnalysis,
-      defaults.filter { case (_, value) => value != null }.toMap
+      defaults.toMap
     )
   }
 

@@ -58,7 +58,9 @@ final class VortexFileFormat extends FileFormat with DataSourceRegister with Ser
       options: Map[String, String],
       hadoopConf: Configuration
   ): PartitionedFile => Iterator[InternalRow] = {
-    val context = ReadContext(spark, options, hadoopConf, dataSchema)
+    // Spark has put the options into `hadoopConf` in lower case, where Hadoop may not find them.
+    val conf = spark.sessionState.newHadoopConfWithOptions(VortexOptions.asWritten(options))
+    val context = ReadContext(spark, options, conf, dataSchema)
     // Spark applies V1's filters again.
     val conditions = Conditions(hints = filters.flatMap(SourceFilters.toCatalyst(_, dataSchema)))
     val inBatches = options.get(FileFormat.OPTION_RETURNING_BATCH).contains("true")
