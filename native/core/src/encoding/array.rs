@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use bytemuck::Pod;
+
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
@@ -78,6 +80,33 @@ impl Rows<'_> {
             Self::Run(run) => run.start + index,
             Self::Picked(rows) => rows[index],
         }
+    }
+
+    /// Visits each part that has rows, with those rows counted from its start. `starts` are the
+    /// first row of each part and the end of the last.
+    pub(crate) fn split(
+        &self,
+        starts: &[usize],
+        mut visit: impl FnMut(usize, &Rows) -> Result<()>,
+    ) -> Result<()> {
+        let (mut done, mut local) = (0, Vec::new());
+        while done < self.len() {
+            let first = self.get(done);
+            let part = starts.partition_point(|&start| start <= first) - 1;
+            let (start, end) = (starts[part], starts[part + 1]);
+            let rows = match self {
+                Self::Run(run) => Rows::Run(first - start..run.end.min(end) - start),
+                Self::Picked(rows) => {
+                    let inside = rows[done..].iter().take_while(|&&row| row < end);
+                    local.clear();
+                    local.extend(inside.map(|row| row - start));
+                    Rows::Picked(&local)
+                }
+            };
+            done += rows.len();
+            visit(part, &rows)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = usize> {
@@ -276,6 +305,38 @@ impl Array {
         self.read(&Rows::Picked(&picked), out)
     }
 
+    /// Appends the rows at `indices`, which come in any order and may repeat.
+    pub(crate) fn take(&self, indices: &[usize], out: &mut Column) -> Result<()> {
+        let mut distinct = indices.to_vec();
+        distinct.sort_unstable();
+        distinct.dedup();
+        if distinct == indices {
+            return self.read(&Rows::Picked(indices), out);
+        }
+        let mut values = out.empty_like();
+        self.read(&Rows::Picked(&distinct), &mut values)?;
+        let position = |index: &usize| distinct.partition_point(|other| other < index);
+        out.gather(&values, &indices.iter().map(position).collect::<Vec<_>>())
+    }
+
+    /// Appends the rows of an integer array to a column that is 8 bytes wide or wider.
+    pub(crate) fn read_widened(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let ptype = self.dtype.ptype().expect("parts are parsed as integers");
+        if ptype.width() == out.fixed().width {
+            return self.read(rows, out);
+        }
+        let (start, narrow) = (out.len(), self.column(rows, out.memory())?);
+        let (source, wide) = (narrow.fixed().values.bytes(), out.fixed_mut()?);
+        if wide.width == 8 {
+            convert::resize(source, ptype, wide.values.grow::<u64>(rows.len())?);
+        } else {
+            let target = wide.values.grow(rows.len() * wide.width)?;
+            convert::resize_signed(source, ptype.width(), target, wide.width);
+        }
+        out.mask_like(start, &narrow);
+        Ok(())
+    }
+
     /// See [`Decoder::bounds`].
     pub(crate) fn bounds(&self) -> Option<RangeInclusive<i128>> {
         self.decoder.bounds()
@@ -312,4 +373,18 @@ pub(super) fn join_adjacent(
         }
         Some(joined)
     })
+}
+
+impl Column {
+    /// Gives the rows from `start` on the nulls of `other`.
+    pub(super) fn mask_like(&mut self, start: usize, other: &Self) {
+        if let Some(valid) = other.validity() {
+            self.mask(start, &valid);
+        }
+    }
+
+    /// The numbers from row `start` on, to change in place.
+    pub(super) fn lanes_from<T: Pod>(&mut self, start: usize) -> Result<&mut [T]> {
+        Ok(&mut self.fixed_mut()?.values.typed_mut()?[start..])
+    }
 }

@@ -17,8 +17,7 @@ impl Encoding for Extension {
 
     fn parse(&self, node: &Node) -> Result<Array> {
         let Kind::Extension(extension) = node.dtype.kind() else { return Err(node.wrong_dtype()) };
-        node.buffers::<0>()?;
-        node.expect_children(1)?;
+        node.expect_only_children(1)?;
         Ok(node.child(0, &extension.storage, node.len)?.retyped(node.dtype))
     }
 

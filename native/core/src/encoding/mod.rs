@@ -3,21 +3,56 @@
 //! To add one, implement [`Encoding`] and [`Decoder`], then list it in this file's table or, from
 //! another crate, pass it to [`Encodings::register`].
 
+// What encodings share.
 mod array;
 pub(crate) mod build;
+mod lengths;
 mod node;
 mod offsets;
+mod paged;
+mod patches;
+mod sorted;
+mod whole;
 
+pub(crate) mod alp;
+pub(crate) mod alp_rd;
+pub(crate) mod bit_packed;
+pub(crate) mod bit_packed_v2;
 pub(crate) mod boolean;
+pub(crate) mod byte_bool;
+pub(crate) mod chunked;
+pub(crate) mod constant;
+pub(crate) mod date_time_parts;
 pub(crate) mod decimal;
+pub(crate) mod decimal_parts;
+pub(crate) mod decimal_parts_v2;
+pub(crate) mod delta;
+pub(crate) mod dictionary;
 pub(crate) mod extension;
 pub(crate) mod fixed_size_list;
+pub(crate) mod frame_of_reference;
+pub(crate) mod frame_of_reference_v2;
+pub(crate) mod fsst;
 pub(crate) mod list;
+pub(crate) mod list_view;
+pub(crate) mod map;
 pub(crate) mod masked;
 pub(crate) mod null;
+pub(crate) mod onpair;
+pub(crate) mod patched;
+pub(crate) mod pco;
 pub(crate) mod primitive;
+pub(crate) mod rle;
+pub(crate) mod run_end;
+pub(crate) mod sequence;
+pub(crate) mod sparse;
 pub(crate) mod structure;
+pub(crate) mod union;
 pub(crate) mod varbin;
+pub(crate) mod varbin_view;
+pub(crate) mod zigzag;
+pub(crate) mod zstd;
+pub(crate) mod zstd_buffers;
 
 use std::fmt;
 use std::sync::Arc;
@@ -42,7 +77,36 @@ const BUILT_IN: &[&dyn Encoding] = &[
     &list::List,
     &fixed_size_list::FixedSizeList,
     &extension::Extension,
+    &list_view::ListView,
+    &map::Map,
+    &union::Union,
+    &constant::Constant,
     &masked::Masked,
+    &sequence::Sequence,
+    &bit_packed::BitPacked,
+    &frame_of_reference::FrameOfReference,
+    &zigzag::ZigZag,
+    &sparse::Sparse,
+    &run_end::RunEnd,
+    &rle::Rle,
+    &delta::Delta,
+    &alp::Alp,
+    &alp_rd::AlpRd,
+    &decimal_parts::DecimalParts,
+    &date_time_parts::DateTimeParts,
+    &dictionary::Dictionary,
+    &chunked::Chunked,
+    &fsst::Fsst,
+    &onpair::OnPair,
+    &pco::Pco,
+    &zstd::Zstd,
+    &byte_bool::ByteBool,
+    &varbin_view::VarBinView,
+    &patched::Patched,
+    &zstd_buffers::ZstdBuffers,
+    &bit_packed_v2::BitPackedV2,
+    &frame_of_reference_v2::FrameOfReferenceV2,
+    &decimal_parts_v2::DecimalPartsV2,
 ];
 
 /// One way to store an array.

@@ -1,6 +1,6 @@
 //! A stored node while it is parsed.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,8 +12,11 @@ use super::{Array, Decoder, Encodings};
 use crate::column::Column;
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Error, Result, ensure, error};
+use crate::kernel::BLOCK;
 use crate::limits::{ARRAY_DEPTH, ROWS};
+use crate::scalar::Scalar;
 use crate::wire::array::ArrayNode;
+use crate::wire::scalar::{Member, ProtoScalar};
 
 /// An [`ArrayNode`] with the dtype and length that its parent gives it.
 pub struct Node<'a> {
@@ -24,7 +27,7 @@ pub struct Node<'a> {
     /// The number of its values.
     pub len: usize,
     /// Whether the node is beneath a signed `fastlanes.for`, where old files hold unsigned scalars.
-    pub(super) in_signed_frame: bool,
+    pub(super) in_signed_frame: Cell<bool>,
     encodings: &'a Encodings,
     depth: usize,
     unknown_below: OnceCell<Arc<str>>,
@@ -37,8 +40,8 @@ impl<'a> Node<'a> {
         dtype: &'a DType,
         len: usize,
     ) -> Self {
-        let unknown_below = OnceCell::new();
-        Self { stored, dtype, len, in_signed_frame: false, encodings, depth: 1, unknown_below }
+        let (in_signed_frame, unknown_below) = Default::default();
+        Self { stored, dtype, len, in_signed_frame, encodings, depth: 1, unknown_below }
     }
 
     /// The array that `decoder` makes of this node.
@@ -113,7 +116,7 @@ impl<'a> Node<'a> {
         ARRAY_DEPTH.check(self.depth + 1)?;
         ensure!(len <= ROWS.max, Corrupt, "a child claims {len} values");
         let below = Node {
-            in_signed_frame: self.in_signed_frame,
+            in_signed_frame: self.in_signed_frame.clone(),
             depth: self.depth + 1,
             ..Node::root(self.encodings, stored, dtype, len)
         };
@@ -132,6 +135,37 @@ impl<'a> Node<'a> {
         Ok(M::decode(&self.stored.metadata[..])?)
     }
 
+    /// The value of a scalar of the node's type.
+    pub(super) fn scalar(&self, stored: &ProtoScalar) -> Result<Scalar> {
+        match (self.dtype.ptype(), &stored.member) {
+            (Some(ptype), &Some(Member::Unsigned(bits)))
+                if self.in_signed_frame.get() && ptype.is_signed() =>
+            {
+                stored.to_scalar(&DType::primitive(ptype.unsigned(), false))?;
+                Ok(Scalar::from_bits(ptype, bits))
+            }
+            _ => stored.to_scalar(self.dtype),
+        }
+    }
+
+    /// The value of a scalar of the node's integer type, which must not be null.
+    pub(super) fn integer(&self, stored: &ProtoScalar) -> Result<i128> {
+        match self.scalar(stored)? {
+            Scalar::Int(value) => Ok(value),
+            other => Err(error!(Corrupt, "expected an integer, found {other:?}")),
+        }
+    }
+
+    /// What parses a node in this one's place, at some later time.
+    pub(super) fn parser(&self) -> impl Fn(&ArrayNode) -> Result<Array> + Send + Sync + use<> {
+        let (encodings, dtype) = (self.encodings.clone(), self.dtype.clone());
+        let &Self { len, depth, .. } = self;
+        move |stored| {
+            let node = Node { depth, ..Node::root(&encodings, stored, &dtype, len) };
+            node.parse_below(stored, &dtype, len, Node::parse)
+        }
+    }
+
     /// The optional validity that follows `children` other children.
     pub(super) fn validity_after(&self, children: usize) -> Result<Option<Array>> {
         if self.stored.children.len() == children + 1 {
@@ -148,6 +182,16 @@ impl<'a> Node<'a> {
     /// The node's number type, if `accepts` it.
     pub(super) fn ptype(&self, accepts: impl Fn(PType) -> bool) -> Result<PType> {
         self.dtype.ptype().filter(|&ptype| accepts(ptype)).ok_or_else(|| self.wrong_dtype())
+    }
+
+    pub(super) fn integer_ptype(&self) -> Result<PType> {
+        self.ptype(|ptype| !ptype.is_float())
+    }
+
+    /// Checks that there are no buffers and exactly `count` children.
+    pub(super) fn expect_only_children(&self, count: usize) -> Result<()> {
+        self.buffers::<0>()?;
+        self.expect_children(count)
     }
 
     pub(super) fn expect_strings(&self) -> Result<()> {
@@ -170,6 +214,13 @@ pub(super) fn integer_dtype(ptype: u32, nullable: bool) -> Result<DType> {
     let ptype = PType::try_from(ptype)?;
     ensure!(!ptype.is_float(), Corrupt, "{ptype} is not an integer type");
     Ok(DType::primitive(ptype, nullable))
+}
+
+/// Checks the position of an array's first row in its first block.
+pub(super) fn block_offset(offset: impl Into<u64>) -> Result<usize> {
+    let offset = offset.into() as usize;
+    ensure!(offset < BLOCK, Corrupt, "the first row is at {offset} in a block of {BLOCK}");
+    Ok(offset)
 }
 
 struct Unknown(Arc<str>);

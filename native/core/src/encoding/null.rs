@@ -18,8 +18,7 @@ impl Encoding for Null {
 
     fn parse(&self, node: &Node) -> Result<Array> {
         let Kind::Null = node.dtype.storage().kind() else { return Err(node.wrong_dtype()) };
-        node.buffers::<0>()?;
-        node.expect_children(0)?;
+        node.expect_only_children(0)?;
         Ok(node.array(Self))
     }
 

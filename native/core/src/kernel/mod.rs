@@ -2,6 +2,10 @@
 
 pub(crate) mod compare;
 pub(crate) mod convert;
+pub(crate) mod float;
+pub(crate) mod pack;
+pub(crate) mod runs;
+pub(crate) mod tokens;
 
 /// The values in a FastLanes block, which is the unit of most decoding.
 pub(crate) const BLOCK: usize = 1024;
@@ -34,9 +38,10 @@ macro_rules! with_lane {
 pub(crate) use with_lane;
 
 /// An unsigned integer that stands in for every number type of its width.
-pub(crate) trait Lane: bytemuck::Pod + Ord + Into<u64> {
+pub(crate) trait Lane: bytemuck::Pod + Ord + Into<u64> + fastlanes::FoR {
     /// The low bits of `bits`.
     fn truncate(bits: u64) -> Self;
+    fn wrapping_add(self, other: Self) -> Self;
     fn wrapping_sub(self, other: Self) -> Self;
 }
 
@@ -49,6 +54,11 @@ macro_rules! impl_lane {
             }
 
             #[inline(always)]
+            fn wrapping_add(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+
+            #[inline(always)]
             fn wrapping_sub(self, other: Self) -> Self {
                 self.wrapping_sub(other)
             }
@@ -57,3 +67,9 @@ macro_rules! impl_lane {
 }
 
 impl_lane!(u8 u16 u32 u64);
+
+/// Adds the low bits of `addend` to each of `values`, wrapping.
+pub(crate) fn add<T: Lane>(values: &mut [T], addend: u64) {
+    let addend = T::truncate(addend);
+    values.iter_mut().for_each(|value| *value = value.wrapping_add(addend));
+}

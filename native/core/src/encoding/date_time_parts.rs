@@ -1,0 +1,138 @@
+//! `vortex.datetimeparts`: timestamps as days, seconds and ticks.
+
+use std::ops::{Range, RangeInclusive};
+
+use prost::Message;
+
+use super::node::integer_dtype;
+use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::bitmap::Bitmap;
+use crate::column::Column;
+use crate::dtype::{DType, Kind, Meaning, PType};
+use crate::error::Result;
+use crate::expr::Test;
+use crate::memory::Memory;
+use crate::range_set::RangeSet;
+use crate::scalar::i256;
+
+pub(crate) const ID: &str = "vortex.datetimeparts";
+
+const SECONDS_PER_DAY: i64 = 86_400;
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(uint32, tag = "1")]
+    days_ptype: u32,
+    #[prost(uint32, tag = "2")]
+    seconds_ptype: u32,
+    #[prost(uint32, tag = "3")]
+    ticks_ptype: u32,
+}
+
+pub(super) struct DateTimeParts;
+
+impl Encoding for DateTimeParts {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let per_second = ticks_per_second(node.dtype).ok_or_else(|| node.wrong_dtype())?;
+        node.expect_only_children(3)?;
+        let Metadata { days_ptype, seconds_ptype, ticks_ptype } = node.metadata()?;
+        Ok(node.array(Parts {
+            days: node.child(0, &integer_dtype(days_ptype, node.dtype.is_nullable())?, node.len)?,
+            seconds: node.integers(1, seconds_ptype, node.len)?,
+            ticks: node.integers(2, ticks_ptype, node.len)?,
+            per_second,
+        }))
+    }
+}
+
+/// `None` unless `dtype` is a timestamp in seconds or less.
+fn ticks_per_second(dtype: &DType) -> Option<i64> {
+    let Kind::Extension(extension) = dtype.kind() else { return None };
+    let Ok(Meaning::Timestamp(unit, _)) = extension.meaning() else { return None };
+    Some(1_000_000_000 / unit.nanoseconds()).filter(|&ticks| ticks > 0)
+}
+
+struct Parts {
+    days: Array,
+    seconds: Array,
+    ticks: Array,
+    per_second: i64,
+}
+
+impl Parts {
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let (start, memory) = (out.len(), out.memory().clone());
+        self.days.read_widened(rows, out)?;
+        let values = out.lanes_from::<i64>(start)?;
+        for (part, factor) in [(&self.seconds, SECONDS_PER_DAY), (&self.ticks, self.per_second)] {
+            if part.bounds() == Some(0..=0) {
+                values.iter_mut().for_each(|value| *value = value.wrapping_mul(factor));
+            } else {
+                for (value, &part) in values.iter_mut().zip(part.indices(rows, &memory)?.typed()) {
+                    *value = value.wrapping_mul(factor).wrapping_add(part);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The days on which some time passes, and those on which every time does. `None` if the parts'
+    /// metadata does not rule out a sum that wraps.
+    fn passing_days(&self, keys: &RangeSet<i256>) -> Option<[RangeSet<i256>; 2]> {
+        let bounds = |part: &Array| {
+            part.bounds().map(RangeInclusive::into_inner).or(part.dtype().ptype().map(PType::range))
+        };
+        let (days, seconds, ticks) =
+            (bounds(&self.days)?, bounds(&self.seconds)?, bounds(&self.ticks)?);
+        let (second, day) =
+            (i128::from(self.per_second), i128::from(SECONDS_PER_DAY * self.per_second));
+        let (earliest, latest) = (seconds.0 * second + ticks.0, seconds.1 * second + ticks.1);
+        let (first, last) = (days.0 * day + earliest, days.1 * day + latest);
+        i64::try_from(first).and(i64::try_from(last)).ok()?;
+        // The first day on which `time` of day is at or after `key`.
+        let day_from = |key: i256, time: i128| i256::from(-(time - key.as_i128()).div_euclid(day));
+        let passing = || keys.ranges(first.into()..(last + 1).into());
+        Some([(latest, earliest), (earliest, latest)].map(|(at_start, at_end)| {
+            passing()
+                .map(|keys| day_from(keys.start, at_start)..day_from(keys.end, at_end))
+                .collect()
+        }))
+    }
+}
+
+impl Decoder for Parts {
+    decode_and_select_by_read!();
+
+    fn test(
+        &self,
+        array: &Array,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        let days = match test {
+            Test::NotNull => return self.days.test(test, rows, memory, out),
+            Test::Keys(keys) => self.passing_days(keys),
+            _ => None,
+        };
+        if let Some([some, all]) = days {
+            // The days alone decide, unless a row falls on a day that a boundary cuts.
+            let mut undecided = Bitmap::new();
+            self.days.test(
+                &Test::Keys(some.difference(&all)),
+                rows.clone(),
+                memory,
+                &mut undecided,
+            )?;
+            if undecided.count_ones() == 0 {
+                return self.days.test(&Test::Keys(all), rows, memory, out);
+            }
+        }
+        array.test_by_decoding(test, rows, memory, out)
+    }
+}

@@ -1,0 +1,69 @@
+//! `vortex.decimal_byte_parts`: decimals as a child of signed integers.
+
+use std::ops::Range;
+
+use prost::Message;
+
+use super::{Array, Decoder, Encoding, Node, Rows, decimal, decode_and_select_by_read};
+use crate::bitmap::Bitmap;
+use crate::column::Column;
+use crate::dtype::{DType, PType};
+use crate::error::{Result, ensure};
+use crate::expr::Test;
+use crate::memory::Memory;
+
+pub(crate) const ID: &str = "vortex.decimal_byte_parts";
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(uint32, tag = "1")]
+    ptype: u32,
+    #[prost(uint32, tag = "2")]
+    lower_parts: u32,
+}
+
+pub(super) struct DecimalParts;
+
+impl Encoding for DecimalParts {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let Metadata { ptype, lower_parts } = node.metadata()?;
+        ensure!(lower_parts == 0, Corrupt, "a decimal cannot have {lower_parts} lower parts");
+        node.expect_only_children(1)?;
+        Ok(node.array(Unscaled::parse(node, ptype)?))
+    }
+}
+
+/// The first child: each decimal's unscaled integer, or the top of it.
+pub(super) struct Unscaled(pub(super) Array);
+
+impl Unscaled {
+    pub(super) fn parse(node: &Node, ptype: u32) -> Result<Self> {
+        decimal::decoded_width(node.dtype).ok_or_else(|| node.wrong_dtype())?;
+        let ptype = PType::try_from(ptype)?;
+        ensure!(ptype.is_signed(), Corrupt, "a decimal cannot be stored as {ptype}");
+        node.child(0, &DType::primitive(ptype, node.dtype.is_nullable()), node.len).map(Self)
+    }
+
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        self.0.read_widened(rows, out)
+    }
+}
+
+impl Decoder for Unscaled {
+    decode_and_select_by_read!();
+
+    fn test(
+        &self,
+        _: &Array,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        self.0.test(test, rows, memory, out)
+    }
+}

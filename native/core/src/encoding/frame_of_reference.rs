@@ -1,0 +1,82 @@
+//! `fastlanes.for`: integers as their distance from one reference.
+
+use std::ops::Range;
+
+use super::{Array, Decoder, Encoding, Node, Rows, bit_packed, decode_and_select_by_read};
+use crate::bitmap::Bitmap;
+use crate::column::Column;
+use crate::dtype::PType;
+use crate::error::Result;
+use crate::expr::Test;
+use crate::kernel;
+use crate::kernel::with_lane;
+use crate::memory::Memory;
+use crate::scalar::i256;
+
+pub(crate) const ID: &str = "fastlanes.for";
+
+pub(super) struct FrameOfReference;
+
+impl Encoding for FrameOfReference {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let ptype = node.integer_ptype()?;
+        node.expect_only_children(1)?;
+        let reference = node.integer(&node.metadata()?)?;
+        node.in_signed_frame.set(ptype.is_signed());
+        let child = node.stored_child(0)?;
+        if &*child.id == bit_packed::ID {
+            return node.parse_below(child, node.dtype, node.len, |child| {
+                bit_packed::parse_plus(child, reference)
+            });
+        }
+        Ok(node.array(Shifted {
+            distances: node.child(0, node.dtype, node.len)?,
+            reference,
+            ptype,
+        }))
+    }
+}
+
+struct Shifted {
+    distances: Array,
+    reference: i128,
+    ptype: PType,
+}
+
+impl Shifted {
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let start = out.len();
+        self.distances.read(rows, out)?;
+        with_lane!(self.ptype.width(), |T| kernel::add(
+            out.lanes_from::<T>(start)?,
+            self.reference as u64
+        ));
+        Ok(())
+    }
+}
+
+impl Decoder for Shifted {
+    decode_and_select_by_read!();
+
+    fn test(
+        &self,
+        _: &Array,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        let Test::Keys(keys) = test else { return self.distances.test(test, rows, memory, out) };
+        // The sum wraps, so a value can also come from a distance one whole turn away.
+        let (min, max) = self.ptype.range();
+        let turns = [min - max - 1, 0, max + 1 - min].map(|turn| i256::from(turn - self.reference));
+        let passing = keys.ranges(min.into()..(max + 1).into());
+        let distances =
+            passing.flat_map(|keys| turns.map(|shift| keys.start + shift..keys.end + shift));
+        self.distances.test(&Test::Keys(distances.collect()), rows, memory, out)
+    }
+}

@@ -1,0 +1,71 @@
+//! The child of FSST and OnPair that states each string's decoded length.
+
+use std::ops::Range;
+
+use super::{Array, Rows};
+use crate::bitmap::Bitmap;
+use crate::column::Column;
+use crate::error::{Result, ensure};
+use crate::expr::Test;
+use crate::kernel::tokens::SLACK;
+use crate::memory::Memory;
+use crate::range_set::RangeSet;
+
+pub(super) struct Lengths(pub(super) Array);
+
+impl Lengths {
+    /// Appends the strings of `rows`, whose total length must be in `possible`. `expand` writes
+    /// their bytes into a slice with [`SLACK`] to spare, and says how many there were.
+    pub(super) fn read(
+        &self,
+        rows: &Rows,
+        possible: Range<usize>,
+        out: &mut Column,
+        expand: impl FnOnce(&mut [u8]) -> Result<Option<usize>>,
+    ) -> Result<()> {
+        let lengths = self.0.indices(rows, out.memory())?;
+        let lengths = lengths.typed::<usize>();
+        let (total, all_bits) = lengths
+            .iter()
+            .fold((0usize, 0), |(sum, bits), &len| (sum.wrapping_add(len), bits | len));
+        let plausible = all_bits >> 32 == 0 && possible.contains(&total);
+        ensure!(plausible, Corrupt, "the lengths of strings do not match their codes");
+        let out = out.strings_mut()?;
+        let end = out.bytes.len() + total;
+        let expanded = expand(out.bytes.grow(total + SLACK)?)?;
+        ensure!(
+            expanded == Some(total),
+            Corrupt,
+            "codes do not expand to the lengths of their strings"
+        );
+        out.bytes.truncate(end);
+        out.offsets.extend_lengths(lengths.iter().copied()).map(drop)
+    }
+
+    /// Tests the strings of `array`. For equality, only those of the right length are decoded.
+    pub(super) fn test(
+        &self,
+        array: &Array,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        let Some((value, equal)) = test.as_equality() else {
+            return array.test_by_decoding(test, rows, memory, out);
+        };
+        let (len, mut candidates) = (value.len() as i128, Bitmap::new());
+        let same_length = Test::Keys(RangeSet::of(len.into()..(len + 1).into()));
+        self.0.test(&same_length, rows.clone(), memory, &mut candidates)?;
+        if candidates.count_ones() > rows.len() / 4 {
+            return array.test_by_decoding(test, rows, memory, out);
+        }
+        let picked: Vec<_> = candidates.ones().map(|place| rows.start + place).collect();
+        let (start, strings) = (out.len(), array.column(&Rows::Picked(&picked), memory)?);
+        out.extend_constant(rows.len(), !equal);
+        for (place, string) in candidates.ones().zip(strings.strings().iter()) {
+            out.set(start + place, (string == value) == equal);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,28 @@
+//! `vortex.map`: a list view of keys and values.
+
+use super::{Array, Encoding, Node, list_view};
+use crate::dtype::{DType, Kind};
+use crate::error::{Result, ensure};
+
+pub(crate) const ID: &str = "vortex.map";
+
+pub(super) struct Map;
+
+impl Encoding for Map {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let entries = entries_dtype(node.dtype.storage()).ok_or_else(|| node.wrong_dtype())?;
+        node.expect_only_children(1)?;
+        let id = &*node.stored_child(0)?.id;
+        ensure!(id == list_view::ID, Corrupt, "the entries are in {id:?}");
+        Ok(node.child(0, &entries, node.len)?.retyped(node.dtype))
+    }
+}
+
+fn entries_dtype(map: &DType) -> Option<DType> {
+    let Kind::Map { .. } = map.kind() else { return None };
+    Some(DType::new(Kind::List(map.element()?.into()), map.is_nullable()))
+}

@@ -1,0 +1,164 @@
+//! What Pco and Zstandard share: the values that are not null, in pages that decompress whole.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::whole::Whole;
+use super::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::bitmap::Bitmap;
+use crate::column::{Column, Data};
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+use crate::kernel::with_lane;
+use crate::limits::COLUMN_LEN;
+use crate::memory::{Memory, Reservation};
+
+pub(super) trait Codec: Send + Sync + 'static {
+    /// Fills the empty `out` with the `count` values of a page.
+    fn decompress(&self, page: usize, count: usize, out: &mut Column) -> Result<()>;
+}
+
+/// The array of pages with these numbers of values. `None` stands for one page of them all.
+pub(super) fn array(node: &Node, counts: Option<Vec<usize>>, codec: impl Codec) -> Result<Array> {
+    let validity = node.validity_after(0)?;
+    let paged = Paged {
+        codec: Box::new(codec),
+        dtype: node.dtype.clone(),
+        len: node.len,
+        counts,
+        validity: validity.clone(),
+        index: Whole::new(),
+        recent: Mutex::default(),
+    };
+    Ok(node.masked(validity, paged))
+}
+
+struct Paged {
+    codec: Box<dyn Codec>,
+    dtype: DType,
+    len: usize,
+    counts: Option<Vec<usize>>,
+    validity: Option<Array>,
+    index: Whole<Index>,
+    /// Two pages, since a batch that straddles them is read once to test and again to select.
+    recent: Mutex<[Option<(usize, Arc<Column>)>; 2]>,
+}
+
+struct Index {
+    /// The first value of each page, and the number of values.
+    starts: Vec<usize>,
+    nulls: Option<Nulls>,
+}
+
+struct Nulls {
+    valid: Bitmap,
+    /// The values before each word of `valid`.
+    before_word: Vec<u32>,
+    _reservation: Reservation,
+}
+
+impl Nulls {
+    fn new(validity: &Array, memory: &Memory) -> Result<Self> {
+        let _reservation = memory.reserve(validity.len().min(COLUMN_LEN) / 4)?;
+        let valid = validity.bits(&Rows::Run(0..validity.len()), memory)?;
+        let mut count = 0;
+        let before = |word: &u64| {
+            count += word.count_ones();
+            count - word.count_ones()
+        };
+        Ok(Self { before_word: valid.words().iter().map(before).collect(), valid, _reservation })
+    }
+
+    /// The values before `row`.
+    fn rank(&self, row: usize) -> usize {
+        let earlier = self.valid.words()[row / 64] & !(u64::MAX << (row % 64));
+        (self.before_word[row / 64] + earlier.count_ones()) as usize
+    }
+}
+
+impl Paged {
+    fn index(&self, memory: &Memory) -> Result<Index> {
+        let nulls = self.validity.as_ref().map(|valid| Nulls::new(valid, memory)).transpose()?;
+        let values = nulls.as_ref().map_or(self.len, |nulls| nulls.valid.count_ones());
+        let (mut starts, mut total) = (vec![0], 0usize);
+        for &count in self.counts.as_deref().unwrap_or(&[values]) {
+            total = total.saturating_add(count);
+            starts.push(total);
+        }
+        ensure!(total == values, Corrupt, "pages hold {total} values for {values} rows");
+        Ok(Index { starts, nulls })
+    }
+
+    fn page(&self, page: usize, count: usize, memory: &Memory) -> Result<Arc<Column>> {
+        let mut recent = self.recent.lock();
+        let holds_page = |entry: &Option<_>| matches!(entry, Some((held, _)) if *held == page);
+        if !holds_page(&recent[0]) {
+            recent.swap(0, 1);
+        }
+        if let Some((_, values)) = recent[0].as_ref().filter(|_| holds_page(&recent[0])) {
+            return Ok(values.clone());
+        }
+        recent[0] = None;
+        let mut values = Column::new(&self.dtype, memory);
+        self.codec.decompress(page, count, &mut values)?;
+        let found = values.len();
+        ensure!(found == count, Corrupt, "a page of {count} values holds {found}");
+        Ok(recent[0].insert((page, Arc::new(values))).1.clone())
+    }
+
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let index = self.index.get(|| self.index(out.memory()))?;
+        let Some(nulls) = &index.nulls else { return self.read_values(index, rows, out) };
+        let (mut valid, mut values) = (Bitmap::new(), out.empty_like());
+        match rows {
+            Rows::Run(run) => {
+                valid.extend_from_bytes(nulls.valid.bytes(), run.clone());
+                let first = nulls.rank(run.start);
+                self.read_values(
+                    index,
+                    &Rows::Run(first..first + valid.count_ones()),
+                    &mut values,
+                )?;
+            }
+            Rows::Picked(rows) => {
+                valid.extend_with(rows.len(), |place| nulls.valid.get(rows[place]));
+                let ranks: Vec<_> = valid.ones().map(|place| nulls.rank(rows[place])).collect();
+                self.read_values(index, &Rows::Picked(&ranks), &mut values)?;
+            }
+        }
+        spread(&values, &valid, out)
+    }
+
+    fn read_values(&self, index: &Index, values: &Rows, out: &mut Column) -> Result<()> {
+        let memory = out.memory().clone();
+        values.split(&index.starts, |page, values| {
+            let page = self.page(page, index.starts[page + 1] - index.starts[page], &memory)?;
+            match values {
+                Rows::Run(run) => out.append(&page, run.clone()),
+                Rows::Picked(picked) => out.gather(&page, picked),
+            }
+        })
+    }
+}
+
+impl Decoder for Paged {
+    decode_and_select_by_read!();
+}
+
+/// Appends one of `values` for each set bit of `valid`, and a blank for each other.
+fn spread(values: &Column, valid: &Bitmap, out: &mut Column) -> Result<()> {
+    if let Data::Strings(strings) = values.data() {
+        let (out, mut lengths) = (out.strings_mut()?, strings.iter().map(<[u8]>::len));
+        out.bytes.extend(strings.bytes.bytes())?;
+        let length = |row| if valid.get(row) { lengths.next().unwrap_or(0) } else { 0 };
+        return out.offsets.extend_lengths((0..valid.len()).map(length)).map(drop);
+    }
+    let values = values.fixed();
+    with_lane!(values.width, |T| {
+        let out = out.fixed_mut()?.values.grow::<T>(valid.len())?;
+        out.fill(0);
+        valid.ones().zip(values.values.typed::<T>()).for_each(|(row, &value)| out[row] = value);
+    });
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! `vortex.patched`: an array, and patches grouped by block and by lane.
+
+use std::ops::Range;
+
+use prost::Message;
+
+use super::node::block_offset;
+use super::{Array, Decoder, Encoding, Node, Rows};
+use crate::column::Column;
+use crate::dtype::PType;
+use crate::error::{Result, ensure};
+use crate::kernel::BLOCK;
+
+const ID: &str = "vortex.patched";
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(uint32, tag = "1")]
+    patches: u32,
+    #[prost(uint32, tag = "2")]
+    lanes: u32,
+    #[prost(uint32, tag = "3")]
+    offset: u32,
+}
+
+pub(super) struct Patched;
+
+impl Encoding for Patched {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        node.ptype(|_| true)?;
+        node.expect_only_children(4)?;
+        let Metadata { patches, lanes, offset } = node.metadata()?;
+        ensure!(
+            lanes.is_power_of_two() && lanes <= 128,
+            Corrupt,
+            "patches cannot have {lanes} lanes"
+        );
+        let (patches, lanes, offset) = (patches as usize, lanes as usize, block_offset(offset)?);
+        let groups = (offset + node.len).div_ceil(BLOCK) * lanes;
+        Ok(node.array(Grouped {
+            inner: node.child(0, node.dtype, node.len)?,
+            group_starts: node.integers(1, PType::U32 as u32, groups + 1)?,
+            indices: node.integers(2, PType::U16 as u32, patches)?,
+            values: node.child(3, node.dtype, patches)?,
+            lanes,
+            offset,
+        }))
+    }
+}
+
+struct Grouped {
+    inner: Array,
+    group_starts: Array,
+    indices: Array,
+    values: Array,
+    lanes: usize,
+    offset: usize,
+}
+
+impl Decoder for Grouped {
+    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
+        let (start, memory) = (out.len(), out.memory().clone());
+        self.inner.decode(rows.clone(), out)?;
+        let rows = self.offset + rows.start..self.offset + rows.end;
+        for block in rows.start / BLOCK..rows.end.div_ceil(BLOCK) {
+            let groups = Rows::Run(block * self.lanes..(block + 1) * self.lanes + 1);
+            let starts = self.group_starts.indices(&groups, &memory)?;
+            let starts = starts.typed::<usize>();
+            let patches = starts[0]..starts[self.lanes];
+            let sound =
+                starts.is_sorted() && patches.end <= self.values.len() && patches.len() <= BLOCK;
+            ensure!(sound, Corrupt, "the offsets of a block's patches are out of range");
+            let indices = self.indices.indices(&Rows::Run(patches.clone()), &memory)?;
+            let values = self.values.column(&Rows::Run(patches), &memory)?;
+            ensure!(values.null_count() == 0, Corrupt, "a patch is null");
+            let (width, target) =
+                (values.fixed().width, out.fixed_mut()?.values.typed_mut::<u8>()?);
+            let values = values.fixed().values.bytes().chunks(width);
+            for (&index, value) in indices.typed::<usize>().iter().zip(values) {
+                ensure!(index < BLOCK, Corrupt, "a patch is at {index} in a block of {BLOCK}");
+                let row = block * BLOCK + index;
+                if rows.contains(&row) {
+                    target[(start + row - rows.start) * width..][..width].copy_from_slice(value);
+                }
+            }
+        }
+        Ok(())
+    }
+}

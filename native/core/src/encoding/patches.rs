@@ -1,0 +1,129 @@
+//! Values that override those of a base array at a few rows.
+
+use std::ops::Range;
+
+use prost::Message;
+
+use super::sorted::Sorted;
+use super::{Array, Node, Rows};
+use crate::bitmap::Bitmap;
+use crate::column::Column;
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+use crate::expr::Test;
+use crate::kernel::{Lane, with_lane};
+use crate::limits::ROWS;
+use crate::memory::Memory;
+
+#[derive(Clone, Copy, PartialEq, Message)]
+pub(super) struct Metadata {
+    #[prost(uint64, tag = "1")]
+    len: u64,
+    #[prost(uint64, tag = "2")]
+    offset: u64,
+    #[prost(uint32, tag = "3")]
+    indices_ptype: u32,
+    /// Set if there is a third child, of chunk offsets. They only speed up a search, and go unread.
+    #[prost(uint32, optional, tag = "5")]
+    chunk_offsets_ptype: Option<u32>,
+}
+
+/// The number of children that patches take.
+pub(super) fn child_count(metadata: Option<Metadata>) -> usize {
+    metadata.map_or(0, |metadata| 2 + usize::from(metadata.chunk_offsets_ptype.is_some()))
+}
+
+pub(super) struct Patches {
+    indices: Sorted,
+    /// The index of the array's first row.
+    offset: usize,
+    values: Array,
+}
+
+impl Patches {
+    /// Parses the children from `first` on as patches with values of `dtype`, if there are any.
+    pub(super) fn parse(
+        node: &Node,
+        first: usize,
+        metadata: Option<Metadata>,
+        dtype: &DType,
+    ) -> Result<Option<Self>> {
+        let Some(Metadata { len, offset, indices_ptype, .. }) = metadata else { return Ok(None) };
+        let (len, offset) = (len as usize, offset as usize);
+        let fits = len <= node.len && offset <= ROWS.max;
+        ensure!(fits, Corrupt, "{len} patches from {offset} do not fit {} rows", node.len);
+        let indices =
+            Sorted::new(node.integers(first, indices_ptype, len)?, offset..offset + node.len);
+        Ok(Some(Self { indices, offset, values: node.child(first + 1, dtype, len)? }))
+    }
+
+    /// Appends the values of the patches among `rows` to `values`, and returns where in `rows` they are.
+    pub(super) fn read(&self, rows: &Rows, values: &mut Column) -> Result<Vec<usize>> {
+        let span = rows.span();
+        let (first, patched) = self.rows_in(&span, values.memory())?;
+        let Rows::Picked(rows) = rows else {
+            self.values.decode(first..first + patched.len(), values)?;
+            return Ok(patched);
+        };
+        let (mut patches, mut places) = (Vec::new(), Vec::new());
+        let mut place = 0;
+        for (patch, row) in patched.iter().enumerate() {
+            let row = span.start + row;
+            place += rows[place..].iter().take_while(|&&other| other < row).count();
+            if rows[place] == row {
+                patches.push(first + patch);
+                places.push(place);
+            }
+        }
+        self.values.read(&Rows::Picked(&patches), values)?;
+        Ok(places)
+    }
+
+    /// Patches the numbers that `out` holds for `rows` from `start` on, adding `addend` to each patch.
+    pub(super) fn apply(
+        &self,
+        rows: &Rows,
+        addend: u64,
+        out: &mut Column,
+        start: usize,
+    ) -> Result<()> {
+        let mut values = Column::new(self.values.dtype(), out.memory());
+        let places = self.read(rows, &mut values)?;
+        ensure!(values.null_count() == 0, Corrupt, "a patch is null");
+        let values = values.fixed();
+        with_lane!(values.width, |T| {
+            let out = out.lanes_from::<T>(start)?;
+            for (&place, value) in places.iter().zip(values.values.typed::<T>()) {
+                out[place] = value.wrapping_add(T::truncate(addend));
+            }
+        });
+        Ok(())
+    }
+
+    /// Patches the answers that `out` holds for `rows` from `start` on.
+    pub(super) fn test(
+        &self,
+        test: &Test,
+        rows: &Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+        start: usize,
+    ) -> Result<()> {
+        let (first, places) = self.rows_in(rows, memory)?;
+        let mut passing = Bitmap::new();
+        self.values.test(test, first..first + places.len(), memory, &mut passing)?;
+        places
+            .iter()
+            .enumerate()
+            .for_each(|(patch, place)| out.set(start + place, passing.get(patch)));
+        Ok(())
+    }
+
+    /// The first patch in `rows`, and the distance of each from their start.
+    fn rows_in(&self, rows: &Range<usize>, memory: &Memory) -> Result<(usize, Vec<usize>)> {
+        let wanted = self.offset + rows.start..self.offset + rows.end;
+        let (first, window) = self.indices.window(wanted.clone(), memory)?;
+        let inside = &window[..window.partition_point(|&index| index < wanted.end)];
+        Ok((first, inside.iter().map(|index| index - wanted.start).collect()))
+    }
+}

@@ -1,0 +1,153 @@
+//! `vortex.pco`: numbers in the chunks and pages of Pcodec's wrapped format.
+
+use bytes::Bytes;
+use half::slice::HalfBitsSliceExt;
+use parking_lot::Mutex;
+use pco::data_types::Number;
+use pco::errors::PcoError;
+use pco::wrapped::{ChunkDecompressor, FileDecompressor};
+use prost::Message;
+
+use super::{Array, Encoding, Node, paged};
+use crate::column::Column;
+use crate::dtype::PType;
+use crate::error::{Result, ensure, error};
+use crate::scalar::f16;
+
+pub(crate) const ID: &str = "vortex.pco";
+
+const LARGEST_CHUNK: usize = 1 << 18;
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(bytes, tag = "1")]
+    header: Vec<u8>,
+    #[prost(message, repeated, tag = "2")]
+    chunks: Vec<Chunk>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct Chunk {
+    #[prost(message, repeated, tag = "1")]
+    pages: Vec<Page>,
+}
+
+#[derive(Clone, Copy, PartialEq, Message)]
+struct Page {
+    #[prost(uint32, tag = "1")]
+    values: u32,
+}
+
+/// Evaluates `$body` with `$number` naming the type of `$ptype`, or `$other` if Pco has none for it.
+macro_rules! with_number {
+    ($ptype:expr, |$number:ident| $body:expr, $other:expr) => {
+        with_number!($ptype, $number, $body, $other, U16 u16 U32 u32 U64 u64 I16 i16 I32 i32 I64 i64 F16 f16 F32 f32 F64 f64)
+    };
+    ($ptype:expr, $number:ident, $body:expr, $other:expr, $($name:ident $type:ident)*) => {
+        match $ptype {
+            $(Some(PType::$name) => {
+                type $number = $type;
+                $body
+            })*
+            _ => $other,
+        }
+    };
+}
+
+/// A number type of Pco's, as it lies in a column's bytes.
+trait Stored: Number {
+    fn cast(bytes: &[u8]) -> &[Self];
+    fn cast_mut(bytes: &mut [u8]) -> &mut [Self];
+}
+
+macro_rules! impl_stored {
+    ($($number:ty: $bits:ty $(, $cast:ident, $cast_mut:ident)?;)*) => {$(
+        impl Stored for $number {
+            fn cast(bytes: &[u8]) -> &[Self] {
+                bytemuck::cast_slice::<u8, $bits>(bytes)$(.$cast())?
+            }
+
+            fn cast_mut(bytes: &mut [u8]) -> &mut [Self] {
+                bytemuck::cast_slice_mut::<u8, $bits>(bytes)$(.$cast_mut())?
+            }
+        }
+    )*};
+}
+
+impl_stored! {
+    u16: u16; u32: u32; u64: u64; i16: i16; i32: i32; i64: i64; f32: f32; f64: f64;
+    f16: u16, reinterpret_cast, reinterpret_cast_mut;
+}
+
+pub(super) struct Pco;
+
+impl Encoding for Pco {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let Metadata { header, chunks } = node.metadata()?;
+        let (mut chunk_of_page, mut counts) = (Vec::new(), Vec::new());
+        for (index, Chunk { pages }) in chunks.iter().enumerate() {
+            let values = pages.iter().map(|page| page.values as usize);
+            let sound = values.clone().all(|count| count > 0)
+                && values.clone().sum::<usize>() <= LARGEST_CHUNK;
+            ensure!(sound, Corrupt, "a page is empty or a chunk is too long");
+            counts.extend(values);
+            chunk_of_page.resize(counts.len(), index);
+        }
+        let buffers: Vec<_> =
+            node.stored.buffers.iter().map(|buffer| buffer.bytes.clone()).collect();
+        ensure!(
+            buffers.len() == chunks.len() + counts.len(),
+            Corrupt,
+            "the buffers do not match {} pages",
+            counts.len()
+        );
+        with_number!(
+            node.dtype.ptype(),
+            |T| paged::array(
+                node,
+                Some(counts),
+                Pages::<T> { header, buffers, chunk_of_page, open: Mutex::new(None) }
+            ),
+            Err(node.wrong_dtype())
+        )
+    }
+}
+
+struct Pages<T: Number> {
+    header: Vec<u8>,
+    /// The metadata of each chunk, then each page.
+    buffers: Vec<Bytes>,
+    chunk_of_page: Vec<usize>,
+    /// The tables of the last chunk read, which cost more to build than a page does to decode.
+    open: Mutex<Option<(usize, ChunkDecompressor<T>)>>,
+}
+
+impl<T: Number> Pages<T> {
+    fn read(&self, page: usize, out: &mut [T]) -> Result<(), PcoError> {
+        let (chunk, mut open) = (self.chunk_of_page[page], self.open.lock());
+        let mut decompressor = match open.take() {
+            Some((open, decompressor)) if open == chunk => decompressor,
+            _ => {
+                FileDecompressor::new(&self.header[..])?
+                    .0
+                    .chunk_decompressor(&self.buffers[chunk][..])?
+                    .0
+            }
+        };
+        let bytes = &self.buffers[self.buffers.len() - self.chunk_of_page.len() + page];
+        decompressor.page_decompressor(&bytes[..], out.len())?.read(out)?;
+        *open = Some((chunk, decompressor));
+        Ok(())
+    }
+}
+
+impl<T: Stored> paged::Codec for Pages<T> {
+    fn decompress(&self, page: usize, count: usize, out: &mut Column) -> Result<()> {
+        let values = T::cast_mut(out.fixed_mut()?.values.grow(count * size_of::<T>())?);
+        self.read(page, values).map_err(|cause| error!(Corrupt, "a Pco page is damaged: {cause}"))
+    }
+}

@@ -1,0 +1,159 @@
+//! `fastlanes.rle`: for each block its runs' values, and for each row the number of its run.
+
+use std::ops::Range;
+
+use prost::Message;
+
+use super::array::pieces;
+use super::node::{block_offset, integer_dtype};
+use super::whole::Whole;
+use super::{Array, Decoder, Encoding, Node, Rows};
+use crate::buffer::Buffer;
+use crate::column::{Column, Index};
+use crate::dtype::PType;
+use crate::error::{Result, ensure};
+use crate::kernel;
+use crate::kernel::{BLOCK, Lane, with_lane};
+use crate::memory::Memory;
+
+pub(crate) const ID: &str = "fastlanes.rle";
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(uint64, tag = "1")]
+    values_len: u64,
+    #[prost(uint64, tag = "2")]
+    indices_len: u64,
+    #[prost(uint32, tag = "3")]
+    indices_ptype: u32,
+    #[prost(uint64, tag = "4")]
+    starts_len: u64,
+    #[prost(uint32, tag = "5")]
+    starts_ptype: u32,
+    #[prost(uint64, tag = "6")]
+    offset: u64,
+}
+
+pub(super) struct Rle;
+
+impl Encoding for Rle {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        node.ptype(|_| true)?;
+        let metadata: Metadata = node.metadata()?;
+        let [values, indices, blocks] =
+            [metadata.values_len, metadata.indices_len, metadata.starts_len]
+                .map(|len| len as usize);
+        ensure!(
+            blocks > 0 || indices == 0,
+            Unsupported,
+            "this is the draft of release 0.53, which no later one reads"
+        );
+        node.expect_only_children(3)?;
+        let offset = block_offset(metadata.offset)?;
+        let sound = blocks.checked_mul(BLOCK) == Some(indices)
+            && offset + node.len <= indices
+            && values <= indices
+            && metadata.indices_ptype <= PType::U16 as u32;
+        ensure!(
+            sound,
+            Corrupt,
+            "{blocks} blocks of {indices} indices do not fit {} rows",
+            node.len
+        );
+        Ok(node.array(Blocks {
+            values: node.child(0, &node.dtype.with_nullable(false), values)?,
+            indices: node.child(
+                1,
+                &integer_dtype(metadata.indices_ptype, node.dtype.is_nullable())?,
+                indices,
+            )?,
+            starts: node.integers(2, metadata.starts_ptype, blocks)?,
+            decoded_starts: Whole::new(),
+            offset,
+        }))
+    }
+}
+
+struct Blocks {
+    values: Array,
+    indices: Array,
+    starts: Array,
+    decoded_starts: Whole<Buffer>,
+    offset: usize,
+}
+
+impl Blocks {
+    /// The first value of each block, and the number of values.
+    fn starts(&self, memory: &Memory) -> Result<&[usize]> {
+        let decode = || {
+            let mut starts = self.starts.indices(&Rows::Run(0..self.starts.len()), memory)?;
+            let first = starts.typed::<u64>()[0];
+            kernel::add(starts.typed_mut::<u64>()?, first.wrapping_neg());
+            starts.extend(&[self.values.len()])?;
+            ensure!(
+                starts.typed::<usize>().is_sorted_by(|a, b| a < b),
+                Corrupt,
+                "a block of runs has no values"
+            );
+            Ok(starts)
+        };
+        self.decoded_starts.get(decode).map(Buffer::typed)
+    }
+
+    /// The indices at `positions`, with zeros under the nulls.
+    fn indices(&self, positions: &Rows, memory: &Memory) -> Result<Column> {
+        let mut indices = self.indices.column(positions, memory)?;
+        if indices.null_count() > 0 {
+            indices.prepare_codes(usize::MAX)?;
+        }
+        Ok(indices)
+    }
+}
+
+/// Fills `out` with one block's `values` at `indices`.
+fn look_up<T: Lane, I: Index>(values: &[T], indices: &[I], out: &mut [T]) -> Result<()> {
+    if let [only] = values {
+        out.fill(*only);
+        return Ok(());
+    }
+    let (largest, last) =
+        (indices.iter().copied().fold(I::zeroed(), I::max).row(), values.len() - 1);
+    ensure!(largest <= last, Corrupt, "run {largest} is not in its block");
+    out.iter_mut().zip(indices).for_each(|(out, index)| *out = values[index.row().min(last)]);
+    Ok(())
+}
+
+impl Decoder for Blocks {
+    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
+        let (start, memory) = (out.len(), out.memory().clone());
+        let rows = self.offset + rows.start..self.offset + rows.end;
+        let starts = &self.starts(&memory)?[rows.start / BLOCK..=rows.end.div_ceil(BLOCK)];
+        let values =
+            self.values.column(&Rows::Run(starts[0]..starts[starts.len() - 1]), &memory)?;
+        let indices = self.indices(&Rows::Run(rows.clone()), &memory)?;
+        let (values, numbers) = (values.fixed(), indices.fixed());
+        with_lane!(values.width, |T| {
+            let target = out.fixed_mut()?.values.grow::<T>(rows.len())?;
+            for (piece, ends) in pieces(rows.clone(), BLOCK).zip(starts.windows(2)) {
+                let values = &values.values.typed()[ends[0] - starts[0]..ends[1] - starts[0]];
+                let piece = piece.start - rows.start..piece.end - rows.start;
+                match numbers.width {
+                    1 => {
+                        look_up(values, &numbers.values.bytes()[piece.clone()], &mut target[piece])
+                    }
+                    _ => look_up(
+                        values,
+                        &numbers.values.typed::<u16>()[piece.clone()],
+                        &mut target[piece],
+                    ),
+                }?;
+            }
+        });
+        out.mask_like(start, &indices);
+        Ok(())
+    }
+}

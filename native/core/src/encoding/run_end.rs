@@ -1,0 +1,140 @@
+//! `vortex.runend`: a value for each run of equal rows, and where each run ends.
+
+use std::borrow::Cow;
+use std::ops::{Range, RangeInclusive};
+
+use prost::Message;
+
+use super::sorted::Sorted;
+use super::{Array, Decoder, Encoding, Node, Rows};
+use crate::bitmap::Bitmap;
+use crate::buffer::Buffer;
+use crate::column::{Column, Data};
+use crate::error::{Result, ensure};
+use crate::expr::Test;
+use crate::kernel::{runs, with_lane};
+use crate::limits::ROWS;
+use crate::memory::Memory;
+
+pub(crate) const ID: &str = "vortex.runend";
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(uint32, tag = "1")]
+    ends_ptype: u32,
+    #[prost(uint64, tag = "2")]
+    runs: u64,
+    #[prost(uint64, tag = "3")]
+    offset: u64,
+}
+
+pub(super) struct RunEnd;
+
+impl Encoding for RunEnd {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        node.expect_only_children(2)?;
+        let Metadata { ends_ptype, runs, offset } = node.metadata()?;
+        let (runs, offset) = (runs as usize, offset as usize);
+        ensure!(offset <= ROWS.max, Corrupt, "the runs start at row {offset}");
+        let ends = Sorted::new(node.integers(0, ends_ptype, runs)?, offset..1 << 63);
+        Ok(node.array(Runs { ends, offset, values: node.child(1, node.dtype, runs)? }))
+    }
+}
+
+struct Runs {
+    ends: Sorted,
+    offset: usize,
+    values: Array,
+}
+
+/// The runs that hold some consecutive rows.
+struct Cover<'a> {
+    runs: Range<usize>,
+    ends: Cow<'a, [usize]>,
+    /// The rows, counted as `ends` are.
+    rows: Range<usize>,
+}
+
+impl Cover<'_> {
+    /// The end of each run, counted from the first row.
+    fn ends(&self) -> impl Iterator<Item = usize> {
+        let Range { start, end: last } = self.rows;
+        self.ends.iter().map(move |&end| end.min(last) - start)
+    }
+}
+
+impl Runs {
+    fn cover(&self, rows: Range<usize>, memory: &Memory) -> Result<Cover<'_>> {
+        let rows = self.offset + rows.start..self.offset + rows.end;
+        let (first, ends) = self.ends.window(rows.start + 1..rows.end, memory)?;
+        let covered = ends.last().is_some_and(|&last| last >= rows.end);
+        ensure!(covered, Corrupt, "the runs end before their array does");
+        Ok(Cover { runs: first..first + ends.len(), ends, rows })
+    }
+}
+
+impl Decoder for Runs {
+    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
+        let (start, cover) = (out.len(), self.cover(rows.clone(), out.memory())?);
+        let mut values = out.empty_like();
+        self.values.decode(cover.runs.clone(), &mut values)?;
+        match values.data() {
+            Data::Bool(bits) => runs::expand_bits(bits, cover.ends(), out.bools_mut()?),
+            Data::Fixed(fixed) if fixed.width <= 8 => {
+                let buffer = &mut out.fixed_mut()?.values;
+                with_lane!(fixed.width, |T| {
+                    let target = buffer.grow::<T>(rows.len() + runs::SLACK)?;
+                    runs::expand(fixed.values.typed(), cover.ends(), target);
+                });
+                buffer.truncate((start + rows.len()) * fixed.width);
+            }
+            _ => {
+                let mut picks = Buffer::new(out.memory());
+                let numbers: Vec<_> = (0..values.len() as u32).collect();
+                runs::expand(&numbers, cover.ends(), picks.grow(rows.len() + runs::SLACK)?);
+                return out.gather(&values, &picks.typed::<u32>()[..rows.len()]);
+            }
+        }
+        if let Some(valid_runs) = values.validity() {
+            let mut valid = Bitmap::new();
+            runs::expand_bits(&valid_runs, cover.ends(), &mut valid);
+            out.mask(start, &valid);
+        }
+        Ok(())
+    }
+
+    fn select(&self, _: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
+        let cover = self.cover(Rows::Picked(rows).span(), out.memory())?;
+        let (mut run, mut previous) = (0, rows[0]);
+        let run_of = |&row: &usize| {
+            // No more runs can have ended than rows have passed.
+            let ends = &cover.ends[run..cover.ends.len().min(run + row - previous)];
+            run += ends.partition_point(|&end| end <= self.offset + row);
+            previous = row;
+            cover.runs.start + run
+        };
+        self.values.take(&rows.iter().map(run_of).collect::<Vec<_>>(), out)
+    }
+
+    fn test(
+        &self,
+        _: &Array,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        let (cover, mut passing) = (self.cover(rows, memory)?, Bitmap::new());
+        self.values.test(test, cover.runs.clone(), memory, &mut passing)?;
+        runs::expand_bits(&passing, cover.ends(), out);
+        Ok(())
+    }
+
+    fn bounds(&self) -> Option<RangeInclusive<i128>> {
+        self.values.bounds()
+    }
+}

@@ -1,0 +1,118 @@
+//! `vortex.sequence`: an arithmetic progression.
+
+use std::ops::{Range, RangeInclusive};
+
+use prost::Message;
+
+use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::bitmap::Bitmap;
+use crate::column::Column;
+use crate::error::{Result, ensure, error};
+use crate::expr::Test;
+use crate::kernel::{Lane, with_lane};
+use crate::memory::Memory;
+use crate::scalar::i256;
+use crate::wire::scalar::{Member, ProtoScalar};
+
+pub(crate) const ID: &str = "vortex.sequence";
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(message, required, tag = "1")]
+    base: ProtoScalar,
+    #[prost(message, required, tag = "2")]
+    step: ProtoScalar,
+}
+
+pub(super) struct Sequence;
+
+impl Encoding for Sequence {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let ptype = node.integer_ptype()?;
+        node.expect_only_children(0)?;
+        let metadata: Metadata = node.metadata()?;
+        let base = node.integer(&metadata.base)?;
+        let step = match metadata.step.member {
+            Some(Member::Signed(step)) => i128::from(step),
+            Some(Member::Unsigned(step)) => i128::from(step),
+            _ => return Err(error!(Corrupt, "the step is not an integer")),
+        };
+        let ((min, max), last) = (ptype.range(), base + step * node.len.saturating_sub(1) as i128);
+        ensure!(
+            (min..=max).contains(&last),
+            Corrupt,
+            "the last value, {last}, does not fit {ptype}"
+        );
+        Ok(node.masked(None, Progression { base, step, last }))
+    }
+}
+
+struct Progression {
+    base: i128,
+    step: i128,
+    last: i128,
+}
+
+impl Progression {
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let out = out.fixed_mut()?;
+        let value = |row: usize| {
+            (self.base as u64).wrapping_add((self.step as u64).wrapping_mul(row as u64))
+        };
+        with_lane!(out.width, |T| {
+            let out = out.values.grow::<T>(rows.len())?.iter_mut();
+            match rows {
+                Rows::Run(run) => {
+                    out.zip(run.clone()).for_each(|(out, row)| *out = T::truncate(value(row)))
+                }
+                Rows::Picked(rows) => {
+                    out.zip(*rows).for_each(|(out, &row)| *out = T::truncate(value(row)))
+                }
+            }
+        });
+        Ok(())
+    }
+}
+
+impl Decoder for Progression {
+    decode_and_select_by_read!();
+
+    fn test(
+        &self,
+        array: &Array,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        let (Test::Keys(keys), true) = (test, self.step != 0) else {
+            return array.test_by_decoding(test, rows, memory, out);
+        };
+        let [first, last] =
+            [rows.start, rows.end - 1].map(|row| self.base + self.step * row as i128);
+        let (low, high, stride) = (first.min(last), first.max(last), self.step.unsigned_abs());
+        // How many of the rows have a value below `key`.
+        let below = |key: i256| ((key.as_i128() - low) as u128).div_ceil(stride) as usize;
+        let passing = keys.ranges(low.into()..(high + 1).into());
+        let mut passing: Vec<_> = passing.map(|keys| below(keys.start)..below(keys.end)).collect();
+        if self.step < 0 {
+            passing.reverse();
+            passing.iter_mut().for_each(|run| *run = rows.len() - run.end..rows.len() - run.start);
+        }
+        let start = out.len();
+        for run in passing {
+            out.extend_constant(start + run.start - out.len(), false);
+            out.extend_constant(run.len(), true);
+        }
+        out.extend_constant(start + rows.len() - out.len(), false);
+        Ok(())
+    }
+
+    fn bounds(&self) -> Option<RangeInclusive<i128>> {
+        Some(self.base.min(self.last)..=self.base.max(self.last))
+    }
+}

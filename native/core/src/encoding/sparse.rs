@@ -1,0 +1,96 @@
+//! `vortex.sparse`: one value for most rows, and patches for the rest.
+
+use std::ops::Range;
+
+use prost::Message;
+
+use super::constant::Repeated;
+use super::patches::Patches;
+use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, patches};
+use crate::bitmap::Bitmap;
+use crate::buffer::Buffer;
+use crate::column::{Column, Data};
+use crate::error::{Result, error};
+use crate::expr::Test;
+use crate::kernel::with_lane;
+use crate::memory::Memory;
+use crate::scalar::Scalar;
+
+pub(crate) const ID: &str = "vortex.sparse";
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(message, optional, tag = "1")]
+    patches: Option<patches::Metadata>,
+}
+
+pub(super) struct Sparse;
+
+impl Encoding for Sparse {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        let Metadata { patches } = node.metadata()?;
+        node.expect_children(patches::child_count(patches))?;
+        let patches = Patches::parse(node, 0, patches, node.dtype)?;
+        let patches = patches.ok_or_else(|| error!(Corrupt, "the patches are missing"))?;
+        Ok(node.array(Filled { fill: Repeated::parse(node)?, patches }))
+    }
+}
+
+struct Filled {
+    fill: Repeated,
+    patches: Patches,
+}
+
+impl Filled {
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        let (start, mut values) = (out.len(), out.empty_like());
+        let places = self.patches.read(rows, &mut values)?;
+        let width = match values.data() {
+            Data::Fixed(fixed) if fixed.width <= 8 => fixed.width,
+            _ if places.is_empty() => return out.append_scalar(&self.fill.0, rows.len()),
+            _ => {
+                values.append_scalar(&self.fill.0, 1)?;
+                let mut buffer = Buffer::new(out.memory());
+                let picks = buffer.grow::<u32>(rows.len())?;
+                picks.fill(places.len() as u32);
+                places.iter().zip(0..).for_each(|(&place, patch)| picks[place] = patch);
+                return out.gather(&values, picks);
+            }
+        };
+        out.append_scalar(&self.fill.0, rows.len())?;
+        with_lane!(width, |T| {
+            let out = out.lanes_from::<T>(start)?;
+            places
+                .iter()
+                .zip(values.fixed().values.typed())
+                .for_each(|(&place, &value)| out[place] = value);
+        });
+        if self.fill.0 == Scalar::Null || values.null_count() > 0 {
+            for (patch, place) in places.iter().enumerate() {
+                out.set_valid(start + place, values.is_valid(patch));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Decoder for Filled {
+    decode_and_select_by_read!();
+
+    fn test(
+        &self,
+        array: &Array,
+        test: &Test,
+        rows: Range<usize>,
+        memory: &Memory,
+        out: &mut Bitmap,
+    ) -> Result<()> {
+        let start = out.len();
+        self.fill.test(array, test, rows.clone(), memory, out)?;
+        self.patches.test(test, &rows, memory, out, start)
+    }
+}
