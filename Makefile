@@ -22,10 +22,14 @@ ifdef GYRE_CORPUS
 endif
 
 .NOTPARALLEL:
-.PHONY: help test lint test-rust test-java test-python format dist cli jars native clean
+.PHONY: help demo test lint test-rust test-java test-python format dist cli jars native clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
+
+demo: native $(GRADLE_PROGRAM) $(VENV)/installed ## Query Iceberg tables of Vortex and of Parquet files in Spark
+	$(GRADLE) -Pquick distJar peerJars
+	$(VENV)/bin/python benchmarks/demo.py
 
 test: lint test-rust test-java test-python ## Run all linters and all tests
 
@@ -36,7 +40,7 @@ lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java c
 	$(VENV)/bin/ruff check
 	$(if $(PYTHON_SOURCES),$(VENV)/bin/mypy --strict $(PYTHON_SOURCES))
 
-PYTHON_SOURCES = $(wildcard benchmarks/*.py demo/*.py)
+PYTHON_SOURCES = $(wildcard benchmarks/*.py)
 
 test-rust: ## Test the core, the JNI layer and the command line
 	cargo test --locked --workspace
@@ -73,7 +77,7 @@ clean: ## Remove what was built, but not the tools
 $(TOOLS)/gradle/bin/gradle:
 	micromamba create --quiet --yes --prefix $(TOOLS)/gradle --channel conda-forge --no-deps gradle=$(GRADLE_VERSION)
 
-$(VENV)/installed: $(wildcard integration-tests/requirements*.txt)
+$(VENV)/installed: $(wildcard integration-tests/requirements*.txt) benchmarks/requirements.txt
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check $(addprefix --requirement ,$^)
 	touch $@

@@ -1,0 +1,59 @@
+"""Timing several ways of doing the same work, side by side."""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+Work = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The seconds that each run took."""
+
+    runs: tuple[float, ...]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.runs)
+
+    @property
+    def spread(self) -> float:
+        """Half the distance between the quartiles, as a share of the median."""
+        low, _, high = statistics.quantiles(self.runs, method="inclusive")
+        return (high - low) / 2 / self.median
+
+    def __str__(self) -> str:
+        milliseconds = self.median * 1000
+        return f"{milliseconds:,.{0 if milliseconds >= 20 else 2}f} ±{self.spread:.0%}"
+
+
+class WrongAnswerError(Exception):
+    """Two sides of a comparison did not do the same work."""
+
+
+def race(
+    name: str,
+    sides: Mapping[str, Work],
+    *,
+    warmups: int,
+    runs: int,
+    inspect: Callable[[str], object] | None = None,
+) -> dict[str, Timing]:
+    """Runs the sides in turn, so that noise falls on all alike. Every run must give one answer.
+
+    For work that changes something, `inspect` gives the answer and undoes the change, untimed.
+    """
+    seconds: dict[str, list[float]] = {side: [] for side in sides}
+    first: tuple[str, object] | None = None
+    for lap in range(warmups + runs):
+        for side in list(sides)[:: -1 if lap % 2 else 1]:
+            start = time.perf_counter()
+            answer = sides[side]()
+            seconds[side].append(time.perf_counter() - start)
+            answer = inspect(side) if inspect else answer
+            first = first or (side, answer)
+            if answer != first[1]:
+                raise WrongAnswerError(f"{name}: {side} gave {answer}, {first[0]} gave {first[1]}")
+    return {side: Timing(tuple(laps[warmups:])) for side, laps in seconds.items()}

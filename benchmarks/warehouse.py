@@ -1,0 +1,84 @@
+"""A local Spark with Gyre's jar, stock Iceberg, and a catalog named `lake`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pyspark.sql import DataFrame, SparkSession
+from tpch import ROOT
+
+FORMATS = ("parquet", "vortex")
+PEER_JARS = ROOT / "benchmarks" / "build" / "peers"
+
+
+class Warehouse:
+    """Keeps each table in both formats, in the namespaces `lake.parquet` and `lake.vortex`."""
+
+    def __init__(self, spark: SparkSession, folder: Path) -> None:
+        self.spark = spark
+        self.folder = folder
+
+    def load(self, table: str, rows: DataFrame, file_format: str, **properties: str) -> None:
+        writer = rows.writeTo(f"lake.{file_format}.{table}")
+        for key, value in {"write.format.default": file_format, **properties}.items():
+            writer = writer.tableProperty(key, value)
+        writer.createOrReplace()
+
+    def frame(self, query: str, file_format: str) -> DataFrame:
+        self.spark.sql(f"USE lake.{file_format}")
+        return self.spark.sql(query)
+
+    def answer(self, query: str, file_format: str) -> list[str]:
+        """The rows of a query, in an order that does not depend on the plan."""
+        return sorted(map(str, self.frame(query, file_format).collect()))
+
+    def size(self, table: str, file_format: str) -> int:
+        files = f"lake.{file_format}.{table}.files"
+        return int(self.spark.sql(f"SELECT sum(file_size_in_bytes) FROM {files}").collect()[0][0])
+
+    def native_library(self) -> str:
+        jvm = self.spark.sparkContext._jvm
+        assert jvm is not None
+        loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
+        method = loader.loadClass("dev.gyre.Gyre").getMethod("nativeLibrary", None)
+        return str(method.invoke(None, None))
+
+
+@contextmanager
+def open_warehouse(memory: str) -> Iterator[Warehouse]:
+    """Starts Spark on two cores, over an empty warehouse that is removed afterwards."""
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    os.environ.pop("SPARK_HOME", None)
+    (gyre,) = (ROOT / "dist" / "jars").glob("gyre-spark-4.1_2.13-*.jar")
+    (iceberg,) = PEER_JARS.glob("iceberg-spark-runtime-*.jar")
+    with TemporaryDirectory(prefix="gyre-") as folder:
+        settings = {
+            # All that Gyre needs.
+            "spark.jars": f"{gyre},{iceberg}",
+            "spark.plugins": "dev.gyre.spark.GyrePlugin",
+            # Iceberg's usual set-up.
+            "spark.sql.extensions": (
+                "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
+            ),
+            "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
+            "spark.sql.catalog.lake.type": "hadoop",
+            "spark.sql.catalog.lake.warehouse": f"{folder}/lake",
+            # A small, quiet Spark.
+            "spark.master": "local[2]",
+            "spark.driver.memory": memory,
+            "spark.log.level": "ERROR",
+            "spark.sql.shuffle.partitions": "4",
+            "spark.sql.warehouse.dir": f"{folder}/spark",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+        }
+        spark = SparkSession.builder.config(map=dict(settings)).getOrCreate()
+        try:
+            for file_format in FORMATS:
+                spark.sql(f"CREATE NAMESPACE lake.{file_format}")
+            yield Warehouse(spark, Path(folder))
+        finally:
+            spark.stop()
