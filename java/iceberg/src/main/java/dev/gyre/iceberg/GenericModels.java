@@ -13,17 +13,20 @@ import org.apache.iceberg.deletes.PositionDelete;
 final class GenericModels {
   private GenericModels() {}
 
+  static VortexModel<Record, Void> records() {
+    return new VortexModel<>(
+        Record.class,
+        Void.class,
+        new VortexModel.Reading<>(
+            /* inBatches= */ false,
+            /* keepsDictionaries= */ false,
+            GenericDataUtil::internalToGeneric,
+            RecordDecoder::new),
+        (schema, unused, writer) -> new RecordEncoder(schema.asStruct(), writer));
+  }
+
   static void register() {
-    new VortexModel<Record, Void>(
-            Record.class,
-            Void.class,
-            new VortexModel.Reading<>(
-                /* inBatches= */ false,
-                /* keepsDictionaries= */ false,
-                GenericDataUtil::internalToGeneric,
-                RecordDecoder::new),
-            (schema, unused, writer) -> new RecordEncoder(schema.asStruct(), writer))
-        .register();
+    records().register();
     new VortexModel<PositionDelete<Object>, Void>(
             PositionDelete.deleteClass(),
             Void.class,

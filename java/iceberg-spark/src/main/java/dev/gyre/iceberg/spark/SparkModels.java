@@ -5,15 +5,19 @@ import dev.gyre.VortexWriter;
 import dev.gyre.iceberg.internal.Source;
 import dev.gyre.iceberg.internal.VortexModel;
 import dev.gyre.spark.internal.RowWriter;
+import java.lang.ref.WeakReference;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.iceberg.spark.SparkUtil;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
 /** The models for Spark's batches and rows. */
@@ -45,6 +49,7 @@ final class SparkModels {
 
   private static VortexModel.Encoder<InternalRow> encoder(
       Schema schema, @Nullable StructType engineSchema, VortexWriter writer) {
+    abortWhenTaskEnds(writer);
     RowWriter rows =
         new RowWriter(
             engineSchema != null ? engineSchema : SparkSchemaUtil.convert(schema), writer);
@@ -56,6 +61,20 @@ final class SparkModels {
       check.accept(row);
       rows.write(row);
     };
+  }
+
+  /**
+   * When one file of a fanout write fails to close, Iceberg never closes the others. The reference
+   * is weak because a task may finish thousands of files, whose buffers it must not keep.
+   */
+  private static void abortWhenTaskEnds(VortexWriter writer) {
+    TaskContext task = TaskContext.get();
+    if (task != null) {
+      WeakReference<VortexWriter> open = new WeakReference<>(writer);
+      TaskCompletionListener abort =
+          unused -> Optional.ofNullable(open.get()).ifPresent(VortexWriter::abort);
+      task.addTaskCompletionListener(abort);
+    }
   }
 
   /** Copies rows out of the batches, as Iceberg may change a row or read on while one is in use. */

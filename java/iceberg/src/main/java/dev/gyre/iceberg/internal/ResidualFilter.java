@@ -38,7 +38,7 @@ final class ResidualFilter {
           Operation.NOT_STARTS_WITH);
 
   /** Keeps well under the depth that a {@link Filter} allows. What lies deeper is not pushed. */
-  private static final int MAX_DEPTH = 200;
+  private static final int MAX_DEPTH = 100;
 
   private final Binding binding;
 

@@ -76,7 +76,8 @@ final class VortexAppender<D> implements FileAppender<D> {
       return;
     }
     if (failure != null) {
-      throw new IOException("Cannot finish " + location + " after a failed write", failure);
+      // Not as the cause: the caller is likely to add this to that failure, which makes a cycle.
+      throw new IOException("Cannot finish " + location + " after a failed write: " + failure);
     }
     try {
       WriteSummary written = writer.finish();

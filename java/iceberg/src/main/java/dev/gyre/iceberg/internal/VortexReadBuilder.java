@@ -26,6 +26,9 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
   /** On a local disk a second read is cheaper than the bytes between two columns. */
   private static final OpenOptions LOCAL = OpenOptions.builder().coalesce(8 << 10, 8 << 20).build();
 
+  /** Bit-packed columns decode this many rows at a time. */
+  private static final int BLOCK_ROWS = 1024;
+
   private final InputFile input;
   private final VortexModel.Reading<D> reading;
   private long start;
@@ -89,7 +92,8 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
     if (!reading.inBatches()) {
       throw new UnsupportedOperationException("Batch reading is not supported by a reader of rows");
     }
-    batchRows = rows;
+    // The size is a bound, and Iceberg's default of 5,000 would end each batch inside a block.
+    batchRows = rows > BLOCK_ROWS ? rows - rows % BLOCK_ROWS : rows;
     return this;
   }
 

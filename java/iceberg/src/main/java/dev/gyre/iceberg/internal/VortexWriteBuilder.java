@@ -1,16 +1,12 @@
 package dev.gyre.iceberg.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.gyre.VortexWriter;
-import dev.gyre.WriteOptions;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.encryption.AesGcmOutputFile;
 import org.apache.iceberg.encryption.EncryptedOutputFile;
 import org.apache.iceberg.encryption.NativeEncryptionOutputFile;
@@ -109,16 +105,11 @@ final class VortexWriteBuilder<D, S> implements ModelWriteBuilder<D, S> {
         Objects.requireNonNullElse(
             metrics,
             positionDeletes ? MetricsConfig.forPositionDelete() : MetricsConfig.getDefault());
-    WriteOptions options =
-        properties
-            .options(fileSchema)
-            .metadata(FileColumns.SCHEMA_KEY, SchemaParser.toJson(fileSchema).getBytes(UTF_8))
-            .build();
 
     PositionOutputStream stream = overwrite ? target().createOrOverwrite() : target().create();
     VortexWriter writer = null;
     try {
-      writer = VortexWriter.create(stream, VortexTypes.of(fileSchema.asStruct()), options);
+      writer = properties.createWriter(stream, fileSchema);
       return new VortexAppender<>(
           target().location(),
           stream,

@@ -2,10 +2,13 @@ package dev.gyre.iceberg.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.gyre.VortexWriter;
 import dev.gyre.WriteOptions;
-import java.util.LinkedHashMap;
+import java.io.OutputStream;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
 
 /** The {@code write.vortex.*} properties of one file, and its user metadata. */
 final class WriteProperties {
@@ -14,7 +17,7 @@ final class WriteProperties {
   private static final String SPLIT_SIZE = PREFIX + "split-size-bytes";
 
   private final WriteOptions.Builder options = WriteOptions.builder();
-  private final Map<String, String> columnProperties = new LinkedHashMap<>();
+  private final Map<String, String> given = new TreeMap<>();
   private long splitSize = 64L << 20;
 
   /** Takes any table property, and refuses one of ours that is unknown or has a bad value. */
@@ -25,10 +28,14 @@ final class WriteProperties {
         throw new IllegalArgumentException(
             "Invalid value '%s' for '%s': use a number of bytes above 0".formatted(value, key));
       }
-    } else if (key.startsWith(COLUMN_PREFIX)) {
-      columnProperties.put(key, value);
     } else if (key.startsWith(PREFIX)) {
-      options.set(PREFIX, key, value);
+      try {
+        WriteOptions.builder().set(PREFIX, key, value); // Only checks it.
+      } catch (IllegalArgumentException e) {
+        boolean known = WriteOptions.Builder.isKey(key.substring(PREFIX.length()));
+        throw known ? e : new IllegalArgumentException(e.getMessage() + ", split-size-bytes", e);
+      }
+      given.put(key, value);
     }
   }
 
@@ -40,18 +47,29 @@ final class WriteProperties {
     return splitSize;
   }
 
-  /**
-   * Delete files get the table's properties too, so one for a column that they lack is no error.
-   */
-  WriteOptions.Builder options(Schema schema) {
-    columnProperties.forEach(
+  /** Starts a file of this schema, which it stores for its field ids. */
+  VortexWriter createWriter(OutputStream stream, Schema schema) {
+    given.forEach(
         (key, value) -> {
-          WriteOptions.builder().set(PREFIX, key, value); // Checks it, whether or not it applies.
-          String column = key.substring(COLUMN_PREFIX.length(), key.lastIndexOf('.'));
-          if (schema.asStruct().field(column) != null) {
+          if (appliesTo(schema, key)) {
             options.set(PREFIX, key, value);
           }
         });
-    return options;
+    meta(FileColumns.SCHEMA_KEY, SchemaParser.toJson(schema));
+    try {
+      return VortexWriter.create(stream, VortexTypes.of(schema.asStruct()), options.build());
+    } catch (IllegalArgumentException e) {
+      // Only the native writer knows the editions and encodings, but not their properties' names.
+      throw given.isEmpty()
+          ? e
+          : new IllegalArgumentException(e.getMessage() + " (with " + given + ")", e);
+    }
+  }
+
+  /** Delete files get the table's properties too, and a column may have been dropped. */
+  private static boolean appliesTo(Schema schema, String key) {
+    return !key.startsWith(COLUMN_PREFIX)
+        || schema.asStruct().field(key.substring(COLUMN_PREFIX.length(), key.lastIndexOf('.')))
+            != null;
   }
 }
