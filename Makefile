@@ -49,7 +49,7 @@ test-java: native $(GRADLE_PROGRAM) ## Lint and test the Java modules on the rel
 	$(GRADLE) --continue check
 
 test-python: jars $(VENV)/installed ## Test the packages in PySpark and against the reference
-	$(GRADLE) :spark:s3aJars
+	$(GRADLE) :spark:s3aJars :iceberg-spark:icebergJars
 	$(VENV)/bin/pytest integration-tests
 
 format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code

@@ -1,0 +1,101 @@
+package dev.gyre.iceberg.spark;
+
+import static dev.gyre.iceberg.spark.Sql.spark;
+import static dev.gyre.iceberg.spark.Sql.sql;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.gyre.testing.NoNativeLeaks;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.iceberg.spark.SparkWriteConf;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Ways of writing, and catalogs. */
+class WriteTest {
+  /** The REST catalog plans on the server, where a residual would cost these commands rows. */
+  @ParameterizedTest
+  @ValueSource(strings = {"jdbc", "spark_catalog", "rest"})
+  void copyOnWriteAndCompactionKeepOtherRowsInEveryCatalog(String catalog) {
+    Twins twins = Twins.createIn(catalog, "(id bigint, n int)");
+    twins.run(
+        "INSERT INTO $t SELECT id, 0 FROM range(0, 1000, 1, 2)",
+        "DELETE FROM $t WHERE id = 7",
+        "UPDATE $t SET n = 1 WHERE id = 700");
+    sql(
+        "CALL %s.system.rewrite_data_files(table => '%s', where => 'id = 8', options => map('rewrite-all', 'true'))"
+            .formatted(catalog, twins.vortex()));
+    assertThat(twins.same("SELECT * FROM $t")).hasSize(999);
+    assertThat(twins.fileKinds()).containsExactly("0 VORTEX");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SET TBLPROPERTIES ('write.distribution-mode' = 'none', 'write.spark.fanout.enabled' = 'true')",
+        "SET TBLPROPERTIES ('write.distribution-mode' = 'hash', 'write.spark.fanout.enabled' = 'false')",
+        "WRITE ORDERED BY id DESC"
+      })
+  void fanoutClusteredAndSortedWrites(String alteration) {
+    Twins twins = Twins.create("(id bigint, p int) PARTITIONED BY (p)");
+    twins.run(
+        "ALTER TABLE $t " + alteration,
+        "INSERT INTO $t SELECT id, id % 12 FROM range(0, 3000, 1, 1)");
+    assertThat(twins.same("SELECT * FROM $t")).hasSize(3000);
+    assertThat(
+            twins.same(
+                "SELECT partition, sum(record_count), max(sort_order_id) FROM $t.files GROUP BY 1"))
+        .hasSize(12);
+  }
+
+  @Test
+  void aShuffleBeforeAWriteIsSizedAsForParquet() {
+    Twins twins = Twins.create("(id bigint, p int) PARTITIONED BY (p)");
+    Function<String, Long> size =
+        name ->
+            new SparkWriteConf(spark(), Sql.load(name), CaseInsensitiveStringMap.empty())
+                .writeRequirements()
+                .advisoryPartitionSize();
+    assertThat(size.apply(twins.vortex())).isEqualTo(size.apply(twins.parquet()));
+  }
+
+  @Test
+  void aRetriedTaskLeavesExactRowsAndNoOtherFile() throws IOException {
+    UDF1<Long, Long> flaky =
+        id -> {
+          if (id == 15_000 && TaskContext.get().attemptNumber() == 0) {
+            throw new IllegalStateException("The first attempt fails in the middle of its file");
+          }
+          return id;
+        };
+    spark().udf().register("flaky", flaky, DataTypes.LongType);
+    Twins twins = Twins.create("(id bigint)");
+    twins.run("INSERT INTO $t SELECT flaky(id) FROM range(0, 20000, 1, 1)");
+
+    assertThat(twins.same("SELECT * FROM $t")).hasSize(20_000);
+    try (Stream<Path> files = Files.list(Path.of(Sql.load(twins.vortex()).location(), "data"))) {
+      assertThat(files.filter(file -> file.toString().endsWith(".vortex"))).hasSize(1);
+    }
+  }
+
+  @Test
+  void textThatIsNotUtf8FailsTheWriteAndNamesTheColumn() throws InterruptedException {
+    // Iceberg gives up closing a task's files at the first that fails, which leaves others open.
+    Twins twins =
+        Twins.create(
+            "(id bigint, label string) PARTITIONED BY (id)", "write.distribution-mode=none");
+    String insert = "INSERT INTO $t SELECT id, CAST(X'C1' AS string) FROM range(0, 5, 1, 1)";
+    assertThatThrownBy(() -> sql(twins.onVortex(insert))).hasMessageContainingAll("label", "UTF-8");
+    assertThat(Sql.load(twins.vortex()).currentSnapshot()).isNull();
+    NoNativeLeaks.check();
+  }
+}

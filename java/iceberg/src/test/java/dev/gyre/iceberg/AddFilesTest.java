@@ -1,0 +1,134 @@
+package dev.gyre.iceberg;
+
+import static dev.gyre.iceberg.Fixtures.VORTEX;
+import static dev.gyre.iceberg.Fixtures.column;
+import static dev.gyre.iceberg.Fixtures.finish;
+import static dev.gyre.iceberg.Fixtures.list;
+import static dev.gyre.iceberg.Fixtures.reader;
+import static dev.gyre.iceberg.Fixtures.record;
+import static dev.gyre.iceberg.Fixtures.row;
+import static dev.gyre.iceberg.Fixtures.table;
+import static dev.gyre.iceberg.Fixtures.values;
+import static dev.gyre.iceberg.Fixtures.writePlain;
+import static dev.gyre.iceberg.Fixtures.writer;
+import static org.apache.iceberg.expressions.Expressions.equal;
+import static org.apache.iceberg.expressions.Expressions.greaterThan;
+import static org.apache.iceberg.types.Types.NestedField.optional;
+import static org.apache.iceberg.types.Types.NestedField.required;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.gyre.DType;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.formats.ReadBuilder;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class AddFilesTest {
+  private static final Schema SCHEMA =
+      new Schema(
+          required(1, "id", Types.LongType.get()),
+          optional(2, "city", Types.StringType.get()),
+          optional(3, "score", Types.DoubleType.get()));
+  private static final DType.Field ID = DType.field("id", DType.i32().asNullable());
+  private static final DType.Field CITY = DType.field("city", DType.utf8().asNullable());
+
+  private Table table = table(SCHEMA, PartitionSpec.unpartitioned(), Map.of());
+
+  private List<DataFile> add(String path, DType type, Object[]... rows) throws IOException {
+    writePlain(table.io().newOutputFile(table.location() + path), type, rows);
+    return VortexFiles.add(table, List.of(table.location() + path));
+  }
+
+  @Test
+  void addsFilesWithMetricsAndANameMapping() throws IOException {
+    DType type = DType.struct(CITY, ID, DType.field("score", DType.f32()));
+    DataFile file = add("/a.vortex", type, row("Oslo", 1, 0.5f), row(null, 2, Float.NaN)).get(0);
+    add("/b.vortex", type, row("Rome", 10, 1f));
+
+    assertThat(file.nullValueCounts()).isEqualTo(Map.of(1, 0L, 2, 1L, 3, 0L));
+    assertThat(file.nanValueCounts()).isEqualTo(Map.of(3, 1L));
+    assertThat(file.upperBounds().get(1))
+        .isEqualTo(Conversions.toByteBuffer(Types.LongType.get(), 2L));
+    assertThat(list(table.newScan().filter(greaterThan("id", 5)).planFiles())).hasSize(1);
+    assertThat(list(IcebergGenerics.read(table).where(equal("city", "Oslo")).build()))
+        .containsExactly(record(SCHEMA.asStruct(), 1L, "Oslo", 0.5));
+
+    table.updateSchema().renameColumn("city", "town").commit();
+    NameMapping mapping =
+        NameMappingParser.fromJson(table.properties().get(TableProperties.DEFAULT_NAME_MAPPING));
+    ReadBuilder<Record, Object> renamed = reader(table.io().newInputFile(file), table.schema());
+    assertThat(values(renamed.withNameMapping(mapping).build(), "town"))
+        .containsExactly("Oslo", null);
+  }
+
+  @Test
+  void takesThePartitionFromTheRowsOrThePath() throws IOException {
+    PartitionSpec spec =
+        PartitionSpec.builderFor(SCHEMA).identity("city").truncate("id", 10).build();
+    table = table(SCHEMA, spec, Map.of());
+    add("/city=wrong/a.vortex", DType.struct(ID, CITY), row(11, "Oslo"), row(19, "Oslo"));
+    add("/city=a+b%2Fc d/b.vortex", DType.struct(ID), row(25));
+    add("/city=__HIVE_DEFAULT_PARTITION__/c.vortex", DType.struct(ID), row(35));
+
+    assertThat(values(IcebergGenerics.read(table).build(), "city"))
+        .containsExactlyInAnyOrder("Oslo", "Oslo", "a+b/c d", null);
+    assertThat(values(IcebergGenerics.read(table).where(equal("id", 25)).build(), "city"))
+        .containsExactly("a+b/c d");
+    assertThatThrownBy(() -> add("/d.vortex", DType.struct(ID, CITY), row(9, "x"), row(10, "x")))
+        .hasMessageContainingAll("/d.vortex", "several partitions");
+    assertThatThrownBy(() -> add("/e.vortex", DType.struct(ID), row(1)))
+        .hasMessageContaining("'city' is neither in the file nor in its path");
+  }
+
+  static Stream<Arguments> misfits() {
+    return Stream.of(
+        Arguments.of(DType.struct(ID), row((Object) null), "the required field 'id' has nulls"),
+        Arguments.of(DType.struct(CITY), row("Oslo"), "Missing required field: id"),
+        Arguments.of(DType.struct(DType.field("id", DType.utf8())), row("007"), "holds utf8"),
+        Arguments.of(DType.i64(), row(1), "must hold a struct"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("misfits")
+  void refusesAFileThatDoesNotFit(DType type, Object[] row, String reason) {
+    assertThatThrownBy(() -> add("/misfit.vortex", type, row))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContainingAll("Cannot add " + table.location() + "/misfit.vortex", reason);
+    table.refresh();
+    assertThat(table.currentSnapshot()).isNull();
+  }
+
+  @Test
+  void refusesAFileTwice() throws IOException {
+    add("/a.vortex", DType.struct(ID), row(1));
+    assertThatThrownBy(() -> VortexFiles.add(table, List.of(table.location() + "/a.vortex")))
+        .hasMessageContaining("already in");
+  }
+
+  @Test
+  void refusesTheFieldIdsOfAnotherTable() throws IOException {
+    Schema other = new Schema(required(2, "id", Types.LongType.get()));
+    finish(
+        writer(VORTEX, table.io().newOutputFile("/other.vortex"), other).build(),
+        column(other, 1L));
+    assertThatThrownBy(() -> VortexFiles.add(table, List.of("/other.vortex")))
+        .hasMessageContaining("its column 'id' has the field id 2");
+  }
+}
