@@ -7,10 +7,19 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
 
-_NUMBERS = (
-    "l_orderkey l_partkey l_suppkey l_linenumber l_quantity l_extendedprice l_discount l_tax "
-    "l_shipdate l_commitdate l_receiptdate"
-).split()
+_NUMBERS = [
+    "l_orderkey",
+    "l_partkey",
+    "l_suppkey",
+    "l_linenumber",
+    "l_quantity",
+    "l_extendedprice",
+    "l_discount",
+    "l_tax",
+    "l_shipdate",
+    "l_commitdate",
+    "l_receiptdate",
+]
 _TEXTS = ["l_returnflag", "l_linestatus", "l_shipinstruct", "l_shipmode", "l_comment"]
 
 # The lengths keep statistics from answering the query, so every value is decoded and used.
