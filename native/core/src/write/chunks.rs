@@ -7,7 +7,7 @@ use prost::Message;
 use super::cut::{Cutter, weight};
 use super::dictionary::{Dictionary, Room};
 use super::options::{ColumnOptions, LARGEST_CHUNK};
-use super::output::{Place, SEGMENT_OVERHEAD, chunked, stored_size};
+use super::output::{Place, SEGMENT_OVERHEAD, chunked};
 use super::recipe::Recipe;
 use super::stage::settle;
 use super::tree::Context;
@@ -130,7 +130,7 @@ impl Chunks {
         self.shared.as_mut().map_or(&mut self.parts, |shared| &mut shared.codes).push(flat);
 
         let (bytes, bits) = if self.has_written { self.recent } else { (0, 0) };
-        self.recent = (bytes / 2 + stored_size(&array), bits / 2 + self.cutter.bits());
+        self.recent = (bytes / 2 + array.byte_size(), bits / 2 + self.cutter.bits());
         self.has_written = true;
         self.cutter.restart();
         chunk.clear();
@@ -159,7 +159,7 @@ impl Chunks {
         let compressor = self.compressor.get_or_insert_with(|| Box::new(self.recipe.compressor()));
         let alone = compressor.compress(chunk)?;
         match self.next_trial {
-            Some(0) => match self.try_dictionary(chunk, room, stored_size(&alone), is_last)? {
+            Some(0) => match self.try_dictionary(chunk, room, alone.byte_size(), is_last)? {
                 Some(codes) => {
                     self.failed_trials = 0;
                     return Ok(codes);
@@ -193,14 +193,14 @@ impl Chunks {
         };
         let values = dictionary.values()?;
         let values_size =
-            stored_size(&self.recipe.compressor().compress(&values)?) + SEGMENT_OVERHEAD;
+            self.recipe.compressor().compress(&values)?.byte_size() + SEGMENT_OVERHEAD;
         // Later chunks pay only for new values, at about the rate that this one ended with.
         let early = &codes.fixed().values.typed::<u16>()[..chunk.len() * 3 / 4];
         let late_entries = values.len() - 1 - usize::from(early.iter().copied().fold(0, u16::max));
         let novelty = if is_last { 1.0 } else { (4 * late_entries) as f64 / values.len() as f64 };
         let mut compressor = self.recipe.compressor();
         let codes = compressor.compress(&codes)?;
-        let cost = stored_size(&codes) as f64 + values_size as f64 * novelty.clamp(0.25, 1.0);
+        let cost = codes.byte_size() as f64 + values_size as f64 * novelty.clamp(0.25, 1.0);
         // Strings are filtered and handed over faster as codes. Numbers only get slower.
         if cost > alone as f64 * if is_number { 0.9 } else { 1.03 } {
             return Ok(None);
@@ -241,7 +241,7 @@ impl Chunks {
             let mut probe = buffer.empty_like();
             probe.append(buffer, rows)?;
             settle(&mut probe)?;
-            self.recent = (stored_size(&self.recipe.compressor().compress(&probe)?), bits);
+            self.recent = (self.recipe.compressor().compress(&probe)?.byte_size(), bits);
         }
         let (bytes, bits) = self.recent;
         let held = self.cutter.bits() as f64 * bytes as f64 / bits.max(1) as f64;

@@ -66,7 +66,7 @@ impl<W: Write> Composer<W> {
 
     /// Writes any bytes as one segment, and returns its number for [`LayoutTree::segments`].
     pub fn write_segment(&mut self, bytes: &[u8], alignment: usize) -> Result<u32> {
-        self.write(|output, place| output.add_segment(bytes, alignment, place))
+        self.write(|output, _| output.add_segment(bytes, alignment))
     }
 
     /// Ends the file with `root` as its layout, flushes the stream, and returns the file's size.
@@ -82,7 +82,7 @@ impl<W: Write> Composer<W> {
         self.failed = true;
         let added = add(&mut self.output, self.place)?;
         self.output.release()?;
-        self.output.drain_to(&mut self.sink)?;
+        self.output.ready.drain_to(&mut self.sink)?;
         self.failed = false;
         Ok(added)
     }

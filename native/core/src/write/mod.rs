@@ -12,6 +12,7 @@ mod dictionary;
 mod figures;
 mod options;
 mod output;
+mod queue;
 mod recipe;
 mod schema;
 mod sink;

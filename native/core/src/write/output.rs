@@ -1,31 +1,27 @@
 //! The bytes of a file: its segments, their order, and the parts that end it.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::io::Write;
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
 
 use super::options::WriteOptions;
+use super::queue::Queue;
 use crate::buffer::Buffer;
 use crate::dtype::DType;
 use crate::edition::{Editions, IdKind};
 use crate::error::{Result, ensure, error};
 use crate::limits::FOOTER_BYTES;
 use crate::memory::{Memory, Reservation};
-use crate::wire::array::{self, ArrayNode};
+use crate::wire::array::{self, ArrayBuffer, ArrayNode};
 use crate::wire::checksums::{self, Checksums};
-use crate::wire::footer::{Footer, SegmentSpec};
+use crate::wire::footer::Footer;
 use crate::wire::layout::LayoutTree;
-use crate::wire::postscript::{MAGIC, Postscript};
+use crate::wire::postscript::Postscript;
 
 /// About the bytes that a segment adds to the footer: its place, its checksum and its layout.
 const FOOTER_ENTRY: usize = 56;
-/// About the bytes that a segment costs beyond the [`stored_size`] of its array.
+/// About the bytes that a segment costs beyond [`ArrayNode::byte_size`].
 pub(super) const SEGMENT_OVERHEAD: usize = FOOTER_ENTRY + 48;
-
-/// About the bytes that an array takes in a segment.
-pub(super) fn stored_size(node: &ArrayNode) -> usize {
-    let buffers = node.buffers.iter().map(|buffer| buffer.bytes.len() + 12);
-    32 + node.metadata.len() + buffers.chain(node.children.iter().map(stored_size)).sum::<usize>()
-}
 
 /// The layout whose rows are those of `parts`, in order.
 pub(super) fn chunked(parts: Vec<LayoutTree>) -> LayoutTree {
@@ -44,20 +40,29 @@ pub(super) enum Place {
     Zones(usize),
 }
 
-/// Bytes that are counted against a budget.
-#[derive(Debug)]
-struct Piece {
-    bytes: Vec<u8>,
-    _counted: Reservation,
-}
-
 /// A segment that has no offset yet.
 #[derive(Debug)]
 struct Held {
     place: Place,
     ticket: u32,
-    alignment: usize,
-    piece: Piece,
+    /// Arrays are serialised only in their final order. The order in which columns fill their
+    /// chunks depends on the batches, and would otherwise decide the numbers of the encodings.
+    array: ArrayNode,
+    _counted: Reservation,
+}
+
+/// A copy of an array that holds none of the spare room in its encoder's buffers.
+fn shrunk(node: &ArrayNode) -> ArrayNode {
+    let copy = |buffer: &ArrayBuffer| ArrayBuffer {
+        bytes: Bytes::copy_from_slice(&buffer.bytes),
+        ..*buffer
+    };
+    ArrayNode {
+        id: node.id.clone(),
+        metadata: node.metadata.clone(),
+        buffers: node.buffers.iter().map(copy).collect(),
+        children: node.children.iter().map(shrunk).collect(),
+    }
 }
 
 /// A file in the making. Layouts refer to segments by tickets, which become ids at the end.
@@ -72,11 +77,8 @@ pub(super) struct Output {
     ids: Vec<u32>,
     column_bytes: Vec<u64>,
     held: Vec<Held>,
-    /// Bytes to drain count only against the process's budget: the caller decides how many wait.
-    ready_memory: Memory,
-    ready: VecDeque<Piece>,
-    drained_of_first: usize,
-    len: u64,
+    held_bytes: usize,
+    pub(super) ready: Queue,
 }
 
 impl Output {
@@ -93,10 +95,8 @@ impl Output {
             ids: Vec::new(),
             column_bytes: Vec::new(),
             held: Vec::new(),
-            ready_memory: Memory::unlimited(),
-            ready: VecDeque::new(),
-            drained_of_first: 0,
-            len: 0,
+            held_bytes: 0,
+            ready: Queue::new(),
         }
     }
 
@@ -106,7 +106,7 @@ impl Output {
         self.column_bytes.len() - 1
     }
 
-    /// The bytes of each column's segments.
+    /// The bytes of each column's released segments.
     pub(super) fn column_bytes(&self) -> &[u64] {
         &self.column_bytes
     }
@@ -118,79 +118,57 @@ impl Output {
         rows: usize,
         place: Place,
     ) -> Result<LayoutTree> {
-        let mut segment = Buffer::new(&self.memory);
-        segment.grow::<u8>(stored_size(node) + SEGMENT_OVERHEAD)?;
-        segment.clear();
-        let known = self.footer.array_ids.0.len();
-        let alignment = array::encode(node, &mut self.footer.array_ids, &mut segment)?;
-        let new_ids = &self.footer.array_ids.0[known..];
-        new_ids.iter().try_for_each(|id| self.editions.require(IdKind::Encoding, id))?;
-        let segments = vec![self.add_segment(segment.bytes(), alignment, place)?];
-        Ok(LayoutTree { segments, ..LayoutTree::new("vortex.flat", rows as u64, Vec::new()) })
+        let (size, ticket) = (node.byte_size(), self.new_ticket()?);
+        let counted = self.memory.reserve(size)?;
+        self.held.push(Held { place, ticket, array: shrunk(node), _counted: counted });
+        self.held_bytes += size + SEGMENT_OVERHEAD - FOOTER_ENTRY;
+        Ok(LayoutTree {
+            segments: vec![ticket],
+            ..LayoutTree::new("vortex.flat", rows as u64, Vec::new())
+        })
     }
 
-    /// Holds a segment, and returns its ticket.
-    pub(super) fn add_segment(
-        &mut self,
-        bytes: &[u8],
-        alignment: usize,
-        place: Place,
-    ) -> Result<u32> {
-        ensure!(
-            alignment.is_power_of_two() && alignment <= 1 << 16,
-            InvalidArgument,
-            "the alignment {alignment} is not a power of two up to 65,536"
-        );
-        let ticket = u32::try_from(self.ids.len())
-            .map_err(|_| error!(Unsupported, "a file holds at most 2^32 segments"))?;
-        let piece = Piece { _counted: self.memory.reserve(bytes.len())?, bytes: bytes.to_vec() };
-        let (Place::Data(column) | Place::Dictionary(column) | Place::Zones(column)) = place;
-        self.column_bytes[column] += bytes.len() as u64;
+    /// Makes any bytes a segment that is ready to drain, and returns its ticket.
+    pub(super) fn add_segment(&mut self, bytes: &[u8], alignment: usize) -> Result<u32> {
+        let ticket = self.new_ticket()?;
+        self.place(ticket, self.ready.copy_of(bytes)?, alignment).map(|()| ticket)
+    }
+
+    fn new_ticket(&mut self) -> Result<u32> {
         self.ids.push(0);
-        self.held.push(Held { place, ticket, alignment, piece });
-        Ok(ticket)
+        u32::try_from(self.ids.len() - 1)
+            .map_err(|_| error!(Unsupported, "a file holds at most 2^32 segments"))
     }
 
     /// Gives the held segments their offsets, and makes them ready to drain.
     pub(super) fn release(&mut self) -> Result<()> {
         let mut held = std::mem::take(&mut self.held);
         held.sort_by_key(|segment| segment.place);
-        for Held { ticket, alignment, piece: Piece { bytes, _counted: counted }, .. } in held {
-            drop(counted);
-            if let Some(checksums) = &mut self.checksums {
-                checksums.segments.push(crc32fast::hash(&bytes));
-            }
-            self.ids[ticket as usize] = self.footer.segments.len() as u32;
-            let spec = self.append(bytes, alignment)?;
-            self.footer.segments.push(spec);
+        self.held_bytes = 0;
+        for Held { place, ticket, array, _counted } in held {
+            let mut segment = self.ready.buffer(array.byte_size() + SEGMENT_OVERHEAD)?;
+            let ids = &mut self.footer.array_ids;
+            let known = ids.0.len();
+            let alignment = array::encode(&array, ids, &mut segment)?;
+            ids.0[known..].iter().try_for_each(|id| self.editions.require(IdKind::Encoding, id))?;
+            let (Place::Data(column) | Place::Dictionary(column) | Place::Zones(column)) = place;
+            self.column_bytes[column] += segment.len() as u64;
+            self.place(ticket, segment, alignment)?;
         }
         Ok(())
     }
 
-    fn append(&mut self, bytes: Vec<u8>, alignment: usize) -> Result<SegmentSpec> {
-        let len = u32::try_from(bytes.len()).map_err(|_| {
-            error!(Unsupported, "a segment of {} bytes is above 4 GiB", bytes.len())
-        })?;
-        if self.len == 0 {
-            self.push(MAGIC.to_vec())?;
+    fn place(&mut self, ticket: u32, segment: Buffer, alignment: usize) -> Result<()> {
+        ensure!(
+            alignment.is_power_of_two() && alignment <= 1 << 16,
+            InvalidArgument,
+            "the alignment {alignment} is not a power of two up to 65,536"
+        );
+        if let Some(checksums) = &mut self.checksums {
+            checksums.segments.push(crc32fast::hash(segment.bytes()));
         }
-        let offset = self.len.next_multiple_of(alignment as u64);
-        self.push(vec![0; (offset - self.len) as usize])?;
-        self.push(bytes)?;
-        Ok(SegmentSpec {
-            offset,
-            len,
-            alignment_exponent: alignment.ilog2() as u8,
-            transformed: false,
-        })
-    }
-
-    fn push(&mut self, bytes: Vec<u8>) -> Result<()> {
-        if !bytes.is_empty() {
-            self.len += bytes.len() as u64;
-            self.ready
-                .push_back(Piece { _counted: self.ready_memory.reserve(bytes.len())?, bytes });
-        }
+        self.ids[ticket as usize] = self.footer.segments.len() as u32;
+        self.footer.segments.push(self.ready.push(segment, alignment));
         Ok(())
     }
 
@@ -199,8 +177,8 @@ impl Output {
         const EMPTY_FILE: usize = 600;
         let metadata: usize =
             self.metadata.iter().map(|(key, value)| key.len() + value.len() + 48).sum();
-        self.column_bytes.iter().sum::<u64>()
-            + (EMPTY_FILE + metadata + FOOTER_ENTRY * self.ids.len()) as u64
+        self.ready.file_len()
+            + (self.held_bytes + EMPTY_FILE + metadata + FOOTER_ENTRY * self.ids.len()) as u64
     }
 
     /// Ends the file, and returns its size.
@@ -228,16 +206,19 @@ impl Output {
             metadata.insert(checksums::KEY.to_owned(), checksums.to_entry());
         }
         FOOTER_BYTES.check(metadata.values().chain(parts()).map(Vec::len).sum())?;
-        let metadata = metadata.into_iter().map(|(key, value)| Ok((key, self.append(value, 1)?)));
+        let mut append = |bytes: Vec<u8>, alignment| -> Result<_> {
+            Ok(self.ready.push(self.ready.copy_of(&bytes)?, alignment))
+        };
+        let metadata = metadata.into_iter().map(|(key, value)| Ok((key, append(value, 1)?)));
         let postscript = Postscript {
             metadata: metadata.collect::<Result<_>>()?,
-            dtype: Some(self.append(dtype, 8)?),
-            layout: self.append(layout, 8)?,
-            statistics: statistics.map(|statistics| self.append(statistics, 8)).transpose()?,
-            footer: self.append(footer, 8)?,
+            dtype: Some(append(dtype, 8)?),
+            layout: append(layout, 8)?,
+            statistics: statistics.map(|statistics| append(statistics, 8)).transpose()?,
+            footer: append(footer, 8)?,
         };
-        self.append(postscript.encode(), 8)?;
-        Ok(self.len)
+        append(postscript.encode(), 8)?;
+        Ok(self.ready.file_len())
     }
 
     fn redeem_tickets(&self, layout: &mut LayoutTree) -> Result<()> {
@@ -251,30 +232,6 @@ impl Output {
     /// Drops all bytes, so that what was drained before never gets an ending.
     pub(super) fn abandon(&mut self) {
         self.held.clear();
-        self.ready.clear();
-    }
-
-    /// Moves ready bytes to the start of `target`, and returns how many.
-    pub(super) fn drain(&mut self, target: &mut [u8]) -> usize {
-        let mut filled = 0;
-        while let Some(Piece { bytes, .. }) = self.ready.front().filter(|_| filled < target.len()) {
-            let count = (bytes.len() - self.drained_of_first).min(target.len() - filled);
-            target[filled..][..count].copy_from_slice(&bytes[self.drained_of_first..][..count]);
-            filled += count;
-            self.drained_of_first += count;
-            if self.drained_of_first == bytes.len() {
-                self.ready.pop_front();
-                self.drained_of_first = 0;
-            }
-        }
-        filled
-    }
-
-    /// Moves all ready bytes to `sink`.
-    pub(super) fn drain_to(&mut self, sink: &mut dyn Write) -> Result<()> {
-        while let Some(Piece { bytes, .. }) = self.ready.pop_front() {
-            sink.write_all(&bytes[std::mem::take(&mut self.drained_of_first)..])?;
-        }
-        Ok(())
+        self.ready = Queue::new();
     }
 }

@@ -8,7 +8,7 @@ use super::options::{ColumnOptions, LayoutOptions, WriteOptions};
 use super::output::{Output, Place};
 use super::recipe::Recipe;
 use super::schema::{in_child, in_column};
-use super::tally::{LeafSummary, Tally};
+use super::tally::Tally;
 use super::zones::Zones;
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
@@ -177,12 +177,13 @@ impl Node {
         }
     }
 
-    /// The layout of the flushed `rows` at `path`. The summaries of its leaves go to `leaves`.
+    /// The layout of the flushed `rows` at `path`. Each column's path, number and tally go to
+    /// `tallies`.
     pub(super) fn finish(
         self,
         rows: u64,
         path: &mut Vec<String>,
-        leaves: &mut Vec<LeafSummary>,
+        tallies: &mut Vec<(Vec<String>, usize, Tally)>,
         context: &mut Context,
     ) -> Result<LayoutTree> {
         match self {
@@ -192,7 +193,7 @@ impl Node {
                     fields.into_iter().zip(dtype.fields().into_iter().flatten())
                 {
                     path.push(name.to_string());
-                    children.push(field.finish(rows, path, leaves, context)?);
+                    children.push(field.finish(rows, path, tallies, context)?);
                     path.pop();
                 }
                 Ok(LayoutTree::new("vortex.struct", rows, children))
@@ -203,7 +204,7 @@ impl Node {
                     Some(zones) => zones.finish(data, Place::Zones(column), context)?,
                     None => data,
                 };
-                tally.summarise(path, context.output.column_bytes()[column], leaves);
+                tallies.push((path.clone(), column, tally));
                 Ok(layout)
             }
         }

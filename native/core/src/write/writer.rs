@@ -143,7 +143,7 @@ impl Writer {
                 self.context.memory.trim();
             }
             if let Some(sink) = &mut sink {
-                self.context.output.drain_to(sink)?;
+                self.context.output.ready.drain_to(sink)?;
             }
         }
         self.stage = Some(stage);
@@ -196,9 +196,12 @@ impl Writer {
     fn end(&mut self, mut root: Node) -> Result<WriteSummary> {
         self.flush(&mut root)?;
         let statistics = self.statistics(&root)?;
-        let (rows, mut leaves) = (self.rows as u64, Vec::new());
-        let layout = root.finish(rows, &mut Vec::new(), &mut leaves, &mut self.context)?;
+        let (rows, mut tallies, mut leaves) = (self.rows as u64, Vec::new(), Vec::new());
+        let layout = root.finish(rows, &mut Vec::new(), &mut tallies, &mut self.context)?;
         let bytes = self.context.output.finish(&self.dtype, layout, statistics)?;
+        for (mut path, column, tally) in tallies {
+            tally.summarise(&mut path, self.context.output.column_bytes()[column], &mut leaves);
+        }
         Ok(WriteSummary { rows, bytes, leaves })
     }
 
@@ -220,12 +223,12 @@ impl Writer {
 
     /// Moves waiting bytes to the start of `target`, and returns how many. Zero means none wait.
     pub fn drain(&mut self, target: &mut [u8]) -> usize {
-        self.context.output.drain(target)
+        self.context.output.ready.drain(target)
     }
 
     /// Moves all waiting bytes to `sink`.
     pub fn drain_to(&mut self, sink: &mut impl Write) -> Result<()> {
-        self.context.output.drain_to(sink).inspect_err(|_| self.abandon())
+        self.context.output.ready.drain_to(sink).inspect_err(|_| self.abandon())
     }
 
     fn abandon(&mut self) {
