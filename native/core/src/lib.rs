@@ -21,6 +21,7 @@ mod dtype;
 mod scalar;
 
 mod stats;
+mod variant;
 
 mod wire;
 

@@ -30,6 +30,9 @@ pub(crate) const LAYOUT_DEPTH: Limit = Limit { name: "layout nesting depth", max
 /// Recursion must fit the stack of a JVM thread.
 pub(crate) const ARRAY_DEPTH: Limit = Limit { name: "array nesting depth", max: 64 };
 
+/// Recursion must fit the stack of a JVM thread. It binds only where two variants are merged.
+pub(crate) const VARIANT_DEPTH: Limit = Limit { name: "variant nesting depth", max: 64 };
+
 /// Recursion must fit the stack of a JVM thread. Chains of one operator count as one level.
 pub(crate) const FILTER_DEPTH: Limit = Limit { name: "filter nesting depth", max: 128 };
 

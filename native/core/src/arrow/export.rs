@@ -16,6 +16,7 @@ use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data, Fixed, FixedList, List, Struct};
 use crate::dtype::{DType, Kind};
+use crate::encoding::unshred::{Parts, Shredding};
 use crate::error::{Error, Result, ensure, error};
 use crate::memory::Memory;
 
@@ -97,6 +98,11 @@ impl Exporter {
             (Data::Union(_), DataType::Union(fields, _)) => {
                 column = into_arrow_union(column, fields)?;
             }
+            (Data::Struct(parts), DataType::Struct(fields))
+                if parts.fields.len() > fields.len() =>
+            {
+                column = unshredded(&column)?;
+            }
             (Data::Null(len), _) => return Ok(ArrayData::new_null(data_type, *len)),
             _ => {}
         }
@@ -167,6 +173,22 @@ fn into_arrow_union(column: Column, fields: &UnionFields) -> Result<Column> {
     Ok(Column::from_data(dtype, Data::Union(union), &memory))
 }
 
+/// The whole variants of a column that was imported with a `typed_value`.
+fn unshredded(column: &Column) -> Result<Column> {
+    let ([metadata, value, typed], Kind::Variant) =
+        (column.data().children(), column.dtype().storage().kind())
+    else {
+        return Err(error!(InvalidArgument, "a column of {} has extra fields", column.dtype()));
+    };
+    let mut whole = Column::new(column.dtype(), column.memory());
+    let parts = Parts { metadata, value: Some(value), typed: Some(typed) };
+    parts.unshred(Shredding::Parquet, |row| column.is_valid(row), &mut whole)?;
+    if let Some(valid) = column.validity() {
+        whole.mask(0, &valid);
+    }
+    Ok(whole)
+}
+
 fn widen_decimals(narrow: &Buffer, memory: &Memory) -> Result<arrow_buffer::Buffer> {
     let (narrow, mut wide) = (narrow.typed::<i64>(), Buffer::new(memory));
     for (wide, &narrow) in wide.grow::<[i64; 2]>(narrow.len())?.iter_mut().zip(narrow) {
@@ -196,7 +218,7 @@ pub(super) fn nulls(validity: Bitmap) -> NullBuffer {
 }
 
 fn unknown_encoding(opaque: &crate::column::Opaque) -> Error {
-    error!(Unsupported, "an array of {:?} uses an unknown encoding", opaque.node.id)
+    crate::edition::unknown("encoding", &opaque.unknown_encoding)
 }
 
 fn corrupt(cause: ArrowError) -> Error {

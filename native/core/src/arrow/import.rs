@@ -345,7 +345,7 @@ fn fill_missing(values: Column) -> Result<Column> {
     let mut filled = values.empty_like();
     let strings = filled.strings_mut()?;
     for (row, value) in values.strings().iter().enumerate() {
-        strings.push(if values.is_valid(row) { value } else { &[0] })?;
+        strings.push(if values.is_valid(row) { value } else { crate::variant::NULL })?;
     }
     Ok(filled)
 }

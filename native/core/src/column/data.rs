@@ -107,6 +107,8 @@ pub struct Union {
 pub struct Opaque {
     /// The whole array as it is stored.
     pub node: ArrayNode,
+    /// The id of the encoding, at any depth of it, that is not known.
+    pub unknown_encoding: Arc<str>,
     /// The length of the whole array.
     pub len: usize,
     /// The rows of it that the column stands for.

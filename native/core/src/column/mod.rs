@@ -335,12 +335,13 @@ impl Column {
     pub(crate) fn make_opaque(
         &mut self,
         node: crate::wire::array::ArrayNode,
+        unknown_encoding: Arc<str>,
         len: usize,
         rows: Vec<usize>,
     ) {
         let replaced = self.empty_like();
         self.validity.clear();
-        self.data = Data::Opaque(Box::new(Opaque { node, len, rows, replaced }));
+        self.data = Data::Opaque(Box::new(Opaque { node, unknown_encoding, len, rows, replaced }));
     }
 }
 

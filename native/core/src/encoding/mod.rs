@@ -13,6 +13,7 @@ mod paged;
 mod patches;
 mod sorted;
 mod whole;
+pub(crate) mod unshred;
 
 pub(crate) mod alp;
 pub(crate) mod alp_rd;
@@ -41,6 +42,7 @@ pub(crate) mod null;
 pub(crate) mod onpair;
 pub(crate) mod patched;
 pub(crate) mod pco;
+pub(crate) mod parquet_variant;
 pub(crate) mod primitive;
 pub(crate) mod rle;
 pub(crate) mod run_end;
@@ -53,6 +55,7 @@ pub(crate) mod varbin_view;
 pub(crate) mod zigzag;
 pub(crate) mod zstd;
 pub(crate) mod zstd_buffers;
+pub(crate) mod variant;
 
 use std::fmt;
 use std::sync::Arc;
@@ -81,6 +84,8 @@ const BUILT_IN: &[&dyn Encoding] = &[
     &map::Map,
     &union::Union,
     &constant::Constant,
+    &variant::Variant,
+    &parquet_variant::ParquetVariant,
     &masked::Masked,
     &sequence::Sequence,
     &bit_packed::BitPacked,

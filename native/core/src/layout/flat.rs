@@ -76,12 +76,13 @@ impl Flat {
             Rows::Picked(rows) => parsed.array.select(rows, out),
         };
         if let (Err(error), Some(node)) = (&decoded, &parsed.unknown)
+            && let Some(id) = parsed.array.unknown_encoding()
             && error.kind() == ErrorKind::Unsupported
             && out.accepts_opaque()
         {
             // Over budget makes the scan end its batch before these rows.
             ensure!(start == 0, OverBudget, "an opaque array must start a batch");
-            out.make_opaque(node.clone(), self.rows, rows.iter().collect());
+            out.make_opaque(node.clone(), id.into(), self.rows, rows.iter().collect());
             return Ok(());
         }
         decoded?;

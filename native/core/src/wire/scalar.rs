@@ -129,8 +129,9 @@ impl ProtoScalar {
                     union.1.to_scalar(variant_dtype(dtype, union.0).ok_or_else(mismatch)?)?;
                 Scalar::Union(union.0 as u8, Box::new(value))
             }
-            (Member::Variant(_), Kind::Variant) => {
-                return Err(error!(Unsupported, "variant scalars cannot be read"));
+            (Member::Variant(variant), Kind::Variant) => {
+                let dtype = variant.0.to_dtype()?;
+                crate::variant::from_scalar(&variant.1.to_scalar(&dtype)?, &dtype)?
             }
             _ => return Err(mismatch()),
         })

@@ -1,0 +1,108 @@
+//! `vortex.parquet.variant`: the columns of a Parquet variant, after the validity.
+
+use prost::Message;
+
+use super::unshred::{Parts, Shredding};
+use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::column::Column;
+use crate::compress::{Cascade, Input};
+use crate::dtype::{DType, Kind};
+use crate::error::{Result, ensure};
+use crate::wire::array::ArrayNode;
+use crate::wire::proto_dtype::ProtoDType;
+
+pub(crate) const ID: &str = "vortex.parquet.variant";
+
+pub(super) struct ParquetVariant;
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(bool, tag = "1")]
+    has_value: bool,
+    #[prost(message, optional, tag = "2")]
+    typed_dtype: Option<ProtoDType>,
+    #[prost(bool, tag = "3")]
+    value_is_nullable: bool,
+}
+
+impl Encoding for ParquetVariant {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn parse(&self, node: &Node) -> Result<Array> {
+        if *node.dtype.storage().kind() != Kind::Variant {
+            return Err(node.wrong_dtype());
+        }
+        node.buffers::<0>()?;
+        let Metadata { has_value, typed_dtype, value_is_nullable } = node.metadata()?;
+        let parts = 1 + usize::from(has_value) + usize::from(typed_dtype.is_some());
+        ensure!(parts > 1, Corrupt, "a variant has neither a value nor a typed value");
+        let first = usize::from(node.stored.children.len() > parts);
+        node.expect_children(first + parts)?;
+
+        let binary =
+            |index, nullable| node.child(index, &DType::new(Kind::Binary, nullable), node.len);
+        let typed = |dtype: ProtoDType| node.child(first + parts - 1, &dtype.to_dtype()?, node.len);
+        let validity = (first == 1).then(|| node.validity(0)).transpose()?;
+        let columns = Columns {
+            validity: validity.clone(),
+            metadata: binary(first, false)?,
+            value: has_value.then(|| binary(first + 1, value_is_nullable)).transpose()?,
+            typed: typed_dtype.map(typed).transpose()?,
+        };
+        Ok(node.masked(validity, columns))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Kind::Variant = input.dtype().kind() else { return Ok(None) };
+        let parts = &input.column().structure().fields;
+        let metadata = Metadata {
+            has_value: true,
+            typed_dtype: parts.get(2).map(|typed| typed.dtype().into()),
+            value_is_nullable: parts[1].dtype().is_nullable(),
+        };
+        let mut node =
+            ArrayNode::new(ID).with_metadata(&metadata).with_children(cascade.validity(input)?);
+        for part in parts {
+            node.children.push(cascade.compress_nested(part)?);
+        }
+        Ok(Some(node))
+    }
+}
+
+struct Columns {
+    /// Here it only says which rows not to look at.
+    validity: Option<Array>,
+    metadata: Array,
+    value: Option<Array>,
+    typed: Option<Array>,
+}
+
+impl Columns {
+    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+        if let (Some(value), None) = (&self.value, &self.typed)
+            && !value.dtype().is_nullable()
+        {
+            let out = out.structure_mut()?;
+            self.metadata.read(rows, &mut out.fields[0])?;
+            value.read(rows, &mut out.fields[1])?;
+            out.len += rows.len();
+            return Ok(());
+        }
+        let memory = out.memory();
+        let read = |array: &Option<Array>| {
+            array.as_ref().map(|array| array.column(rows, memory)).transpose()
+        };
+        let (metadata, value) = (self.metadata.column(rows, memory)?, read(&self.value)?);
+        let (validity, mut typed) = (read(&self.validity)?, read(&self.typed)?);
+        typed.iter_mut().try_for_each(|typed| typed.check(0))?;
+        let is_valid = |row| validity.as_ref().is_none_or(|valid| valid.bools().get(row));
+        let parts = Parts { metadata: &metadata, value: value.as_ref(), typed: typed.as_ref() };
+        parts.unshred(Shredding::Parquet, is_valid, out)
+    }
+}
+
+impl Decoder for Columns {
+    decode_and_select_by_read!();
+}
