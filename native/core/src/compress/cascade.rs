@@ -1,52 +1,63 @@
 //! The contest between encodings for one array, and for its children in turn.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::models::{Fit, Model, Models};
 use super::{Input, Policy};
-use crate::column::{Column, Data};
-use crate::dtype::{DType, Kind};
-use crate::encoding::{
-    Encodings, boolean, decimal, extension, fixed_size_list, list, null, primitive, structure,
-    varbin,
-};
+use crate::column::{Column, Data, Strings};
+use crate::dtype::{DType, Kind, PType};
+use crate::encoding::build::{NODE_BYTES, unsigned_for};
+use crate::encoding::{Encoding, Encodings, constant, plain_id};
 use crate::error::{Result, error};
+use crate::kernel::BLOCK;
 use crate::wire::array::ArrayNode;
+
+/// Below this many encodings, a child is stored plainly.
+const DEEPEST: usize = 6;
 
 /// What an encoder hands its children to.
 pub struct Cascade<'a> {
     encodings: &'a Encodings,
     policy: &'a Policy,
+    models: &'a mut Models,
+    /// The encodings that the array at hand is derived through.
+    path: Vec<&'static str>,
 }
 
-/// The encoding that holds any values of a type.
-fn plain(dtype: &DType) -> &'static str {
-    match dtype.kind() {
-        Kind::Null => null::ID,
-        Kind::Bool => boolean::ID,
-        Kind::Primitive(_) => primitive::ID,
-        Kind::Decimal { .. } => decimal::ID,
-        Kind::Utf8 | Kind::Binary => varbin::ID,
-        Kind::Struct(_) => structure::ID,
-        Kind::List(_) => list::ID,
-        Kind::FixedSizeList(..) => fixed_size_list::ID,
-        Kind::Map { .. } => "vortex.map",
-        Kind::Union { .. } => "vortex.union",
-        Kind::Variant => "vortex.variant",
-        Kind::Extension(_) => extension::ID,
-    }
+/// Which encodings may enter a contest, by id. The plain one always does.
+pub(crate) type Entrants<'a> = &'a dyn Fn(&str) -> bool;
+
+/// The estimates made for an input. An extension shares them with its storage, so each is kept
+/// by the id of the type's plain encoding as well as its own.
+#[derive(Default)]
+struct Estimates(RefCell<Vec<([&'static str; 2], usize)>>);
+
+/// A size with the surcharge for the time that decoding it takes.
+fn weigh(encoding: &dyn Encoding, bytes: usize) -> usize {
+    bytes.saturating_add(bytes / 100 * encoding.slowness())
 }
 
 impl<'a> Cascade<'a> {
-    pub(super) fn new(encodings: &'a Encodings, policy: &'a Policy) -> Self {
-        Self { encodings, policy }
+    pub(super) fn new(
+        encodings: &'a Encodings,
+        policy: &'a Policy,
+        models: &'a mut Models,
+    ) -> Self {
+        Self { encodings, policy, models, path: Vec::new() }
     }
 
     /// Encodes a child that was derived from the parent's values, such as codes or offsets.
     pub fn compress(&mut self, column: &Column) -> Result<ArrayNode> {
-        self.choose(&Input::new(column), &[])
+        self.compress_among(column, &|_| true)
     }
 
     /// Encodes a child that holds values of its own, such as a field or the elements of a list.
     pub fn compress_nested(&mut self, column: &Column) -> Result<ArrayNode> {
-        self.compress(column)
+        let path = std::mem::take(&mut self.path);
+        let node = self.compress(column);
+        self.path = path;
+        node
     }
 
     /// The validity child for `input`, if it has nulls.
@@ -60,11 +71,140 @@ impl<'a> Cascade<'a> {
     /// Stores `input` in the encoding `id`. It is an error if that is not allowed or does not apply.
     pub fn encode_as(&mut self, id: &str, input: &Input) -> Result<ArrayNode> {
         let encoding = self.encodings.get(id).filter(|_| self.policy.allowed.contains(id));
-        let node = encoding.map(|encoding| encoding.encode(input, self)).transpose()?.flatten();
+        let node = encoding.map(|encoding| self.encode(encoding, input)).transpose()?.flatten();
         node.ok_or_else(|| error!(Unsupported, "{} cannot be written as {id}", input.dtype()))
     }
 
-    pub(crate) fn choose(&mut self, input: &Input, _avoid: &[&str]) -> Result<ArrayNode> {
-        self.encode_as(plain(input.dtype()), input)
+    pub(crate) fn policy(&self) -> &'a Policy {
+        self.policy
+    }
+
+    /// Whether the policy lets a contest pick the encoding `id`.
+    pub(crate) fn may_use(&self, id: &str) -> bool {
+        let Policy { allowed, chosen, .. } = self.policy;
+        allowed.contains(id) && (chosen.is_empty() || chosen.iter().any(|chosen| chosen == id))
+    }
+
+    /// The type for a child of values up to `largest`. Pco takes nothing narrower than 16 bits.
+    pub(crate) fn unsigned_for(&self, largest: usize, count: usize) -> PType {
+        let least = if self.policy.compact && count >= BLOCK { u16::MAX } else { 0 };
+        unsigned_for(largest.max(least.into()) as u64)
+    }
+
+    /// A model of `strings`, which are those of `input`.
+    pub(crate) fn fit<M: Model>(&mut self, input: &Input, strings: &Strings) -> Result<Rc<Fit<M>>> {
+        match input.known() {
+            Some(fit) => Ok(fit),
+            None => Ok(input.note(self.models.fit(input, strings, self.policy)?)),
+        }
+    }
+
+    pub(crate) fn compress_among(
+        &mut self,
+        column: &Column,
+        entrants: Entrants,
+    ) -> Result<ArrayNode> {
+        Input::with(column, |input| self.choose(input, entrants))
+    }
+
+    /// Encodes `input` in the way that comes out best.
+    pub(crate) fn choose(&mut self, input: &Input, entrants: Entrants) -> Result<ArrayNode> {
+        let plain = plain_id(input.dtype());
+        let mut best: Option<(usize, ArrayNode)> = None;
+        // Estimates err, so a close runner-up gets its turn: always if it is quick, or size is all.
+        let doubt = if self.policy.compact || input.len() <= 4 * BLOCK { 105 } else { 92 };
+        for (estimate, encoding) in self.rank(input, entrants)? {
+            let settled = |&(size, _): &(usize, _)| {
+                !self.policy.chosen.is_empty() || estimate >= size * doubt / 100
+            };
+            if best.as_ref().is_some_and(settled) {
+                break;
+            }
+            let Some(node) = self.encode(encoding, input)? else { continue };
+            let size = weigh(encoding, node.byte_size());
+            if best.as_ref().is_none_or(|&(least, _)| size < least) {
+                best = Some((size, node));
+            }
+        }
+        best.map_or_else(|| self.encode_as(plain, input), |(_, node)| Ok(node))
+    }
+
+    /// About what [`Self::choose`] would come to.
+    pub(crate) fn estimate(&mut self, input: &Input, entrants: Entrants) -> Result<usize> {
+        let least = self.rank(input, entrants)?.first().map(|&(estimate, _)| estimate);
+        Ok(least.filter(|&least| least < usize::MAX).unwrap_or_else(|| input.column().byte_size()))
+    }
+
+    /// About what `len` values would come to, of which `sample` has some.
+    pub(crate) fn extrapolate(
+        &mut self,
+        sample: &Column,
+        len: usize,
+        entrants: Entrants,
+    ) -> Result<usize> {
+        let size = Input::with(sample, |input| self.estimate(input, entrants))?;
+        let fixed = size.min(3 * NODE_BYTES);
+        Ok(fixed + (size - fixed) * len / sample.len())
+    }
+
+    /// The encodings to try in order, each with its weighed estimate.
+    fn rank(
+        &mut self,
+        input: &Input,
+        entrants: Entrants,
+    ) -> Result<Vec<(usize, &'a dyn Encoding)>> {
+        let (plain, chosen) = (plain_id(input.dtype()), !self.policy.chosen.is_empty());
+        let (estimates, all_null) =
+            (input.finding(Estimates::default), input.null_count() == input.len());
+        let (mut ranking, mut to_beat) = (Vec::new(), usize::MAX);
+        if input.len() == 0 || self.path.len() >= DEEPEST {
+            return Ok(ranking);
+        }
+        for encoding in self.encodings.iter() {
+            let id = encoding.id();
+            let enters = if id == plain {
+                !chosen
+            } else {
+                // Nothing with children is smaller than this.
+                (to_beat > 5 * NODE_BYTES || id == constant::ID)
+                    && entrants(id)
+                    && (!all_null || id == constant::ID)
+                    && !(chosen && self.path.contains(&id))
+            };
+            if !enters || !self.may_use(id) {
+                continue;
+            }
+            let known = estimates
+                .0
+                .borrow()
+                .iter()
+                .find(|known| known.0 == [plain, id])
+                .map(|known| known.1);
+            input.to_beat.set(to_beat);
+            self.path.push(id);
+            let estimate = if known.is_some() { Ok(known) } else { encoding.estimate(input, self) };
+            self.path.pop();
+            match estimate? {
+                Some(bytes) => {
+                    estimates
+                        .0
+                        .borrow_mut()
+                        .extend(known.is_none().then_some(([plain, id], bytes)));
+                    ranking.push((weigh(encoding, bytes), encoding));
+                    to_beat = if chosen { to_beat } else { to_beat.min(weigh(encoding, bytes)) };
+                }
+                None if chosen => ranking.push((usize::MAX, encoding)),
+                None => {}
+            }
+        }
+        ranking.sort_by_key(|&(estimate, _)| estimate);
+        Ok(ranking)
+    }
+
+    fn encode(&mut self, encoding: &dyn Encoding, input: &Input) -> Result<Option<ArrayNode>> {
+        self.path.push(encoding.id());
+        let node = encoding.encode(input, self);
+        self.path.pop();
+        node
     }
 }

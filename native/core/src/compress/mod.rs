@@ -1,12 +1,19 @@
 //! Choosing a cascade of encodings for each chunk of a column.
 
 mod cascade;
+pub(crate) mod cost;
+pub(crate) mod distinct;
 mod input;
+mod models;
+mod profile;
 
 use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
 
 pub use cascade::Cascade;
 pub use input::Input;
+pub(crate) use models::Model;
 
 use crate::column::Column;
 use crate::encoding::Encodings;
@@ -35,20 +42,28 @@ impl Default for Policy {
 }
 
 /// Encodes the chunks of one column. The same chunks in the same order give the same nodes.
-#[derive(Debug)]
 pub struct Compressor {
     encodings: Encodings,
-    policy: Policy,
+    policy: Arc<Policy>,
+    models: models::Models,
 }
 
 impl Compressor {
     /// A compressor that picks from those of `encodings` that `policy` allows.
-    pub fn new(encodings: &Encodings, policy: Policy) -> Self {
-        Self { encodings: encodings.clone(), policy }
+    pub fn new(encodings: &Encodings, policy: impl Into<Arc<Policy>>) -> Self {
+        Self { encodings: encodings.clone(), policy: policy.into(), models: Default::default() }
     }
 
     /// Encodes one chunk. Its scratch space and the node's buffers draw on the column's budget.
     pub fn compress(&mut self, column: &Column) -> Result<ArrayNode> {
-        Cascade::new(&self.encodings, &self.policy).compress(column)
+        let node = Cascade::new(&self.encodings, &self.policy, &mut self.models).compress(column);
+        self.models.end_chunk();
+        node
+    }
+}
+
+impl fmt::Debug for Compressor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compressor").field("policy", &self.policy).finish_non_exhaustive()
     }
 }

@@ -72,6 +72,20 @@ struct SpatialMetadata {
 }
 
 impl Extension {
+    /// Whether the reference can make a scalar of this stored integer. Some releases abort on a
+    /// time out of range, though they read the same value from an array.
+    pub(crate) fn fits_scalar(&self, ticks: i128) -> bool {
+        const SECOND: i128 = 1_000_000_000;
+        let (unit, range) = match self.meaning() {
+            Ok(Meaning::Timestamp(unit, _)) => {
+                (unit, -377_705_023_201 * SECOND..=253_402_207_200 * SECOND)
+            }
+            Ok(Meaning::Time(unit)) => (unit, 0..=86_400 * SECOND - 1),
+            _ => return true,
+        };
+        range.contains(&(ticks * i128::from(unit.nanoseconds())))
+    }
+
     /// Dates in days or milliseconds.
     pub fn date(unit: TimeUnit, nullable: bool) -> Self {
         let ptype = if unit == TimeUnit::Days { PType::I32 } else { PType::I64 };

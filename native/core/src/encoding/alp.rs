@@ -5,18 +5,25 @@ use std::ops::Range;
 use alp::Exponents;
 use prost::Message;
 
+use super::build::NODE_BYTES;
 use super::patches::Patches;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, patches};
+use super::{
+    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches, pco,
+    shortlist, zigzag,
+};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::{Cascade, Input, cost};
 use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};
 use crate::expr::{Test, key};
 use crate::kernel::float::{Float, with_float};
+use crate::kernel::{BLOCK, Lane};
 use crate::memory::Memory;
 use crate::scalar::i256;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.alp";
+pub(super) const ID: &str = "vortex.alp";
 
 /// Beyond this many boundaries, decoding costs less than translating a test.
 const MOST_CUTS: usize = 16;
@@ -59,6 +66,99 @@ impl Encoding for Alp {
             ptype,
         }))
     }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let Some(ptype) = float_ptype(input) else { return Ok(None) };
+        let (sample, len) = (input.sample(), input.len());
+        let floats = build::integers(ptype, sample.keys.iter().copied(), input.memory())?;
+        let (integers, inexact) = scale(&floats, ptype, exponents(input, ptype))?;
+        if inexact.len() > floats.len() / 2 {
+            return Ok(None);
+        }
+        let count = inexact.len() * (len - input.null_count()) / floats.len();
+        let light = |id: &str| shortlist::narrowing(id) || id == zigzag::ID || id == pco::ID;
+        let integers = cascade.extrapolate(&integers, len, &light)?;
+        Ok(Some(
+            NODE_BYTES
+                + integers
+                + patches::size(count, ptype.width(), len)
+                + input.validity_size(),
+        ))
+    }
+
+    fn slowness(&self) -> usize {
+        4
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(ptype) = float_ptype(input) else { return Ok(None) };
+        let exponents = exponents(input, ptype);
+        let (integers, mut inexact) = scale(input.column(), ptype, exponents)?;
+        inexact.retain(|&row| input.column().is_valid(row));
+        let integers = cascade.compress(&build::with_nulls_of(input, integers))?;
+        let (patches, children) = patches::encode_any(&inexact, &input.gather(&inexact)?, cascade)?;
+        let metadata = Metadata { e: exponents.e.into(), f: exponents.f.into(), patches };
+        Ok(Some(
+            ArrayNode::new(ID)
+                .with_metadata(&metadata)
+                .with_children([integers])
+                .with_children(children),
+        ))
+    }
+}
+
+pub(super) fn float_ptype(input: &Input) -> Option<PType> {
+    input.ptype().filter(|ptype| matches!(ptype, PType::F32 | PType::F64))
+}
+
+fn exponents(input: &Input, ptype: PType) -> Exponents {
+    *input.finding(|| with_float!(ptype.width(), |F| best_exponents::<F>(&input.sample().keys)))
+}
+
+/// The crate's search looks at a few dozen values, so its answers for several parts of the sample
+/// compete on the whole of it.
+fn best_exponents<F: Float>(sample: &[u64]) -> Exponents {
+    let bits: Vec<_> = sample.iter().map(|&bits| F::Bits::truncate(bits)).collect();
+    let size = |&exponents: &Exponents| {
+        let integers = bits.iter().map(|&float| (float, F::scale(float, exponents)));
+        let exact = integers.filter(|&(float, integer)| F::unscale(integer, exponents) == float);
+        let signed = exact.map(|(_, integer)| {
+            (integer.widen() << (64 - 8 * size_of::<F>())) as i64 >> (64 - 8 * size_of::<F>())
+        });
+        let (count, min, max) = signed.fold((0, i64::MAX, i64::MIN), |(count, min, max), value| {
+            (count + 1, value.min(min), value.max(max))
+        });
+        bits.len() * cost::bits(max.abs_diff(min))
+            + (bits.len() - count) * (8 * size_of::<F>() + 24)
+    };
+    let parts = bytemuck::cast_slice::<_, F>(&bits).chunks(BLOCK / 4);
+    parts.map(alp::find_best_exponents).min_by_key(size).expect("the sample is not empty")
+}
+
+/// The integer for each of `floats`, and the rows that theirs does not stand for. Those take a
+/// neighbour's, so as not to widen the range.
+fn scale(floats: &Column, ptype: PType, exponents: Exponents) -> Result<(Column, Vec<usize>)> {
+    let mut column = Column::new(&DType::primitive(ptype.signed(), false), floats.memory());
+    let mut inexact = Vec::new();
+    with_float!(ptype.width(), |F| {
+        let floats = floats.fixed().values.typed::<<F as Float>::Bits>();
+        let integers = column.fixed_mut()?.values.grow(floats.len())?;
+        for (row, (integer, &float)) in integers.iter_mut().zip(floats).enumerate() {
+            *integer = F::scale(float, exponents);
+            if F::unscale(*integer, exponents) != float {
+                inexact.push(row);
+            }
+        }
+        let leading = inexact.iter().zip(0..).take_while(|&(&row, at)| row == at).count();
+        for &row in &inexact {
+            integers[row] = if row < leading {
+                integers.get(leading).copied().unwrap_or(0)
+            } else {
+                integers[row - 1]
+            };
+        }
+    });
+    Ok((column, inexact))
 }
 
 struct Scaled {

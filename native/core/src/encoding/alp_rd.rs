@@ -1,15 +1,25 @@
 //! `vortex.alprd`: a float's high bits as a code among the few common ones, and its low bits as they are.
 
+use std::rc::Rc;
+
+use alp::RDEncoder;
 use prost::Message;
 
+use super::alp::float_ptype;
+use super::build::NODE_BYTES;
 use super::patches::Patches;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, patches};
+use super::{
+    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches, shortlist,
+};
 use crate::column::Column;
+use crate::compress::{Cascade, Input, cost};
 use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};
+use crate::kernel::float::with_float;
 use crate::kernel::{Lane, with_lane};
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.alprd";
+pub(super) const ID: &str = "vortex.alprd";
 
 const MOST_PATTERNS: usize = 8;
 
@@ -57,6 +67,86 @@ impl Encoding for AlpRd {
             low_bits,
         }))
     }
+
+    fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
+        let Some(ptype) = float_ptype(input) else { return Ok(None) };
+        let (cut, sample, len) = (cut(input, ptype), input.sample(), input.len());
+        let is_rare =
+            |&&bits: &&u64| !cut.codes().contains(&((bits >> cut.right_bit_width()) as u16));
+        let rare = sample.keys.iter().filter(is_rare).count() * len / sample.keys.len();
+        let parts = cost::packed(len, cut.right_bit_width().into())
+            + cost::integers(len, cut.codes().len() - 1);
+        Ok(Some(2 * NODE_BYTES + parts + patches::size(rare, 2, len) + input.validity_size()))
+    }
+
+    fn slowness(&self) -> usize {
+        6
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(ptype) = float_ptype(input) else { return Ok(None) };
+        let (cut, memory, mut rare) = (cut(input, ptype), input.memory(), Vec::new());
+        let (low_bits, patterns) = (cut.right_bit_width(), cut.codes());
+        let mut code_of = vec![u8::MAX; 1 << (8 * ptype.width() - usize::from(low_bits))];
+        patterns.iter().zip(0..).for_each(|(&pattern, code)| code_of[usize::from(pattern)] = code);
+        let [codes, low, high] = with_lane!(ptype.width(), |T| {
+            let values = input.column().fixed().values.typed::<T>();
+            let code =
+                |(row, value): (usize, &T)| match code_of[(value.widen() >> low_bits) as usize] {
+                    u8::MAX => {
+                        rare.extend(input.column().is_valid(row).then_some(row));
+                        0
+                    }
+                    code => code.into(),
+                };
+            [
+                build::integers(PType::U16, values.iter().enumerate().map(code), memory)?,
+                build::integers(
+                    ptype.unsigned(),
+                    values.iter().map(|value| value.widen() & !(u64::MAX << low_bits)),
+                    memory,
+                )?,
+                build::integers(
+                    PType::U16,
+                    rare.iter().map(|&row| values[row].widen() >> low_bits),
+                    memory,
+                )?,
+            ]
+        });
+        let parts = [
+            cascade.compress_among(&build::with_nulls_of(input, codes), &shortlist::narrowing)?,
+            cascade.compress_among(&low, &shortlist::narrowing)?,
+        ];
+        let (patches, children) = patches::encode_any(&rare, &high, cascade)?;
+        let metadata = Metadata {
+            low_bits: low_bits.into(),
+            pattern_count: patterns.len() as u32,
+            patterns: patterns.iter().map(|&pattern| pattern.into()).collect(),
+            high_ptype: PType::U16 as u32,
+            patches,
+        };
+        Ok(Some(
+            ArrayNode::new(ID)
+                .with_metadata(&metadata)
+                .with_children(parts)
+                .with_children(children),
+        ))
+    }
+}
+
+/// Where to cut the floats, and the common patterns above the cut.
+fn cut(input: &Input, ptype: PType) -> Rc<RDEncoder> {
+    input.finding(|| {
+        with_float!(ptype.width(), |F| {
+            let floats = input
+                .sample()
+                .keys
+                .iter()
+                .map(|&bits| F::from_bits(Lane::truncate(bits)))
+                .collect::<Vec<_>>();
+            RDEncoder::new(&floats)
+        })
+    })
 }
 
 struct Split {

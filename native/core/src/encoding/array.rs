@@ -108,10 +108,6 @@ impl Rows<'_> {
         }
         Ok(())
     }
-
-    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = usize> {
-        (0..self.len()).map(|index| self.get(index))
-    }
 }
 
 /// Implements [`Decoder::decode`] and [`Decoder::select`] by the type's own `read(&Rows, out)`.

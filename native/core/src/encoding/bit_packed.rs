@@ -8,13 +8,18 @@ use prost::Message;
 use super::array::pieces;
 use super::node::block_offset;
 use super::patches::Patches;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, patches};
+use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches};
+use crate::bitmap::Bitmap;
+use crate::buffer::Buffer;
 use crate::column::Column;
+use crate::compress::{Cascade, Input, cost};
+use crate::dtype::PType;
 use crate::error::{Result, ensure};
 use crate::kernel::pack::BYTES_PER_BIT;
-use crate::kernel::{BLOCK, Lane, pack, with_lane};
+use crate::kernel::{BLOCK, Lane, compare, pack, with_lane};
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "fastlanes.bitpacked";
+pub(super) const ID: &str = "fastlanes.bitpacked";
 
 /// Up to this many values of a block are cheaper to unpack one by one.
 const FEW: usize = 24;
@@ -39,6 +44,114 @@ impl Encoding for BitPacked {
     fn parse(&self, node: &Node) -> Result<Array> {
         parse_plus(node, 0)
     }
+
+    fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
+        Ok(plan_above(input, 0).map(|plan| plan.size))
+    }
+
+    fn slowness(&self) -> usize {
+        2
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        encode_above(input, 0, cascade)
+    }
+}
+
+/// A bit width, and the size that it comes to with its patches.
+pub(super) struct Plan {
+    bits: usize,
+    pub(super) size: usize,
+}
+
+impl Plan {
+    /// The greatest value that needs no patch.
+    pub(super) fn largest(&self) -> u64 {
+        (1 << self.bits) - 1
+    }
+}
+
+/// The best width for the numbers of `input`, once `map` has made each one's bits non-negative.
+pub(super) fn plan(input: &Input, ptype: PType, map: impl Fn(u64) -> u64) -> Plan {
+    let (sample, len, lane_bits) = (input.sample(), input.len(), 8 * ptype.width());
+    let needs = |bits: u64| cost::bits(map(bits) << (64 - lane_bits) >> (64 - lane_bits));
+    let mut needing = [0; 65];
+    sample.keys.iter().for_each(|&bits| needing[needs(bits)] += 1);
+    let widest = input
+        .extent()
+        .map_or(lane_bits, |extent| needs(extent.min as u64).max(needs(extent.max as u64)));
+    let values = len - input.null_count();
+    let with_width = |bits: usize| {
+        // Unless the sample is everything, it can miss a few.
+        let unseen = usize::from(bits < widest && sample.keys.len() < values);
+        let count =
+            (needing[bits + 1..].iter().sum::<usize>() + unseen) * values / sample.keys.len();
+        let patches =
+            patches::size(count, ptype.width().min(widest.div_ceil(8) + BLOCK / count.max(1)), len);
+        let size = cost::packed(len, bits) + patches + input.validity_size();
+        // Patches are much slower to decode than bits.
+        (size + patches / 2, Plan { bits, size })
+    };
+    let plans = (0..=widest.min(lane_bits - 1)).rev().map(with_width);
+    plans.min_by_key(|&(weight, _)| weight).expect("a width of zero is always possible").1
+}
+
+/// The plan for the distances of the integers of `input` from `reference`, if none is negative.
+pub(super) fn plan_above(input: &Input, reference: i128) -> Option<Plan> {
+    let (ptype, extent) = (input.ptype()?, input.extent()?);
+    let fits = extent.min >= reference && extent.max - reference <= ptype.range().1;
+    fits.then(|| plan(input, ptype, |bits| bits.wrapping_sub(reference as u64)))
+}
+
+/// Packs the distances of the integers of `input` from `reference`.
+pub(super) fn encode_above(
+    input: &Input,
+    reference: i128,
+    cascade: &mut Cascade,
+) -> Result<Option<ArrayNode>> {
+    let (Some(plan), Some(ptype), Some(extent)) =
+        (plan_above(input, reference), input.ptype(), input.extent())
+    else {
+        return Ok(None);
+    };
+    let (mut packed, mut rows) = (Buffer::new(input.memory()), Vec::new());
+    let outliers = with_lane!(ptype.width(), |T| {
+        let (values, base) =
+            (input.column().fixed().values.typed::<T>(), T::truncate(reference as u64));
+        let (words, largest) =
+            (plan.bits * BYTES_PER_BIT / size_of::<T>(), T::truncate(plan.largest()));
+        let out = packed.grow::<T>(extent.blocks.len() * words)?;
+        let mut block = [0; BLOCK];
+        for (index, (values, &(_, max))) in values.chunks(BLOCK).zip(&extent.blocks).enumerate() {
+            block
+                .iter_mut()
+                .zip(values)
+                .for_each(|(distance, value)| *distance = value.wrapping_sub(base));
+            block[values.len()..].fill(0);
+            if i128::from(max) + ptype.range().0 - reference > plan.largest().into() {
+                let mut too_wide = Bitmap::new();
+                compare::test_each(&block, &mut too_wide, |distance| distance > largest);
+                rows.extend(
+                    too_wide
+                        .ones()
+                        .map(|at| index * BLOCK + at)
+                        .filter(|&row| input.column().is_valid(row)),
+                );
+                block.iter_mut().for_each(|distance| *distance &= largest);
+            }
+            pack::pack(&block, &mut out[index * words..][..words]);
+        }
+        build::integers(
+            ptype,
+            rows.iter().map(|&row| values[row].wrapping_sub(base).widen()),
+            input.memory(),
+        )?
+    });
+    let (patches, children) = patches::encode_any(&rows, &outliers, cascade)?;
+    let node =
+        ArrayNode::new(ID).with_metadata(&Metadata { bits: plan.bits as u32, offset: 0, patches });
+    let node = node.with_buffer(packed.take(), ptype.width()).with_children(children);
+    Ok(Some(node.with_children(cascade.validity(input)?)))
 }
 
 /// The array of the node's values plus `reference`, which costs nothing to add while unpacking.

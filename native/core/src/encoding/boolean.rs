@@ -12,7 +12,7 @@ use crate::dtype::Kind;
 use crate::error::{Result, ensure};
 use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.bool";
+pub(super) const ID: &str = "vortex.bool";
 
 #[derive(Message)]
 struct Metadata {

@@ -4,12 +4,12 @@ use bytemuck::Pod;
 use bytes::Bytes;
 use prost::Message;
 
-use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::Column;
+use crate::compress::Input;
 use crate::dtype::{DType, PType};
 use crate::error::Result;
-use crate::kernel::{Lane, with_lane};
+use crate::kernel::{Lane, convert, with_lane};
 use crate::memory::Memory;
 use crate::wire::array::{ArrayBuffer, ArrayNode};
 
@@ -80,7 +80,7 @@ pub(super) fn indices(
 }
 
 /// The narrowest unsigned type that holds `largest`.
-pub(super) fn unsigned_for(largest: u64) -> PType {
+pub(crate) fn unsigned_for(largest: u64) -> PType {
     let fits = |ptype: &PType| i128::from(largest) <= ptype.range().1;
     [PType::U8, PType::U16, PType::U32].into_iter().find(fits).unwrap_or(PType::U64)
 }
@@ -90,12 +90,24 @@ pub(super) fn ptype_number(column: &Column) -> u32 {
     column.dtype().ptype().expect("the column holds numbers") as u32
 }
 
-/// The values of `column`, which has no nulls, with those of `validity`.
-pub(super) fn with_nulls(column: Column, nullable: bool, validity: Option<&Bitmap>) -> Column {
-    let (dtype, memory) = (column.dtype().with_nullable(nullable), column.memory().clone());
-    let mut column = Column::from_data(dtype, column.into_parts().0, &memory);
-    if let Some(valid) = validity {
-        column.mask(0, valid);
-    }
+/// The values of `column` in a child that is as nullable as `input` and has its nulls.
+pub(super) fn with_nulls_of(input: &Input, column: Column) -> Column {
+    let mut column = without_nulls(column, input.dtype().is_nullable());
+    input.validity().into_iter().for_each(|valid| column.mask(0, valid));
     column
+}
+
+/// What lies under the nulls of `column`, along with its values.
+pub(super) fn without_nulls(column: Column, nullable: bool) -> Column {
+    let (dtype, memory) = (column.dtype().with_nullable(nullable), column.memory().clone());
+    Column::from_data(dtype, column.into_parts().0, &memory)
+}
+
+/// Signed integers or decimals, each of which fits `width` bytes, as integers that wide.
+pub(super) fn narrowed(values: &Column, width: usize) -> Result<Column> {
+    let mut column =
+        Column::new(&DType::primitive(convert::signed_ptype(width), false), values.memory());
+    let target = column.fixed_mut()?.values.grow(values.len() * width)?;
+    convert::resize_signed(values.fixed().values.bytes(), values.fixed().width, target, width);
+    Ok(column)
 }

@@ -3,9 +3,12 @@
 use bytes::Bytes;
 
 use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::buffer::Buffer;
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;
+use crate::wire::array::ArrayNode;
 
 const ID: &str = "vortex.bytebool";
 
@@ -19,6 +22,19 @@ impl Encoding for ByteBool {
     fn parse(&self, node: &Node) -> Result<Array> {
         let Kind::Bool = node.dtype.storage().kind() else { return Err(node.wrong_dtype()) };
         node.array_with_validity(0, Flags(node.row_buffer(1)?))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Kind::Bool = input.dtype().kind() else { return Ok(None) };
+        let (bits, mut flags) = (input.column().bools(), Buffer::new(input.memory()));
+        flags
+            .grow::<u8>(bits.len())?
+            .iter_mut()
+            .enumerate()
+            .for_each(|(row, flag)| *flag = bits.get(row).into());
+        Ok(Some(
+            ArrayNode::new(ID).with_buffer(flags.take(), 1).with_children(cascade.validity(input)?),
+        ))
     }
 }
 

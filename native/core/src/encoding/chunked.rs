@@ -2,15 +2,23 @@
 
 use std::ops::Range;
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::array::pieces;
+use super::build::NODE_BYTES;
+use super::{
+    Array, Decoder, Encoding, Node, Rows, build, constant, decode_and_select_by_read,
+    frame_of_reference, shortlist,
+};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::{Cascade, Input, cost};
 use crate::dtype::PType;
 use crate::error::{Result, ensure};
 use crate::expr::Test;
+use crate::kernel::BLOCK;
 use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.chunked";
+pub(super) const ID: &str = "vortex.chunked";
 
 pub(super) struct Chunked;
 
@@ -31,6 +39,61 @@ impl Encoding for Chunked {
         let chunk = |index: usize| node.child(index, node.dtype, starts[index] - starts[index - 1]);
         Ok(node.array(Chunks { chunks: (1..count).map(chunk).collect::<Result<_>>()?, starts }))
     }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        Ok(best_cut(input)
+            .filter(|_| cascade.may_use(frame_of_reference::ID))
+            .map(|(size, _)| size + input.validity_size()))
+    }
+
+    fn slowness(&self) -> usize {
+        8
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let (len, cut) = (input.len(), best_cut(input));
+        if !input.is_leaf() || !constant::fits_scalars(input) {
+            return Ok(None);
+        }
+        let rows = cut.map_or(len.div_ceil(2), |(_, rows)| rows);
+        let starts: Vec<_> =
+            (0..len).step_by(rows).chain([len]).map(|start| start as u64).collect();
+        let starts = build::integers(PType::U64, starts.into_iter(), input.memory())?;
+        let mut node =
+            ArrayNode::new(ID).with_children([cascade.compress_among(&starts, &|_| false)?]);
+        let any = !cascade.policy().chosen.is_empty();
+        for rows in pieces(0..len, rows) {
+            let mut chunk = Column::new(input.dtype(), input.memory());
+            chunk.append(input.column(), rows)?;
+            node.children
+                .push(cascade.compress_among(&chunk, &|id| any || shortlist::narrowing(id))?);
+        }
+        Ok(Some(node))
+    }
+}
+
+/// Integers that drift, such as offsets, need fewer bits if each chunk has its own frame of
+/// reference. This is the least size that gives, with the rows in each chunk.
+fn best_cut(input: &Input) -> Option<(usize, usize)> {
+    /// A point read parses every chunk.
+    const MOST_CHUNKS: usize = 32;
+    let extent = input.extent()?;
+    let chunk_size = |blocks: &[(u64, u64)]| {
+        let (min, max) =
+            blocks.iter().fold(blocks[0], |all, block| (all.0.min(block.0), all.1.max(block.1)));
+        cost::packed(blocks.len() * BLOCK, cost::bits(max - min)) + 2 * NODE_BYTES
+    };
+    let fewest = extent.blocks.len().div_ceil(MOST_CHUNKS).next_power_of_two();
+    let counts =
+        (0..4).map(|doublings| fewest << doublings).filter(|&count| count < extent.blocks.len());
+    counts
+        .map(|count| {
+            (
+                extent.blocks.chunks(count).map(chunk_size).sum::<usize>() + 3 * NODE_BYTES,
+                count * BLOCK,
+            )
+        })
+        .min()
 }
 
 struct Chunks {

@@ -4,18 +4,24 @@ use std::ops::{Range, RangeInclusive};
 
 use prost::Message;
 
+use super::build::NODE_BYTES;
 use super::node::integer_dtype;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::{
+    Array, Decoder, Encoding, Node, Rows, build, constant, decode_and_select_by_read, pco, sequence,
+};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind, Meaning, PType};
 use crate::error::Result;
 use crate::expr::Test;
+use crate::kernel::convert;
 use crate::memory::Memory;
 use crate::range_set::RangeSet;
 use crate::scalar::i256;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.datetimeparts";
+pub(super) const ID: &str = "vortex.datetimeparts";
 
 const SECONDS_PER_DAY: i64 = 86_400;
 
@@ -47,6 +53,74 @@ impl Encoding for DateTimeParts {
             per_second,
         }))
     }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let Some(per_second) = splittable(input) else { return Ok(None) };
+        let storage = input.retyped(input.dtype().storage().clone());
+        let sample: Vec<_> = storage.sample().keys.iter().map(|&bits| bits as i64).collect();
+        let mut size = NODE_BYTES + input.validity_size();
+        for part in split(&sample, per_second, 1, input.memory())? {
+            size += cascade
+                .extrapolate(&part, input.len(), &|id| id != sequence::ID && id != pco::ID)?;
+        }
+        // Pco gains as much from the parts as from the whole, or more.
+        Ok(Some(if cascade.policy().compact { size * 3 / 4 } else { size }))
+    }
+
+    fn slowness(&self) -> usize {
+        10
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(per_second) = splittable(input) else { return Ok(None) };
+        let least_width = cascade.unsigned_for(0, input.len()).width();
+        let [days, seconds, ticks] =
+            split(input.column().fixed().values.typed(), per_second, least_width, input.memory())?;
+        let parts = [build::with_nulls_of(input, days), seconds, ticks];
+        let [days_ptype, seconds_ptype, ticks_ptype] = parts.each_ref().map(build::ptype_number);
+        let mut node =
+            ArrayNode::new(ID).with_metadata(&Metadata { days_ptype, seconds_ptype, ticks_ptype });
+        for part in &parts {
+            node.children.push(cascade.compress(part)?);
+        }
+        Ok(Some(node))
+    }
+}
+
+/// The ticks in a second, if `input` has timestamps whose days the reference can hold.
+fn splittable(input: &Input) -> Option<i64> {
+    let per_second = ticks_per_second(input.dtype())?;
+    constant::fits_scalars(&input.retyped(input.dtype().storage().clone())).then_some(per_second)
+}
+
+/// The three parts of `times`. Divisions round toward zero, as the reference's filters assume.
+fn split(
+    times: &[i64],
+    per_second: i64,
+    least_width: usize,
+    memory: &Memory,
+) -> Result<[Column; 3]> {
+    // Dividing by a constant is several times faster.
+    let seconds = |time: i64| match per_second {
+        1_000 => time / 1_000,
+        1_000_000 => time / 1_000_000,
+        1_000_000_000 => time / 1_000_000_000,
+        _ => time,
+    };
+    let narrowed = |wide: Column| {
+        build::narrowed(
+            &wide,
+            convert::signed_width(wide.fixed().values.typed(), 8).max(least_width),
+        )
+    };
+    let days = times.iter().map(|&time| (seconds(time) / SECONDS_PER_DAY) as u64);
+    let rest = times.iter().map(|&time| (seconds(time) % SECONDS_PER_DAY) as u64);
+    let ticks = times.iter().map(|&time| (time - seconds(time) * per_second) as u64);
+    Ok([
+        narrowed(build::integers(PType::I64, days, memory)?)?,
+        narrowed(build::integers(PType::I64, rest, memory)?)?,
+        narrowed(build::integers(PType::I64, ticks, memory)?)?,
+    ])
 }
 
 /// `None` unless `dtype` is a timestamp in seconds or less.

@@ -12,7 +12,7 @@ use crate::error::{Result, ensure};
 use crate::kernel::convert;
 use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.decimal";
+pub(super) const ID: &str = "vortex.decimal";
 
 #[derive(Message)]
 struct Metadata {
@@ -29,9 +29,10 @@ pub(super) fn decoded_width(dtype: &DType) -> Option<usize> {
 
 /// The fewest bytes that hold each value of a decimal input.
 pub(super) fn narrowest_width(input: &Input) -> Option<usize> {
+    struct Width(usize);
     let Kind::Decimal { .. } = input.dtype().kind() else { return None };
     let fixed = input.column().fixed();
-    Some(convert::signed_width(fixed.values.typed(), fixed.width))
+    Some(input.finding(|| Width(convert::signed_width(fixed.values.typed(), fixed.width))).0)
 }
 
 impl Encoding for Decimal {

@@ -4,15 +4,17 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::{Array, Decoder, Encoding, Node, Rows, decimal, decode_and_select_by_read};
+use super::{Array, Decoder, Encoding, Node, Rows, build, decimal, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.decimal_byte_parts";
+pub(super) const ID: &str = "vortex.decimal_byte_parts";
 
 #[derive(Message)]
 struct Metadata {
@@ -34,6 +36,24 @@ impl Encoding for DecimalParts {
         ensure!(lower_parts == 0, Corrupt, "a decimal cannot have {lower_parts} lower parts");
         node.expect_only_children(1)?;
         Ok(node.array(Unscaled::parse(node, ptype)?))
+    }
+
+    fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
+        Ok(decimal::narrowest_width(input).filter(|&width| width <= 8).map(|_| 0))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(width) = decimal::narrowest_width(input).filter(|&width| width <= 8) else {
+            return Ok(None);
+        };
+        let width = width.max(cascade.unsigned_for(0, input.len()).width());
+        let unscaled = build::with_nulls_of(input, build::narrowed(input.column(), width)?);
+        let metadata = Metadata { ptype: build::ptype_number(&unscaled), lower_parts: 0 };
+        Ok(Some(
+            ArrayNode::new(ID)
+                .with_metadata(&metadata)
+                .with_children([cascade.compress(&unscaled)?]),
+        ))
     }
 }
 

@@ -5,13 +5,17 @@ use std::ops::Range;
 use prost::Message;
 
 use super::array::pieces;
+use super::build::NODE_BYTES;
 use super::node::block_offset;
-use super::{Array, Decoder, Encoding, Node, Rows};
+use super::{Array, Decoder, Encoding, Node, Rows, build, shortlist};
 use crate::column::Column;
+use crate::compress::{Cascade, Input, cost};
+use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::kernel::{BLOCK, Lane, pack, with_lane};
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "fastlanes.delta";
+pub(super) const ID: &str = "fastlanes.delta";
 
 #[derive(Message)]
 struct Metadata {
@@ -52,6 +56,52 @@ impl Encoding for Delta {
             None => node.array(sums),
             validity => node.masked(validity, sums),
         })
+    }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let Some(ptype) = input.integer_ptype().filter(|_| input.len() >= BLOCK) else {
+            return Ok(None);
+        };
+        let sample = with_lane!(ptype.width(), |T| {
+            let (values, sample) = (input.column().fixed().values.typed::<T>(), input.sample());
+            let deltas = sample
+                .rows
+                .iter()
+                .map(|&row| values[row].wrapping_sub(values[row.saturating_sub(1)]).widen());
+            build::integers(ptype, deltas, input.memory())?
+        });
+        let deltas = cascade.extrapolate(&sample, input.len(), &shortlist::narrowing)?;
+        Ok(Some(deltas + cost::packed(input.len(), 1) + NODE_BYTES + input.validity_size()))
+    }
+
+    fn slowness(&self) -> usize {
+        25
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(ptype) = input.integer_ptype() else { return Ok(None) };
+        let [mut bases, mut deltas] =
+            [(); 2].map(|()| Column::new(&DType::primitive(ptype, false), input.memory()));
+        with_lane!(ptype.width(), |T| {
+            let (bases, deltas) = (&mut bases.fixed_mut()?.values, &mut deltas.fixed_mut()?.values);
+            for values in input.column().fixed().values.typed::<T>().chunks(BLOCK) {
+                let mut block = [values[values.len() - 1]; BLOCK];
+                block[..values.len()].copy_from_slice(values);
+                let deltas = deltas.grow(BLOCK)?.as_mut_array().expect("it grew by a block");
+                pack::delta(&block, bases.grow(BLOCK / 8 / size_of::<T>())?, deltas);
+            }
+        });
+        let metadata = Metadata {
+            deltas_len: deltas.len() as u64,
+            offset: 0,
+            has_validity: input.validity().is_some(),
+        };
+        let children = [
+            cascade.compress_among(&bases, &|id| id != ID)?,
+            cascade.compress_among(&deltas, &|id| id != ID)?,
+        ];
+        let node = ArrayNode::new(ID).with_metadata(&metadata).with_children(children);
+        Ok(Some(node.with_children(cascade.validity(input)?)))
     }
 }
 

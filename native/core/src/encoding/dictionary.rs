@@ -1,21 +1,31 @@
 //! `vortex.dict`: a code for each row, and the values that the codes stand for.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
 use prost::Message;
 
+use super::build::NODE_BYTES;
 use super::node::integer_dtype;
 use super::whole::Whole;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::{
+    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches, rle, run_end,
+    shortlist,
+};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Index};
+use crate::compress::distinct::Distinct;
+use crate::compress::{Cascade, Input, cost};
+use crate::dtype::Kind;
 use crate::error::{Result, ensure};
-use crate::expr::Test;
+use crate::expr::{Test, key};
 use crate::kernel::with_lane;
 use crate::memory::Memory;
+use crate::scalar::sign_extend;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.dict";
+pub(super) const ID: &str = "vortex.dict";
 
 #[derive(Message)]
 struct Metadata {
@@ -50,6 +60,126 @@ impl Encoding for Dictionary {
             decoded: Whole::new(),
         }))
     }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        if !input.is_leaf() || *input.dtype().kind() == Kind::Bool {
+            return Ok(None);
+        }
+        let (len, runs, frequencies) = (input.len(), input.run_estimate(), input.frequencies());
+        let range = input.extent().map_or(i128::MAX, |extent| extent.max - extent.min + 1);
+        let distinct = (frequencies.distinct.min(runs) as i128).min(range) as usize;
+        if distinct > most_values(input) {
+            return Ok(None);
+        }
+        let (shares, largest) = (&frequencies.shares, distinct - 1);
+        let rare = (len as f64 * (1.0 - shares[0])) as usize;
+        let mut codes = skewed_size(shares, distinct, len)
+            .min(cost::integers(len, largest))
+            .min(cost::integers(runs, largest) + cost::rising(runs, len))
+            .min(cost::integers(rare, largest) + cost::rising(rare, len));
+        if cascade.policy().compact {
+            // A sample shows no more variety than its size allows.
+            let entropy: f64 = shares.iter().map(|share| -share * share.log2()).sum();
+            let unseen = (distinct as f64 / shares.len() as f64).max(1.0).log2();
+            codes =
+                codes.min(((entropy + unseen / 2.0) * len as f64 / 8.0) as usize + 8 * NODE_BYTES);
+        }
+        let nulls = if distinct.is_power_of_two() { input.validity_size() } else { 0 };
+        Ok(Some(NODE_BYTES + codes + nulls + shortlist::subset_size(input, distinct, cascade)?))
+    }
+
+    fn slowness(&self) -> usize {
+        4
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let most =
+            if cascade.policy().chosen.is_empty() { most_values(input) } else { input.len() };
+        let distinct = if input.is_leaf() { Distinct::find(input, most)? } else { None };
+        let Some(distinct) = distinct else { return Ok(None) };
+        let order = order(input, &distinct);
+        let mut renumbered = vec![0; distinct.rows.len()];
+        order.iter().zip(0..).for_each(|(&old, new)| renumbered[old as usize] = new);
+        let rows: Vec<_> = order.iter().map(|&old| distinct.rows[old as usize]).collect();
+        let mut values = build::without_nulls(input.gather(&rows)?, input.dtype().is_nullable());
+
+        // A null takes a code of its own, where that does not widen the codes.
+        let null_code = input.validity().filter(|_| !rows.len().is_power_of_two());
+        let ptype =
+            cascade.unsigned_for(rows.len() - usize::from(null_code.is_none()), input.len());
+        let codes = distinct.codes.typed::<u32>().iter().map(|&old| renumbered[old as usize]);
+        let codes = if let Some(valid) = null_code {
+            values.append_nulls(1)?;
+            let codes = codes
+                .enumerate()
+                .map(|(row, code)| if valid.get(row) { code } else { rows.len() as u64 });
+            build::without_nulls(build::integers(ptype, codes, input.memory())?, true)
+        } else {
+            build::with_nulls_of(input, build::integers(ptype, codes, input.memory())?)
+        };
+        drop(distinct);
+        let metadata = Metadata {
+            values_len: values.len() as u32,
+            codes_ptype: ptype as u32,
+            // This is what readers assume that are too old to know the field.
+            nullable_codes: Some(input.dtype().is_nullable()),
+        };
+        let children = [
+            cascade.compress_among(&codes, &|id| id != ID)?,
+            cascade.compress_among(&values, &|id| ![ID, run_end::ID, rle::ID].contains(&id))?,
+        ];
+        Ok(Some(ArrayNode::new(ID).with_metadata(&metadata).with_children(children)))
+    }
+}
+
+/// With more distinct values than this, a dictionary cannot pay.
+fn most_values(input: &Input) -> usize {
+    (input.len() - input.null_count()) * 3 / 4 + 1
+}
+
+/// The least size of `len` codes if the rare ones are patches. `shares` fall.
+fn skewed_size(shares: &[f64], distinct: usize, len: usize) -> usize {
+    let size = |bits: usize| {
+        let rare = 1.0 - shares.iter().take(1 << bits).sum::<f64>();
+        cost::packed(len, bits)
+            + patches::size(
+                (rare * len as f64) as usize + distinct.saturating_sub(shares.len()),
+                2,
+                len,
+            )
+    };
+    (0..cost::bits(shares.len() as u64 - 1)).map(size).min().unwrap_or(usize::MAX)
+}
+
+/// The codes that rows use, in the order to give their values.
+fn order(input: &Input, distinct: &Distinct) -> Vec<u32> {
+    let (codes, mut counts) = (distinct.codes.typed::<u32>(), vec![0u32; distinct.rows.len()]);
+    match input.validity() {
+        Some(valid) => valid.ones().for_each(|row| counts[codes[row] as usize] += 1),
+        None => codes.iter().for_each(|&code| counts[code as usize] += 1),
+    }
+    let mut order: Vec<_> =
+        (0..counts.len() as u32).filter(|&code| counts[code as usize] > 0).collect();
+    let len = input.len();
+    if skewed_size(&input.frequencies().shares, order.len(), len)
+        < cost::integers(len, order.len() - 1) / 16 * 15
+    {
+        order.sort_by_key(|&code| Reverse(counts[code as usize]));
+    } else if let Some(ptype) = input.ptype() {
+        // In order, a range of values is a range of codes, and near values have near codes.
+        order.sort_by_cached_key(|&code| {
+            let bits =
+                sign_extend(input.bytes(distinct.rows[code as usize] as usize)).as_i128() as i64;
+            if ptype.is_float() {
+                key::float_key(bits, ptype)
+            } else if ptype.is_signed() {
+                bits
+            } else {
+                bits ^ i64::MIN
+            }
+        });
+    }
+    order
 }
 
 struct Coded {

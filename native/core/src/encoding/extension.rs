@@ -1,12 +1,13 @@
 //! `vortex.ext`: an extension type as its storage.
 
+use super::build::NODE_BYTES;
 use super::{Array, Encoding, Node};
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.ext";
+pub(super) const ID: &str = "vortex.ext";
 
 pub(super) struct Extension;
 
@@ -21,9 +22,15 @@ impl Encoding for Extension {
         Ok(node.child(0, &extension.storage, node.len)?.retyped(node.dtype))
     }
 
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let Kind::Extension(extension) = input.dtype().kind() else { return Ok(None) };
+        let storage = input.retyped(extension.storage.clone());
+        Ok(Some(NODE_BYTES + cascade.estimate(&storage, &|_| true)?))
+    }
+
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
         let Kind::Extension(extension) = input.dtype().kind() else { return Ok(None) };
-        let storage = cascade.choose(&input.retyped(extension.storage.clone()), &[])?;
+        let storage = cascade.choose(&input.retyped(extension.storage.clone()), &|_| true)?;
         Ok(Some(ArrayNode::new(ID).with_children([storage])))
     }
 }

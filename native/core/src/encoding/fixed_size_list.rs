@@ -7,7 +7,7 @@ use crate::dtype::Kind;
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.fixed_size_list";
+pub(super) const ID: &str = "vortex.fixed_size_list";
 
 pub(super) struct FixedSizeList;
 

@@ -2,18 +2,22 @@
 
 use std::ops::Range;
 
+use super::build::NODE_BYTES;
 use super::{Array, Decoder, Encoding, Node, Rows, bit_packed, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::Result;
 use crate::expr::Test;
 use crate::kernel;
 use crate::kernel::with_lane;
 use crate::memory::Memory;
-use crate::scalar::i256;
+use crate::scalar::{Scalar, i256};
+use crate::wire::array::ArrayNode;
+use crate::wire::scalar::ProtoScalar;
 
-pub(crate) const ID: &str = "fastlanes.for";
+pub(super) const ID: &str = "fastlanes.for";
 
 pub(super) struct FrameOfReference;
 
@@ -38,6 +42,40 @@ impl Encoding for FrameOfReference {
             reference,
             ptype,
         }))
+    }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let min = input
+            .extent()
+            .map(|extent| extent.min)
+            .filter(|&min| min != 0 && cascade.may_use(bit_packed::ID));
+        Ok(min
+            .and_then(|min| bit_packed::plan_above(input, min))
+            .map(|plan| NODE_BYTES + 8 + plan.size))
+    }
+
+    fn slowness(&self) -> usize {
+        2
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let (Some(ptype), Some(extent)) = (input.ptype(), input.extent()) else { return Ok(None) };
+        let distances = if cascade.may_use(bit_packed::ID) {
+            bit_packed::encode_above(input, extent.min, cascade)?
+        } else {
+            let mut distances = Column::new(input.dtype(), input.memory());
+            distances.append(input.column(), 0..input.len())?;
+            with_lane!(ptype.width(), |T| kernel::add(
+                distances.lanes_from::<T>(0)?,
+                -extent.min as u64
+            ));
+            // Beneath a signed frame of reference, old readers expect unsigned scalars.
+            let scalars = cascade.policy().oldest_reader >= 45;
+            Some(cascade.compress_among(&distances, &|_| scalars)?)
+        };
+        let reference = ProtoScalar::new(&Scalar::Int(extent.min), input.dtype())?;
+        Ok(distances
+            .map(|child| ArrayNode::new(ID).with_metadata(&reference).with_children([child])))
     }
 }
 

@@ -2,21 +2,31 @@
 
 use std::ops::Range;
 
+use fsst::Compressor;
 use prost::Message;
 
+use super::array::pieces;
+use super::build::NODE_BYTES;
 use super::lengths::Lengths;
 use super::offsets::StoredOffsets;
 use super::varbin::Spans;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, varbin};
+use super::{
+    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, lengths, offsets,
+    varbin,
+};
 use crate::bitmap::Bitmap;
-use crate::column::Column;
+use crate::buffer::Buffer;
+use crate::column::{Column, Strings};
+use crate::compress::{Cascade, Input, Model, Policy};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
 use crate::expr::Test;
+use crate::kernel::BLOCK;
 use crate::kernel::tokens::{LONGEST_SYMBOL, Symbols};
 use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.fsst";
+pub(super) const ID: &str = "vortex.fsst";
 
 #[derive(Message)]
 struct Metadata {
@@ -55,6 +65,82 @@ impl Encoding for Fsst {
         };
         let lengths = Lengths(node.integers(lengths, lengths_ptype, node.len)?);
         Ok(node.masked(validity, Coded { symbols, codes, lengths }))
+    }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let Some(strings) = input.strings() else { return Ok(None) };
+        let size = |codes| codes + lengths::size(input, strings, codes) + 4 * NODE_BYTES;
+        if size(strings.bytes.len() / 4) >= input.to_beat.get() {
+            return Ok(None);
+        }
+        let fit = cascade.fit::<Compressor>(input, strings)?;
+        let table = fit.model.n_symbols() * (LONGEST_SYMBOL + 1);
+        Ok(Some(table + size((strings.bytes.len() as f64 * fit.ratio) as usize)))
+    }
+
+    fn slowness(&self) -> usize {
+        10
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(strings) = input.strings() else { return Ok(None) };
+        let (compressor, memory) =
+            (cascade.fit::<Compressor>(input, strings)?.model.clone(), input.memory());
+        let (mut codes, mut offsets) = (Buffer::new(memory), Buffer::new(memory));
+        offsets.extend(&[0u32])?;
+        let (mut batch_codes, mut batch_ends) = (Vec::new(), Vec::new());
+        for rows in pieces(0..strings.len(), BLOCK) {
+            let _scratch = memory.reserve(2 * strings.offsets.span(rows.clone()).len())?;
+            let batch: Vec<_> = rows.map(|row| strings.get(row)).collect();
+            compressor.compress_bulk_into::<LANES>(&batch, &mut batch_codes, &mut batch_ends);
+            let start = codes.len() as u64;
+            codes.extend(&batch_codes)?;
+            let target = offsets.grow::<u32>(batch.len())?.iter_mut();
+            target
+                .zip(batch_ends.drain(..))
+                .for_each(|(offset, end)| *offset = (start + end) as u32);
+            batch_codes.clear();
+        }
+        let (offsets, lengths) =
+            (offsets::column(offsets.typed(), memory)?, lengths::column(strings, memory, cascade)?);
+        let symbols: Vec<_> =
+            compressor.symbol_table().iter().map(|symbol| symbol.to_u64()).collect();
+        let metadata = Metadata {
+            lengths_ptype: build::ptype_number(&lengths),
+            offsets_ptype: build::ptype_number(&offsets),
+        };
+        let node = ArrayNode::new(ID)
+            .with_metadata(&metadata)
+            .with_buffer(build::copy(&symbols, memory)?, LONGEST_SYMBOL)
+            .with_buffer(build::copy(compressor.symbol_lengths(), memory)?, 1);
+        let lengths = cascade.compress(&lengths)?;
+        Ok(Some(if cascade.policy().oldest_reader < 59 {
+            node.with_children([varbin::node(codes.take(), &offsets, input, cascade)?, lengths])
+        } else {
+            let children = [lengths, offsets::encode(&offsets, cascade)?];
+            node.with_buffer(codes.take(), 1)
+                .with_children(children)
+                .with_children(cascade.validity(input)?)
+        }))
+    }
+}
+
+const LANES: usize = Compressor::DEFAULT_BULK_LANES;
+
+impl Model for Compressor {
+    const BYTES: usize = 256 << 10;
+
+    fn train(strings: &Strings, _: &Policy) -> Result<Self> {
+        // The crate samples a few thousand bytes of what it is given.
+        let step = strings.len().div_ceil(4 * BLOCK) | 1;
+        let rows = strings.iter().filter(|string| !string.is_empty()).step_by(step);
+        Ok(Self::train(&rows.collect()))
+    }
+
+    fn measure(&self, sample: &[&[u8]]) -> usize {
+        let mut codes = Vec::new();
+        self.compress_bulk_into::<LANES>(sample, &mut codes, &mut Vec::new());
+        codes.len()
     }
 }
 

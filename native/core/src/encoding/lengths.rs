@@ -2,14 +2,28 @@
 
 use std::ops::Range;
 
-use super::{Array, Rows};
+use super::{Array, Rows, build};
 use crate::bitmap::Bitmap;
-use crate::column::Column;
+use crate::column::{Column, Strings};
+use crate::compress::{Cascade, Input, cost};
 use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::kernel::tokens::SLACK;
 use crate::memory::Memory;
 use crate::range_set::RangeSet;
+
+/// The child for the lengths of `strings`.
+pub(super) fn column(strings: &Strings, memory: &Memory, cascade: &Cascade) -> Result<Column> {
+    let lengths = strings.offsets.as_slice().windows(2).map(|ends| u64::from(ends[1] - ends[0]));
+    let longest = lengths.clone().max().unwrap_or(0) as usize;
+    build::integers(cascade.unsigned_for(longest, strings.len()), lengths, memory)
+}
+
+/// About what the lengths of `strings`, the offsets of their `codes` and the validity come to.
+pub(super) fn size(input: &Input, strings: &Strings, codes: usize) -> usize {
+    let (len, typical) = (strings.len(), strings.bytes.len() / strings.len());
+    cost::integers(len, typical) + cost::rising(len + 1, codes) + input.validity_size()
+}
 
 pub(super) struct Lengths(pub(super) Array);
 

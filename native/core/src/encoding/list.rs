@@ -2,15 +2,15 @@
 
 use prost::Message;
 
-use super::offsets::{self, StoredOffsets};
-use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read};
+use super::offsets::StoredOffsets;
+use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, offsets};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.list";
+pub(super) const ID: &str = "vortex.list";
 
 #[derive(Message)]
 struct Metadata {
@@ -46,7 +46,8 @@ impl Encoding for List {
             elements_len: list.elements.len() as u64,
             offsets_ptype: build::ptype_number(&offsets),
         };
-        let children = [cascade.compress_nested(&list.elements)?, cascade.compress(&offsets)?];
+        let children =
+            [cascade.compress_nested(&list.elements)?, offsets::encode(&offsets, cascade)?];
         let node = ArrayNode::new(ID).with_metadata(&metadata).with_children(children);
         Ok(Some(node.with_children(cascade.validity(input)?)))
     }

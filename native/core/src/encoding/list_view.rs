@@ -2,12 +2,14 @@
 
 use prost::Message;
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, offsets};
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::{Result, ensure};
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.listview";
+pub(super) const ID: &str = "vortex.listview";
 
 #[derive(Message)]
 struct Metadata {
@@ -38,6 +40,31 @@ impl Encoding for ListView {
             sizes: node.integers(2, sizes_ptype, node.len)?,
         };
         node.array_with_validity(3, views)
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Kind::List(_) = input.dtype().kind() else { return Ok(None) };
+        let list = input.column().list();
+        let (ends, len) = (list.offsets.as_slice(), list.elements.len());
+        let offsets = build::indices(
+            len,
+            ends[..input.len()].iter().map(|&start| start as usize),
+            input.memory(),
+        )?;
+        let sizes = ends.windows(2).map(|ends| (ends[1] - ends[0]) as usize);
+        let sizes = build::indices(sizes.clone().max().unwrap_or(0), sizes, input.memory())?;
+        let metadata = Metadata {
+            elements_len: len as u64,
+            offsets_ptype: build::ptype_number(&offsets),
+            sizes_ptype: build::ptype_number(&sizes),
+        };
+        let children = [
+            cascade.compress_nested(&list.elements)?,
+            offsets::encode(&offsets, cascade)?,
+            cascade.compress(&sizes)?,
+        ];
+        let node = ArrayNode::new(ID).with_metadata(&metadata).with_children(children);
+        Ok(Some(node.with_children(cascade.validity(input)?)))
     }
 }
 

@@ -1,10 +1,12 @@
 //! `vortex.map`: a list view of keys and values.
 
 use super::{Array, Encoding, Node, list_view};
+use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.map";
+pub(super) const ID: &str = "vortex.map";
 
 pub(super) struct Map;
 
@@ -19,6 +21,12 @@ impl Encoding for Map {
         let id = &*node.stored_child(0)?.id;
         ensure!(id == list_view::ID, Corrupt, "the entries are in {id:?}");
         Ok(node.child(0, &entries, node.len)?.retyped(node.dtype))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(entries) = entries_dtype(input.dtype()) else { return Ok(None) };
+        let entries = cascade.encode_as(list_view::ID, &input.retyped(entries))?;
+        Ok(Some(ArrayNode::new(ID).with_children([entries])))
     }
 }
 

@@ -11,51 +11,52 @@ mod node;
 mod offsets;
 mod paged;
 mod patches;
+mod shortlist;
 mod sorted;
 pub(crate) mod unshred;
 mod whole;
 
-pub(crate) mod alp;
-pub(crate) mod alp_rd;
-pub(crate) mod bit_packed;
-pub(crate) mod bit_packed_v2;
-pub(crate) mod boolean;
-pub(crate) mod byte_bool;
-pub(crate) mod chunked;
+mod alp;
+mod alp_rd;
+mod bit_packed;
+mod bit_packed_v2;
+mod boolean;
+mod byte_bool;
+mod chunked;
 pub(crate) mod constant;
-pub(crate) mod date_time_parts;
-pub(crate) mod decimal;
-pub(crate) mod decimal_parts;
-pub(crate) mod decimal_parts_v2;
-pub(crate) mod delta;
-pub(crate) mod dictionary;
-pub(crate) mod extension;
-pub(crate) mod fixed_size_list;
-pub(crate) mod frame_of_reference;
-pub(crate) mod frame_of_reference_v2;
-pub(crate) mod fsst;
-pub(crate) mod list;
-pub(crate) mod list_view;
-pub(crate) mod map;
-pub(crate) mod masked;
-pub(crate) mod null;
-pub(crate) mod onpair;
-pub(crate) mod parquet_variant;
-pub(crate) mod patched;
-pub(crate) mod pco;
-pub(crate) mod primitive;
-pub(crate) mod rle;
-pub(crate) mod run_end;
-pub(crate) mod sequence;
-pub(crate) mod sparse;
-pub(crate) mod structure;
-pub(crate) mod union;
-pub(crate) mod varbin;
-pub(crate) mod varbin_view;
-pub(crate) mod variant;
-pub(crate) mod zigzag;
-pub(crate) mod zstd;
-pub(crate) mod zstd_buffers;
+mod date_time_parts;
+mod decimal;
+mod decimal_parts;
+mod decimal_parts_v2;
+mod delta;
+mod dictionary;
+mod extension;
+mod fixed_size_list;
+mod frame_of_reference;
+mod frame_of_reference_v2;
+mod fsst;
+mod list;
+mod list_view;
+mod map;
+mod masked;
+mod null;
+mod onpair;
+mod parquet_variant;
+mod patched;
+mod pco;
+mod primitive;
+mod rle;
+mod run_end;
+mod sequence;
+mod sparse;
+mod structure;
+mod union;
+mod varbin;
+mod varbin_view;
+mod variant;
+mod zigzag;
+mod zstd;
+mod zstd_buffers;
 
 use std::fmt;
 use std::sync::Arc;
@@ -65,11 +66,11 @@ pub(crate) use array::{Rows, decode_and_select_by_read};
 pub use node::Node;
 
 use crate::compress::{Cascade, Input};
-use crate::dtype::DType;
+use crate::dtype::{DType, Kind};
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 
-/// Of two encodings with equal estimates, the earlier is chosen.
+/// Estimates are made in this order, so those that are quick to make come first.
 const BUILT_IN: &[&dyn Encoding] = &[
     &null::Null,
     &boolean::Bool,
@@ -88,6 +89,7 @@ const BUILT_IN: &[&dyn Encoding] = &[
     &parquet_variant::ParquetVariant,
     &masked::Masked,
     &sequence::Sequence,
+    &decimal_parts::DecimalParts,
     &bit_packed::BitPacked,
     &frame_of_reference::FrameOfReference,
     &zigzag::ZigZag,
@@ -97,7 +99,6 @@ const BUILT_IN: &[&dyn Encoding] = &[
     &delta::Delta,
     &alp::Alp,
     &alp_rd::AlpRd,
-    &decimal_parts::DecimalParts,
     &date_time_parts::DateTimeParts,
     &dictionary::Dictionary,
     &chunked::Chunked,
@@ -114,6 +115,24 @@ const BUILT_IN: &[&dyn Encoding] = &[
     &decimal_parts_v2::DecimalPartsV2,
 ];
 
+/// The encoding that holds any values of a type.
+pub(crate) fn plain_id(dtype: &DType) -> &'static str {
+    match dtype.kind() {
+        Kind::Null => null::ID,
+        Kind::Bool => boolean::ID,
+        Kind::Primitive(_) => primitive::ID,
+        Kind::Decimal { .. } => decimal::ID,
+        Kind::Utf8 | Kind::Binary => varbin::ID,
+        Kind::Struct(_) => structure::ID,
+        Kind::List(_) => list::ID,
+        Kind::FixedSizeList(..) => fixed_size_list::ID,
+        Kind::Map { .. } => map::ID,
+        Kind::Union { .. } => union::ID,
+        Kind::Variant => variant::ID,
+        Kind::Extension(_) => extension::ID,
+    }
+}
+
 /// One way to store an array.
 pub trait Encoding: Send + Sync {
     /// The id that files name it by.
@@ -124,9 +143,14 @@ pub trait Encoding: Send + Sync {
     fn parse(&self, node: &Node) -> Result<Array>;
 
     /// About how many bytes [`Self::encode`] would give, children included. With `None` the
-    /// encoding is used only where a caller chooses it by name.
+    /// encoding is used only where a caller chooses it by name. Zero claims the input outright.
     fn estimate(&self, _input: &Input, _cascade: &mut Cascade) -> Result<Option<usize>> {
         Ok(None)
+    }
+
+    /// By how many percent the encoding must be smaller than a plain one to be worth decoding.
+    fn slowness(&self) -> usize {
+        0
     }
 
     /// Stores `input`, leaving its children to `cascade`. `None` if it cannot hold these values.

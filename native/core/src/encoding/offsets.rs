@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Array, Node, Rows, build};
+use super::{Array, Node, Rows, build, run_end, shortlist};
 use crate::column::{Column, Offsets};
+use crate::compress::Cascade;
 use crate::error::{Result, ensure};
 use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
 /// One offset for each row and one for the end. Those that are read are checked.
 pub(super) struct StoredOffsets {
@@ -67,4 +69,9 @@ impl StoredOffsets {
 pub(super) fn column(offsets: &[u32], memory: &Memory) -> Result<Column> {
     let end = offsets.last().map_or(0, |&end| end as usize);
     build::indices(end, offsets.iter().map(|&offset| offset as usize), memory)
+}
+
+/// Encodes offsets, which repeat only where rows are empty.
+pub(super) fn encode(offsets: &Column, cascade: &mut Cascade) -> Result<ArrayNode> {
+    cascade.compress_among(offsets, &|id| shortlist::unrepeated(id) || id == run_end::ID)
 }

@@ -3,23 +3,30 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use onpair::{Config, MaxDictBits, Parser, Threshold};
 use prost::Message;
 
+use super::build::NODE_BYTES;
 use super::lengths::Lengths;
 use super::offsets::StoredOffsets;
 use super::whole::Whole;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::{
+    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, lengths, offsets,
+    shortlist,
+};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
-use crate::column::Column;
+use crate::column::{Column, Strings};
+use crate::compress::{Cascade, Input, Model, Policy, cost};
 use crate::dtype::PType;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure, error};
 use crate::expr::Test;
 use crate::kernel::convert;
 use crate::kernel::tokens::{LONGEST_TOKEN, Tokens};
 use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.onpair";
+pub(super) const ID: &str = "vortex.onpair";
 
 #[derive(Message)]
 struct Metadata {
@@ -62,6 +69,93 @@ impl Encoding for OnPair {
             lengths: Lengths(node.integers(3, metadata.lengths_ptype, node.len)?),
         };
         node.array_with_validity(4, coded)
+    }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        /// Less text than this cannot pay for a dictionary.
+        const FEWEST_BYTES: usize = 8 << 10;
+        let Some(strings) = input.strings().filter(|strings| strings.bytes.len() >= FEWEST_BYTES)
+        else {
+            return Ok(None);
+        };
+        let size = |codes| codes + lengths::size(input, strings, codes * 2 / 3) + 6 * NODE_BYTES;
+        // Training is slow, so it is not tried on what nothing has shrunk so far.
+        let (bytes, to_beat) = (strings.bytes.len(), input.to_beat.get());
+        if size(bytes / 8) >= to_beat
+            || (size(bytes / 16 * 15)..usize::MAX).contains(&to_beat)
+                && cascade.may_use(super::fsst::ID)
+        {
+            return Ok(None);
+        }
+        let fit = cascade.fit::<Parser>(input, strings)?;
+        let table = fit.model.dict.bytes().len()
+            + cost::rising(fit.model.dict.num_tokens(), fit.model.dict.bytes().len());
+        Ok(Some(table + size((bytes as f64 * fit.ratio) as usize)))
+    }
+
+    fn slowness(&self) -> usize {
+        12
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(strings) = input.strings() else { return Ok(None) };
+        let (parser, memory) =
+            (cascade.fit::<Parser>(input, strings)?.model.clone(), input.memory());
+        let _scratch = memory.reserve(strings.bytes.len() + 4 * strings.len())?;
+        let parsed =
+            parser.parse(strings.bytes.bytes(), strings.offsets.as_slice()).map_err(refused)?;
+        let (tokens, codes, code_offsets) = parsed.into_raw();
+        let codes = build::integers(PType::U16, codes.into_iter().map(u64::from), memory)?;
+        let (token_offsets, code_offsets) =
+            (offsets::column(tokens.offsets(), memory)?, offsets::column(&code_offsets, memory)?);
+        let lengths = lengths::column(strings, memory, cascade)?;
+        let metadata = Metadata {
+            lengths_ptype: build::ptype_number(&lengths),
+            tokens: tokens.num_tokens() as u32,
+            codes_len: codes.len() as u64,
+            token_offsets_ptype: build::ptype_number(&token_offsets),
+            codes_ptype: PType::U16 as u32,
+            code_offsets_ptype: build::ptype_number(&code_offsets),
+        };
+        let children = [
+            offsets::encode(&token_offsets, cascade)?,
+            cascade
+                .compress_among(&codes, &|id| shortlist::narrowing(id) || id == super::pco::ID)?,
+            offsets::encode(&code_offsets, cascade)?,
+            cascade.compress(&lengths)?,
+        ];
+        let node = ArrayNode::new(ID)
+            .with_metadata(&metadata)
+            .with_buffer(build::copy(tokens.bytes(), memory)?, 8);
+        Ok(Some(node.with_children(children).with_children(cascade.validity(input)?)))
+    }
+}
+
+fn refused(cause: onpair::Error) -> Error {
+    error!(InvalidArgument, "OnPair refused the strings: {cause}")
+}
+
+impl Model for Parser {
+    const BYTES: usize = 512 << 10;
+
+    fn train(strings: &Strings, _: &Policy) -> Result<Self> {
+        /// Training looks at about this many bytes, however many there are.
+        const TRAINING_BYTES: f64 = 400_000.0;
+        let bytes = strings.bytes.len();
+        // Each chunk carries its dictionary, so that grows with the text.
+        let bits = (cost::bits(bytes as u64) as u8).saturating_sub(8).clamp(9, 12);
+        let config = Config {
+            max_dict_bits: MaxDictBits::new(bits).map_err(refused)?,
+            threshold: Threshold::new((TRAINING_BYTES / bytes as f64).min(0.5)).map_err(refused)?,
+            ..onpair::DEFAULT_CONFIG
+        };
+        Self::train(strings.bytes.bytes(), strings.offsets.as_slice(), config).map_err(refused)
+    }
+
+    fn measure(&self, sample: &[&[u8]]) -> usize {
+        let mut codes = Vec::new();
+        self.parse_rows_into::<_, u32>(sample, &mut codes, &mut Vec::new());
+        codes.len() * cost::bits(self.dict.num_tokens() as u64 - 1) / 8
     }
 }
 

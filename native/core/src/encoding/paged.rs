@@ -8,6 +8,7 @@ use super::whole::Whole;
 use super::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
+use crate::compress::Input;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::kernel::with_lane;
@@ -32,6 +33,12 @@ pub(super) fn array(node: &Node, counts: Option<Vec<usize>>, codec: impl Codec) 
         recent: Mutex::default(),
     };
     Ok(node.masked(validity, paged))
+}
+
+/// Runs `work` on the values of `input` that are not null.
+pub(super) fn with_values<T>(input: &Input, work: impl FnOnce(&Column) -> Result<T>) -> Result<T> {
+    let Some(valid) = input.validity() else { return work(input.column()) };
+    work(&input.gather(&valid.ones().map(|row| row as u32).collect::<Vec<_>>())?)
 }
 
 struct Paged {

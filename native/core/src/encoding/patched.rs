@@ -5,11 +5,13 @@ use std::ops::Range;
 use prost::Message;
 
 use super::node::block_offset;
-use super::{Array, Decoder, Encoding, Node, Rows};
+use super::{Array, Decoder, Encoding, Node, Rows, bit_packed, build};
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::{Result, ensure};
-use crate::kernel::BLOCK;
+use crate::kernel::{BLOCK, Lane, with_lane};
+use crate::wire::array::ArrayNode;
 
 const ID: &str = "vortex.patched";
 
@@ -49,6 +51,41 @@ impl Encoding for Patched {
             lanes,
             offset,
         }))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(ptype) = input.ptype() else { return Ok(None) };
+        let (memory, lanes) = (input.memory(), if ptype.width() == 8 { 16 } else { 32 });
+        let limit = bit_packed::plan(input, ptype, |bits| bits).largest();
+        let (mut inner, mut rows) = (Column::new(input.dtype(), memory), Vec::new());
+        inner.append(input.column(), 0..input.len())?;
+        with_lane!(ptype.width(), |T| {
+            for (row, value) in inner.lanes_from::<T>(0)?.iter_mut().enumerate() {
+                if value.widen() > limit {
+                    *value = 0;
+                    rows.extend(input.column().is_valid(row).then_some(row));
+                }
+            }
+        });
+        let group = |row: &usize| row / BLOCK * lanes + row % lanes;
+        rows.sort_by_key(group);
+        let groups = 0..input.len().div_ceil(BLOCK) * lanes + 1;
+        let starts = groups.map(|next| rows.partition_point(|row| group(row) < next) as u64);
+        let indices = rows.iter().map(|row| (row % BLOCK) as u64);
+        let mut node = ArrayNode::new(ID).with_metadata(&Metadata {
+            patches: rows.len() as u32,
+            lanes: lanes as u32,
+            offset: 0,
+        });
+        for child in [
+            inner,
+            build::integers(PType::U32, starts, memory)?,
+            build::integers(PType::U16, indices, memory)?,
+            input.gather(&rows)?,
+        ] {
+            node.children.push(cascade.compress(&child)?);
+        }
+        Ok(Some(node))
     }
 }
 

@@ -4,16 +4,19 @@ use std::ops::Range;
 
 use prost::Message;
 
+use super::build::NODE_BYTES;
 use super::sorted::Sorted;
-use super::{Array, Node, Rows};
+use super::{Array, Node, Rows, build, shortlist, sparse};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::{Cascade, cost};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::kernel::{Lane, with_lane};
 use crate::limits::ROWS;
 use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
 #[derive(Clone, Copy, PartialEq, Message)]
 pub(super) struct Metadata {
@@ -31,6 +34,42 @@ pub(super) struct Metadata {
 /// The number of children that patches take.
 pub(super) fn child_count(metadata: Option<Metadata>) -> usize {
     metadata.map_or(0, |metadata| 2 + usize::from(metadata.chunk_offsets_ptype.is_some()))
+}
+
+/// The metadata and the two children for patches of `values` at `rows`.
+pub(super) fn encode(
+    rows: &[usize],
+    values: &Column,
+    cascade: &mut Cascade,
+) -> Result<(Metadata, [ArrayNode; 2])> {
+    let last = rows.last().copied().unwrap_or(0);
+    let indices = build::indices(last, rows.iter().copied(), values.memory())?;
+    let metadata = Metadata {
+        len: rows.len() as u64,
+        indices_ptype: build::ptype_number(&indices),
+        ..Metadata::default()
+    };
+    // Beneath a signed frame of reference, old readers expect unsigned scalars.
+    let scalars = cascade.policy().oldest_reader >= 45;
+    let values = cascade.compress_among(values, &|id| scalars && id != sparse::ID)?;
+    Ok((metadata, [cascade.compress_among(&indices, &shortlist::unrepeated)?, values]))
+}
+
+/// As [`encode`], for patches that may be absent.
+pub(super) fn encode_any(
+    rows: &[usize],
+    values: &Column,
+    cascade: &mut Cascade,
+) -> Result<(Option<Metadata>, Vec<ArrayNode>)> {
+    if rows.is_empty() {
+        return Ok((None, Vec::new()));
+    }
+    encode(rows, values, cascade).map(|(metadata, children)| (Some(metadata), children.into()))
+}
+
+/// About what `count` patches of `width` bytes among `len` rows come to.
+pub(super) fn size(count: usize, width: usize, len: usize) -> usize {
+    if count == 0 { 0 } else { cost::integers(count, len) + count * width + 2 * NODE_BYTES }
 }
 
 pub(super) struct Patches {

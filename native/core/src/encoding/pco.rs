@@ -5,18 +5,26 @@ use half::slice::HalfBitsSliceExt;
 use parking_lot::Mutex;
 use pco::data_types::Number;
 use pco::errors::PcoError;
-use pco::wrapped::{ChunkDecompressor, FileDecompressor};
+use pco::wrapped::{ChunkDecompressor, FileCompressor, FileDecompressor};
+use pco::{ChunkConfig, PagingSpec};
 use prost::Message;
 
+use super::build::NODE_BYTES;
 use super::{Array, Encoding, Node, paged};
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::{Result, ensure, error};
+use crate::kernel::BLOCK;
 use crate::scalar::f16;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.pco";
+pub(super) const ID: &str = "vortex.pco";
 
 const LARGEST_CHUNK: usize = 1 << 18;
+
+/// The values in a page, all of which a point read decodes.
+const PAGE: usize = 8192;
 
 #[derive(Message)]
 struct Metadata {
@@ -115,6 +123,74 @@ impl Encoding for Pco {
             Err(node.wrong_dtype())
         )
     }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        if !cascade.policy().compact || !applies(input, cascade) {
+            return Ok(None);
+        }
+        let rows = input.stretches(4, BLOCK / 2).into_iter().flatten();
+        let sample =
+            input.gather(&rows.filter(|&row| input.column().is_valid(row)).collect::<Vec<_>>())?;
+        let Some(node) = compress(&sample)?.filter(|_| !sample.is_empty()) else { return Ok(None) };
+        let (tables, pages) =
+            (node.buffers[0].bytes.len(), node.buffers[1..].iter().map(|page| page.bytes.len()));
+        let values = input.len() - input.null_count();
+        let nodes = 3 + values.div_ceil(PAGE);
+        Ok(Some(
+            tables
+                + pages.sum::<usize>() * values / sample.len()
+                + nodes * NODE_BYTES
+                + input.validity_size(),
+        ))
+    }
+
+    fn slowness(&self) -> usize {
+        3
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        if !applies(input, cascade) {
+            return Ok(None);
+        }
+        let validity = cascade.validity(input)?;
+        Ok(paged::with_values(input, compress)?.map(|node| node.with_children(validity)))
+    }
+}
+
+fn applies(input: &Input, cascade: &Cascade) -> bool {
+    // The crate writes a format that older releases do not know.
+    input.ptype().is_some_and(|ptype| ptype.width() > 1) && cascade.policy().oldest_reader >= 64
+}
+
+/// The node for `values`, which has no nulls.
+fn compress(values: &Column) -> Result<Option<ArrayNode>> {
+    let bytes = values.fixed().values.bytes();
+    // The crate keeps about this much for each value of a chunk.
+    let _scratch = values.memory().reserve(32 * values.len().min(LARGEST_CHUNK))?;
+    let node =
+        with_number!(values.dtype().ptype(), |T| compress_numbers(T::cast(bytes)), return Ok(None));
+    node.map(Some).map_err(|cause| error!(InvalidArgument, "Pco refused the values: {cause}"))
+}
+
+fn compress_numbers<T: Number>(values: &[T]) -> Result<ArrayNode, PcoError> {
+    let (file, config) = (
+        FileCompressor::default(),
+        ChunkConfig::default().with_paging_spec(PagingSpec::EqualPagesUpTo(PAGE)),
+    );
+    let (mut node, mut chunks, mut pages) = (ArrayNode::new(ID), Vec::new(), Vec::new());
+    for values in values.chunks(LARGEST_CHUNK) {
+        let mut chunk = file.chunk_compressor(values, &config)?;
+        node = node.with_buffer(chunk.write_meta(Vec::new())?, 1);
+        let counts = chunk.n_per_page();
+        for page in 0..counts.len() {
+            pages.push(chunk.write_page(page, Vec::new())?);
+        }
+        chunks.push(Chunk {
+            pages: counts.into_iter().map(|count| Page { values: count as u32 }).collect(),
+        });
+    }
+    let node = node.with_metadata(&Metadata { header: file.write_header(Vec::new())?, chunks });
+    Ok(pages.into_iter().fold(node, |node, page| node.with_buffer(page, 1)))
 }
 
 struct Pages<T: Number> {

@@ -11,7 +11,7 @@ use crate::compress::{Cascade, Input};
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.primitive";
+pub(super) const ID: &str = "vortex.primitive";
 
 pub(super) struct Primitive;
 

@@ -5,18 +5,21 @@ use std::ops::Range;
 use prost::Message;
 
 use super::array::pieces;
+use super::build::NODE_BYTES;
 use super::node::{block_offset, integer_dtype};
 use super::whole::Whole;
-use super::{Array, Decoder, Encoding, Node, Rows};
+use super::{Array, Decoder, Encoding, Node, Rows, build, run_end, shortlist};
 use crate::buffer::Buffer;
 use crate::column::{Column, Index};
-use crate::dtype::PType;
+use crate::compress::{Cascade, Input, cost};
+use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};
 use crate::kernel;
 use crate::kernel::{BLOCK, Lane, with_lane};
 use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "fastlanes.rle";
+pub(super) const ID: &str = "fastlanes.rle";
 
 #[derive(Message)]
 struct Metadata {
@@ -75,6 +78,60 @@ impl Encoding for Rle {
             decoded_starts: Whole::new(),
             offset,
         }))
+    }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        if input.ptype().is_none() || input.runs().count > input.len() * 2 / 3 {
+            return Ok(None);
+        }
+        let (runs, blocks) = (input.runs(), input.len().div_ceil(BLOCK));
+        let in_block = |words: &[u64]| words.iter().map(|word| u64::from(word.count_ones())).sum();
+        let most = runs.starts.words().chunks(BLOCK / 64).map(in_block).max().unwrap_or(0);
+        let values = shortlist::subset_size(input, runs.count + blocks, cascade)?;
+        let indices = cost::packed(input.len(), cost::bits(most)) + input.validity_size();
+        Ok(Some(NODE_BYTES + values + indices + cost::integers(blocks, runs.count)))
+    }
+
+    fn slowness(&self) -> usize {
+        10
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(ptype) = input.ptype() else { return Ok(None) };
+        let (memory, padded) = (input.memory(), input.len().next_multiple_of(BLOCK));
+        let mut indices = Column::new(&DType::primitive(PType::U16, false), memory);
+        let numbers = indices.fixed_mut()?.values.grow::<u16>(padded)?;
+        let (mut rows, mut starts) = (Vec::<u32>::new(), Vec::new());
+        with_lane!(ptype.width(), |T| {
+            let values = input.column().fixed().values.typed::<T>();
+            for (row, number) in numbers.iter_mut().enumerate() {
+                if row % BLOCK == 0 {
+                    starts.push(rows.len());
+                }
+                if row % BLOCK == 0 || row < values.len() && values[row] != values[row - 1] {
+                    rows.push(row as u32);
+                }
+                *number = (rows.len() - 1 - starts[row / BLOCK]) as u16;
+            }
+        });
+        let starts = build::indices(rows.len(), starts.into_iter(), memory)?;
+        let metadata = Metadata {
+            values_len: rows.len() as u64,
+            indices_len: padded as u64,
+            indices_ptype: PType::U16 as u32,
+            starts_len: starts.len() as u64,
+            starts_ptype: build::ptype_number(&starts),
+            offset: 0,
+        };
+        let indices = build::with_nulls_of(input, indices);
+        let children = [
+            cascade.compress_among(&build::without_nulls(input.gather(&rows)?, false), &|id| {
+                id != ID && id != run_end::ID
+            })?,
+            cascade.compress_among(&indices, &shortlist::narrowing)?,
+            cascade.compress_among(&starts, &shortlist::narrowing)?,
+        ];
+        Ok(Some(ArrayNode::new(ID).with_metadata(&metadata).with_children(children)))
     }
 }
 

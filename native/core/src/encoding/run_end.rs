@@ -5,18 +5,22 @@ use std::ops::{Range, RangeInclusive};
 
 use prost::Message;
 
+use super::build::NODE_BYTES;
 use super::sorted::Sorted;
-use super::{Array, Decoder, Encoding, Node, Rows};
+use super::{Array, Decoder, Encoding, Node, Rows, build, rle, shortlist};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
+use crate::compress::{Cascade, Input, cost};
+use crate::dtype::Kind;
 use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::kernel::{runs, with_lane};
 use crate::limits::ROWS;
 use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.runend";
+pub(super) const ID: &str = "vortex.runend";
 
 #[derive(Message)]
 struct Metadata {
@@ -42,6 +46,44 @@ impl Encoding for RunEnd {
         ensure!(offset <= ROWS.max, Corrupt, "the runs start at row {offset}");
         let ends = Sorted::new(node.integers(0, ends_ptype, runs)?, offset..1 << 63);
         Ok(node.array(Runs { ends, offset, values: node.child(1, node.dtype, runs)? }))
+    }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let runs = if input.is_leaf() { input.run_estimate() } else { usize::MAX };
+        if runs > input.len() * 2 / 3 {
+            return Ok(None);
+        }
+        let nulls = input.validity_size().min(runs / 8 + 2 * NODE_BYTES);
+        let values = shortlist::subset_size(input, runs, cascade)?;
+        Ok(Some(NODE_BYTES + cost::rising(runs, input.len()) + values + nulls))
+    }
+
+    fn slowness(&self) -> usize {
+        10
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        // Old readers expand only runs of booleans and numbers.
+        let expands = input.ptype().is_some()
+            || *input.dtype().kind() == Kind::Bool
+            || cascade.policy().oldest_reader >= 84;
+        if !input.is_leaf() || !expands {
+            return Ok(None);
+        }
+        let starts: Vec<_> = input.runs().starts.ones().map(|row| row as u32).collect();
+        let ends = (1..starts.len() + 1)
+            .map(|next| starts.get(next).map_or(input.len(), |&end| end as usize));
+        let ends = build::indices(input.len(), ends, input.memory())?;
+        let metadata = Metadata {
+            ends_ptype: build::ptype_number(&ends),
+            runs: starts.len() as u64,
+            offset: 0,
+        };
+        let children = [
+            cascade.compress_among(&ends, &shortlist::unrepeated)?,
+            cascade.compress_among(&input.gather(&starts)?, &|id| id != ID && id != rle::ID)?,
+        ];
+        Ok(Some(ArrayNode::new(ID).with_metadata(&metadata).with_children(children)))
     }
 }
 

@@ -7,14 +7,16 @@ use prost::Message;
 use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::error::{Result, ensure, error};
 use crate::expr::Test;
 use crate::kernel::{Lane, with_lane};
 use crate::memory::Memory;
-use crate::scalar::i256;
+use crate::scalar::{Scalar, i256};
+use crate::wire::array::ArrayNode;
 use crate::wire::scalar::{Member, ProtoScalar};
 
-pub(crate) const ID: &str = "vortex.sequence";
+pub(super) const ID: &str = "vortex.sequence";
 
 #[derive(Message)]
 struct Metadata {
@@ -49,6 +51,39 @@ impl Encoding for Sequence {
         );
         Ok(node.masked(None, Progression { base, step, last }))
     }
+
+    fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
+        Ok(progression(input).map(|_| 0))
+    }
+
+    fn encode(&self, input: &Input, _: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some((base, step)) = progression(input) else { return Ok(None) };
+        let scalar = |value| ProtoScalar::new(&Scalar::Int(value), input.dtype());
+        Ok(Some(
+            ArrayNode::new(ID)
+                .with_metadata(&Metadata { base: scalar(base)?, step: scalar(step)? }),
+        ))
+    }
+}
+
+/// The first value and the step, which fits the type because older readers need it to.
+fn progression(input: &Input) -> Option<(i128, i128)> {
+    let ptype = input.integer_ptype().filter(|_| input.len() > 1 && input.null_count() == 0)?;
+    let value = |row| {
+        if let Ok(Scalar::Int(value)) = input.column().scalar(row) { Some(value) } else { None }
+    };
+    let ((min, max), base) = (ptype.range(), value(0)?);
+    let step = value(1)? - base;
+    let fits = step != 0
+        && (min..=max).contains(&step)
+        && value(input.len() - 1)? == base + step * (input.len() - 1) as i128;
+    let even = || {
+        with_lane!(ptype.width(), |T| {
+            let values = input.column().fixed().values.typed::<T>();
+            values.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == T::truncate(step as u64))
+        })
+    };
+    (fits && even()).then_some((base, step))
 }
 
 struct Progression {

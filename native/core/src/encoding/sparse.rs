@@ -4,19 +4,25 @@ use std::ops::Range;
 
 use prost::Message;
 
+use super::build::NODE_BYTES;
 use super::constant::Repeated;
 use super::patches::Patches;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, patches};
+use super::{
+    Array, Decoder, Encoding, Node, Rows, constant, decode_and_select_by_read, patches, shortlist,
+};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
+use crate::compress::{Cascade, Input, cost};
 use crate::error::{Result, error};
 use crate::expr::Test;
 use crate::kernel::with_lane;
 use crate::memory::Memory;
 use crate::scalar::Scalar;
+use crate::wire::array::ArrayNode;
+use crate::wire::scalar;
 
-pub(crate) const ID: &str = "vortex.sparse";
+pub(super) const ID: &str = "vortex.sparse";
 
 #[derive(Message)]
 struct Metadata {
@@ -38,6 +44,52 @@ impl Encoding for Sparse {
         let patches = patches.ok_or_else(|| error!(Corrupt, "the patches are missing"))?;
         Ok(node.array(Filled { fill: Repeated::parse(node)?, patches }))
     }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let Some((_, patches)) = fill(input).filter(|&(_, patches)| patches <= input.len() / 2)
+        else {
+            return Ok(None);
+        };
+        let values = shortlist::subset_size(input, patches, cascade)?;
+        Ok(Some(3 * NODE_BYTES + cost::rising(patches, input.len()) + values))
+    }
+
+    fn slowness(&self) -> usize {
+        10
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some((fill, _)) = fill(input) else { return Ok(None) };
+        let (column, value) = (input.column(), input.bytes(fill));
+        let rows: Vec<_> = match input.validity() {
+            Some(valid) if !valid.get(fill) => valid.ones().collect(),
+            _ => (0..input.len())
+                .filter(|&row| !column.is_valid(row) || input.bytes(row) != value)
+                .collect(),
+        };
+        if rows.is_empty() {
+            return Ok(None);
+        }
+        let (patches, children) = patches::encode(&rows, &input.gather(&rows)?, cascade)?;
+        let node = ArrayNode::new(ID).with_metadata(&Metadata { patches: Some(patches) });
+        Ok(Some(
+            node.with_buffer(scalar::encode(&column.scalar(fill)?, input.dtype())?, 1)
+                .with_children(children),
+        ))
+    }
+}
+
+/// A row that holds the commonest value, null included, and about how many rows hold another.
+fn fill(input: &Input) -> Option<(usize, usize)> {
+    if !input.is_leaf() || !constant::fits_scalars(input) {
+        return None;
+    }
+    let (len, nulls, frequencies) = (input.len(), input.null_count(), input.frequencies());
+    let commonest = (frequencies.shares[0] * (len - nulls) as f64) as usize;
+    if commonest >= nulls {
+        return Some((frequencies.commonest, (len - commonest).max(1)));
+    }
+    (0..len).find(|&row| !input.column().is_valid(row)).map(|null| (null, len - nulls))
 }
 
 struct Filled {

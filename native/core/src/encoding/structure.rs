@@ -7,7 +7,7 @@ use crate::dtype::{Field, Kind};
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.struct";
+pub(super) const ID: &str = "vortex.struct";
 
 pub(super) struct Struct;
 

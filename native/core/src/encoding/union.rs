@@ -1,11 +1,13 @@
 //! `vortex.union`: a type id for each row, and a full-length child for each alternative.
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read};
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.union";
+pub(super) const ID: &str = "vortex.union";
 
 pub(super) struct Union;
 
@@ -26,6 +28,19 @@ impl Encoding for Union {
             .zip(1..)
             .map(|(variant, index)| node.child(index, &variant.dtype, node.len));
         Ok(node.array(Alternatives { type_ids, variants: variants.collect::<Result<_>>()? }))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Kind::Union { .. } = input.dtype().kind() else { return Ok(None) };
+        let union = input.column().union();
+        let type_ids = union.type_ids.bytes().iter().map(|&id| id.into());
+        let type_ids =
+            build::with_nulls_of(input, build::integers(PType::U8, type_ids, input.memory())?);
+        let mut node = ArrayNode::new(ID);
+        for child in [&type_ids].into_iter().chain(&union.variants) {
+            node.children.push(cascade.compress_nested(child)?);
+        }
+        Ok(Some(node))
     }
 }
 

@@ -3,14 +3,15 @@
 use bytes::Bytes;
 use prost::Message;
 
-use super::offsets::{self, StoredOffsets};
-use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read};
+use super::build::NODE_BYTES;
+use super::offsets::StoredOffsets;
+use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, offsets};
 use crate::column::Column;
-use crate::compress::{Cascade, Input};
+use crate::compress::{Cascade, Input, cost};
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.varbin";
+pub(super) const ID: &str = "vortex.varbin";
 
 #[derive(Message)]
 struct Metadata {
@@ -30,7 +31,8 @@ impl Encoding for VarBin {
     }
 
     fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
-        Ok(input.strings().map(|strings| strings.bytes.len() + input.validity_size()))
+        let size = |bytes| bytes + cost::rising(input.len() + 1, bytes) + 2 * NODE_BYTES;
+        Ok(input.strings().map(|strings| size(strings.bytes.len()) + input.validity_size()))
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
@@ -51,7 +53,7 @@ pub(super) fn node(
     Ok(ArrayNode::new(ID)
         .with_metadata(&Metadata { offsets_ptype: build::ptype_number(offsets) })
         .with_buffer(bytes, 1)
-        .with_children([cascade.compress(offsets)?])
+        .with_children([offsets::encode(offsets, cascade)?])
         .with_children(cascade.validity(input)?))
 }
 

@@ -3,10 +3,13 @@
 use bytes::Bytes;
 
 use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::buffer::Buffer;
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::error::{Result, ensure, error};
+use crate::wire::array::ArrayNode;
 
-const ID: &str = "vortex.varbinview";
+pub(super) const ID: &str = "vortex.varbinview";
 
 const VIEW_BYTES: usize = 16;
 const LONGEST_INLINE: usize = 12;
@@ -28,6 +31,26 @@ impl Encoding for VarBinView {
             views.ok_or_else(|| error!(Corrupt, "the last buffer is not {} views", node.len))?;
         let validity = node.validity_after(0)?;
         Ok(node.masked(validity.clone(), Views { views, data, validity }))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(strings) = input.strings() else { return Ok(None) };
+        let (mut views, mut data) = (Buffer::new(input.memory()), Buffer::new(input.memory()));
+        for string in strings.iter() {
+            let mut view = [0; VIEW_BYTES];
+            view[..4].copy_from_slice(&(string.len() as u32).to_le_bytes());
+            if string.len() <= LONGEST_INLINE {
+                view[4..4 + string.len()].copy_from_slice(string);
+            } else {
+                view[4..8].copy_from_slice(&string[..4]);
+                view[12..].copy_from_slice(&(data.len() as u32).to_le_bytes());
+                data.extend(string)?;
+            }
+            views.extend(&view)?;
+        }
+        let node =
+            ArrayNode::new(ID).with_buffer(data.take(), 1).with_buffer(views.take(), VIEW_BYTES);
+        Ok(Some(node.with_children(cascade.validity(input)?)))
     }
 }
 

@@ -1,12 +1,17 @@
 //! `vortex.zigzag`: signed integers with their sign in the lowest bit.
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::build::NODE_BYTES;
+use super::{
+    Array, Decoder, Encoding, Node, Rows, bit_packed, build, decode_and_select_by_read, shortlist,
+};
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, PType};
 use crate::error::Result;
-use crate::kernel::with_lane;
+use crate::kernel::{Lane, with_lane};
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.zigzag";
+pub(super) const ID: &str = "vortex.zigzag";
 
 pub(super) struct ZigZag;
 
@@ -22,6 +27,41 @@ impl Encoding for ZigZag {
             node.child(0, &DType::primitive(unsigned, node.dtype.is_nullable()), node.len)?;
         Ok(node.array(Folded(folded)))
     }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        let (Some(ptype), Some(extent)) = (input.ptype(), input.extent()) else { return Ok(None) };
+        // Only where large values of both signs are rare does this beat a frame of reference.
+        let applies = extent.min < 0 && cascade.may_use(bit_packed::ID);
+        Ok(applies
+            .then(|| NODE_BYTES + bit_packed::plan(input, ptype, |bits| fold(bits, ptype)).size))
+    }
+
+    fn slowness(&self) -> usize {
+        5
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        let Some(ptype) = input.ptype().filter(|ptype| ptype.is_signed()) else { return Ok(None) };
+        let folded = with_lane!(ptype.width(), |T| {
+            let values = input.column().fixed().values.typed::<T>().iter();
+            build::integers(
+                ptype.unsigned(),
+                values.map(|value| fold(value.widen(), ptype)),
+                input.memory(),
+            )?
+        });
+        let folded =
+            cascade.compress_among(&build::with_nulls_of(input, folded), &shortlist::narrowing)?;
+        Ok(Some(ArrayNode::new(ID).with_children([folded])))
+    }
+}
+
+/// Folds the signed integer in the low bytes of `bits`.
+#[inline]
+fn fold(bits: u64, ptype: PType) -> u64 {
+    let unused = 64 - 8 * ptype.width();
+    let value = (bits << unused) as i64 >> unused;
+    (value << 1 ^ value >> 63) as u64
 }
 
 struct Folded(Array);

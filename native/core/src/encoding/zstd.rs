@@ -3,13 +3,17 @@
 use bytes::Bytes;
 use prost::Message;
 
-use super::{Array, Encoding, Node, paged};
+use super::build::NODE_BYTES;
+use super::{Array, Encoding, Node, build, paged};
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
+use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::{Result, ensure, error};
+use crate::memory::Memory;
+use crate::wire::array::ArrayNode;
 
-pub(crate) const ID: &str = "vortex.zstd";
+pub(super) const ID: &str = "vortex.zstd";
 
 #[derive(Message)]
 struct Metadata {
@@ -61,6 +65,81 @@ impl Encoding for Zstd {
             Frames { dictionary, frames: buffers.zip(stated.map(|(size, _)| size)).collect() };
         paged::array(node, counts.collect(), frames)
     }
+
+    fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
+        /// The bytes that an estimate compresses, in two stretches.
+        const SAMPLE_BYTES: usize = 128 << 10;
+        let (bytes, values) = (input.column().byte_size(), input.len() - input.null_count());
+        let surcharge = match (input.strings(), input.ptype()) {
+            (Some(_), _) if cascade.policy().compact || bytes / values >= 1024 => 0,
+            // A value of middling size must gain much, as reading it decompresses many others.
+            (Some(_), _) if bytes / values >= 128 => 50,
+            (_, Some(_)) if cascade.policy().compact => 10,
+            _ => return Ok(None),
+        };
+        let sample_bytes = if input.ptype().is_some() { SAMPLE_BYTES / 8 } else { SAMPLE_BYTES };
+        let mut sample = Buffer::new(input.memory());
+        for rows in input.stretches(2, (sample_bytes / 2 * input.len()).div_ceil(bytes)) {
+            let rows = rows.filter(|&row| input.column().is_valid(row));
+            rows.into_iter()
+                .try_for_each(|row| push_record(input, row, sample_bytes, &mut sample))?;
+        }
+        let stored = input
+            .strings()
+            .map_or(values * input.bytes(0).len(), |strings| strings.bytes.len() + 4 * values);
+        let size = compress(sample.bytes(), input.memory())?.len() * stored / sample.len().max(1);
+        Ok((!sample.is_empty())
+            .then_some(size + size * surcharge / 100 + 3 * NODE_BYTES + input.validity_size()))
+    }
+
+    fn slowness(&self) -> usize {
+        8
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        /// A point read decompresses a whole frame, but small frames find few matches.
+        const FRAME_BYTES: usize = 1 << 20;
+        if input.strings().is_none() && input.ptype().is_none() {
+            return Ok(None);
+        }
+        let (mut node, mut frames) = (ArrayNode::new(ID), Vec::new());
+        let (mut records, mut values) = (Buffer::new(input.memory()), 0);
+        let mut rows = (0..input.len()).filter(|&row| input.column().is_valid(row)).peekable();
+        while let Some(row) = rows.next() {
+            push_record(input, row, usize::MAX, &mut records)?;
+            values += 1;
+            if records.len() >= FRAME_BYTES || rows.peek().is_none() {
+                node = node.with_buffer(compress(records.bytes(), input.memory())?, 1);
+                frames.push(Frame {
+                    size: records.len() as u64,
+                    values: std::mem::take(&mut values),
+                    oldest_size: 0,
+                });
+                records.clear();
+            }
+        }
+        let node = node.with_metadata(&Metadata { dictionary_size: 0, frames });
+        Ok(Some(node.with_children(cascade.validity(input)?)))
+    }
+}
+
+/// Appends a row as a frame holds it, with at most `most` bytes of its value.
+#[inline]
+fn push_record(input: &Input, row: usize, most: usize, out: &mut Buffer) -> Result<()> {
+    let value = input.bytes(row);
+    if input.ptype().is_none() {
+        out.extend(&(value.len() as u32).to_le_bytes())?;
+    }
+    out.extend(&value[..value.len().min(most)])
+}
+
+/// One frame, which declares its size.
+pub(super) fn compress(bytes: &[u8], memory: &Memory) -> Result<Bytes> {
+    const LEVEL: i32 = 3;
+    let mut frame = Buffer::new(memory);
+    let target = frame.grow::<u8>(zstd::zstd_safe::compress_bound(bytes.len()))?;
+    let size = zstd::bulk::compress_to_buffer(bytes, target, LEVEL)?;
+    build::copy(&target[..size], memory)
 }
 
 /// Fills the empty `out` with a frame that should hold `size` bytes.

@@ -5,11 +5,15 @@ use std::ops::Range;
 use prost::Message;
 
 use super::whole::Whole;
-use super::zstd::decompress;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::zstd::{compress, decompress};
+use super::{
+    Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, plain_id, varbin_view,
+};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::Column;
+use crate::compress::{Cascade, Input};
+use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::memory::Memory;
@@ -58,6 +62,29 @@ impl Encoding for ZstdBuffers {
         };
         let parse = Box::new(node.parser());
         Ok(node.array(Wrapped { compressed, sizes: metadata.sizes, parse, inner: Whole::new() }))
+    }
+
+    fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        if !input.is_leaf() {
+            return Ok(None);
+        }
+        // Each of these keeps all but its validity in buffers.
+        let id = if input.strings().is_some() { varbin_view::ID } else { plain_id(input.dtype()) };
+        let inner = cascade.encode_as(id, input)?;
+        let metadata = Metadata {
+            inner_id: id.into(),
+            inner_metadata: inner.metadata.into(),
+            sizes: inner.buffers.iter().map(|buffer| buffer.bytes.len() as u64).collect(),
+            alignments: inner.buffers.iter().map(|buffer| buffer.alignment as u32).collect(),
+            child_dtypes: vec![(&DType::required(Kind::Bool)).into(); inner.children.len()],
+            child_lens: vec![input.len() as u64; inner.children.len()],
+            inner_children: None,
+        };
+        let mut node = ArrayNode::new(ID).with_metadata(&metadata).with_children(inner.children);
+        for buffer in &inner.buffers {
+            node = node.with_buffer(compress(&buffer.bytes, input.memory())?, 1);
+        }
+        Ok(Some(node))
     }
 }
 

@@ -18,6 +18,11 @@ fn pack<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> u64 {
             answers.iter_mut().zip(values).for_each(|(answer, &value)| *answer = test(value).into())
         }
     }
+    gather_bits(answers)
+}
+
+#[inline(always)]
+fn gather_bits(answers: [u8; 64]) -> u64 {
     // The product gathers the low bit of each of eight bytes in its top byte.
     let eights = answers.as_chunks::<8>().0.iter();
     let bytes =
@@ -29,6 +34,16 @@ fn pack<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> u64 {
 #[inline]
 pub(crate) fn test_each<T: Copy>(values: &[T], out: &mut Bitmap, test: impl Fn(T) -> bool) {
     values.chunks(64).for_each(|chunk| out.push_word(pack(chunk, &test), chunk.len()));
+}
+
+/// Appends whether each value after the first differs from the one before.
+pub(crate) fn changes<T: Lane>(values: &[T], out: &mut Bitmap) {
+    for (after, before) in values[1..].chunks(64).zip(values.chunks(64)) {
+        let mut answers = [0u8; 64];
+        let pairs = after.iter().zip(before);
+        answers.iter_mut().zip(pairs).for_each(|(answer, (a, b))| *answer = (a != b).into());
+        out.push_word(gather_bits(answers), after.len());
+    }
 }
 
 /// Appends whether each value lies in one of `ranges`, which are sorted and disjoint.

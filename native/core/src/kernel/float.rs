@@ -9,6 +9,9 @@ use super::Lane;
 pub(crate) trait Float: Pod + ALPFloat {
     type Bits: Lane;
 
+    /// The scaled integer nearest to a float. It may not stand for that float exactly.
+    fn scale(float: Self::Bits, exponents: Exponents) -> Self::Bits;
+
     /// The float that a scaled integer stands for.
     fn unscale(integer: Self::Bits, exponents: Exponents) -> Self::Bits;
 
@@ -22,6 +25,11 @@ impl Float for f32 {
     type Bits = u32;
 
     #[inline(always)]
+    fn scale(float: u32, exponents: Exponents) -> u32 {
+        alp::encode_single_unchecked(Self::from_bits(float), exponents) as u32
+    }
+
+    #[inline(always)]
     fn unscale(integer: u32, Exponents { e, f }: Exponents) -> u32 {
         (integer as i32 as f32 * Self::F10[usize::from(f)] * Self::IF10[usize::from(e)]).to_bits()
     }
@@ -33,6 +41,11 @@ const MAGIC: f64 = (3u64 << 51) as f64;
 
 impl Float for f64 {
     type Bits = u64;
+
+    #[inline(always)]
+    fn scale(float: u64, exponents: Exponents) -> u64 {
+        alp::encode_single_unchecked(Self::from_bits(float), exponents) as u64
+    }
 
     #[inline(always)]
     fn unscale(integer: u64, Exponents { e, f }: Exponents) -> u64 {

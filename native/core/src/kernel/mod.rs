@@ -41,6 +41,7 @@ pub(crate) use with_lane;
 pub(crate) trait Lane: bytemuck::Pod + Ord + Into<u64> + fastlanes::FoR {
     /// The low bits of `bits`.
     fn truncate(bits: u64) -> Self;
+    fn widen(self) -> u64;
     fn wrapping_add(self, other: Self) -> Self;
     fn wrapping_sub(self, other: Self) -> Self;
 }
@@ -51,6 +52,11 @@ macro_rules! impl_lane {
             #[inline(always)]
             fn truncate(bits: u64) -> Self {
                 bits as Self
+            }
+
+            #[inline(always)]
+            fn widen(self) -> u64 {
+                self.into()
             }
 
             #[inline(always)]

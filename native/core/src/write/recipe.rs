@@ -10,7 +10,7 @@ use crate::error::{Result, ensure};
 
 /// Makes compressors. Each learns from what it is given, so values, codes and zones get their own.
 #[derive(Clone, Debug)]
-pub(super) struct Recipe(Arc<(Encodings, Policy)>);
+pub(super) struct Recipe(Arc<(Encodings, Arc<Policy>)>);
 
 impl Recipe {
     /// The recipe for a column with these choices.
@@ -28,7 +28,7 @@ impl Recipe {
             compact: column.compact.unwrap_or(options.compact),
             oldest_reader: editions.oldest_reader(),
         };
-        Ok(Self(Arc::new((encodings.clone(), policy))))
+        Ok(Self(Arc::new((encodings.clone(), Arc::new(policy)))))
     }
 
     pub(super) fn compressor(&self) -> Compressor {

@@ -129,15 +129,8 @@ impl Tally {
 /// Whether the reference can make a scalar of this value. Some releases abort on one that it
 /// cannot, though they read the same value from an array.
 fn is_safe_scalar(value: &Scalar, dtype: &DType) -> bool {
-    const SECOND: i128 = 1_000_000_000;
     match (meaning(dtype), value, dtype.kind()) {
-        (Some(Meaning::Timestamp(unit, _)), Scalar::Int(ticks), _) => {
-            let range = -377_705_023_201 * SECOND..=253_402_207_200 * SECOND;
-            range.contains(&(ticks * i128::from(unit.nanoseconds())))
-        }
-        (Some(Meaning::Time(unit)), Scalar::Int(ticks), _) => {
-            (0..86_400 * SECOND).contains(&(ticks * i128::from(unit.nanoseconds())))
-        }
+        (_, &Scalar::Int(ticks), Kind::Extension(extension)) => extension.fits_scalar(ticks),
         // A UUID type that states a version refuses values of any other.
         (Some(Meaning::Uuid), _, Kind::Extension(extension)) => extension.metadata.is_empty(),
         _ => true,
