@@ -11,7 +11,7 @@ use super::node::integer_dtype;
 use super::whole::Whole;
 use super::{
     Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches, rle, run_end,
-    shortlist,
+    shortlist, sparse,
 };
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Index};
@@ -72,6 +72,14 @@ impl Encoding for Dictionary {
             return Ok(None);
         }
         let (shares, largest) = (&frequencies.shares, distinct - 1);
+        // Patches over a fill are as small as sparse codes, and much quicker to read.
+        if shares[0] > 0.9
+            && input.ptype().is_some()
+            && input.null_count() == 0
+            && cascade.may_use(sparse::ID)
+        {
+            return Ok(None);
+        }
         let rare = (len as f64 * (1.0 - shares[0])) as usize;
         let mut codes = skewed_size(shares, distinct, len)
             .min(cost::integers(len, largest))
