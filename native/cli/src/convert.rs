@@ -7,14 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::formats::{self, Format, Input, ReadArgs, vortex::WriteArgs};
+use crate::formats::{self, Format, Input, ReadArgs, Variants, csv::CsvArgs, vortex::WriteArgs};
+use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
   gyre convert flights.parquet flights.vortex
   gyre convert flights.arrow small.vortex --compact
   gyre convert flights.parquet old.vortex --edition core2025.05.0
-  gyre convert flights.vortex delays.csv --columns carrier,dep_delay";
+  gyre convert flights.vortex delays.csv --columns carrier,dep_delay
+  gyre convert sales.csv sales.vortex --decimal comma --date-format %d/%m/%Y";
 
 /// Converts between .vortex, .parquet, .arrow and .csv files, by their extensions
 #[derive(clap::Args)]
@@ -38,17 +40,24 @@ impl Convert {
             "the options for writing Vortex do not apply to {}",
             self.output.display()
         );
-        let mut input = Input::open(&self.input, &self.read)?;
+        let has_csv =
+            matches!((Format::of(&self.input)?, format), (Format::Csv(_), _) | (_, Format::Csv(_)));
+        ensure!(has_csv || self.read.csv == CsvArgs::default(), "the CSV options need a .csv file");
+        let variants = if format == Format::Vortex { Variants::Shredded } else { Variants::Whole };
+        let mut input = Input::open(&self.input, &self.read, variants)?;
+        let notes = std::mem::take(&mut input.notes);
         let progress = progress_bar(input.rows)?;
-        let shown = progress.clone();
         input.batches = Box::new(input.batches.inspect(move |batch| {
-            shown.inc(batch.as_ref().map_or(0, |batch| batch.len() as u64));
+            progress.inc(batch.as_ref().map_or(0, |batch| batch.len() as u64));
         }));
         write_atomically(&self.output, |out| match format {
             Format::Vortex => formats::vortex::write(input, out, &self.write),
             Format::Parquet => formats::parquet::write(input, out),
             Format::Arrow => formats::arrow::write(input, out),
-        })
+            Format::Csv(delimiter) => formats::csv::write(input, out, &self.read.csv, delimiter),
+        })?;
+        notes.iter().for_each(|note| terminal::report("note", note));
+        Ok(())
     }
 }
 

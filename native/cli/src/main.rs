@@ -2,9 +2,16 @@
 
 mod convert;
 mod formats;
+mod head;
+mod inspect;
+mod measure;
+mod render;
+mod table;
 mod terminal;
+mod verify;
 
 use std::io::ErrorKind::BrokenPipe;
+use std::io::{BufWriter, Write};
 use std::panic;
 use std::process::ExitCode;
 
@@ -23,13 +30,21 @@ Examples:
 #[command(name = "gyre", version, after_help = EXAMPLES)]
 enum Command {
     Convert(Box<convert::Convert>),
+    Inspect(inspect::Inspect),
+    Head(Box<head::Head>),
+    Verify(verify::Verify),
 }
 
 impl Command {
     fn run(self) -> Result<()> {
+        let out = &mut BufWriter::new(std::io::stdout().lock());
         match self {
             Self::Convert(convert) => convert.run(),
-        }
+            Self::Inspect(inspect) => inspect.run(out),
+            Self::Head(head) => head.run(out),
+            Self::Verify(verify) => verify.run(out),
+        }?;
+        Ok(out.flush()?)
     }
 }
 

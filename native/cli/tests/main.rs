@@ -1,1 +1,10 @@
 //! Tests that run the command.
+
+#[allow(dead_code, reason = "the core's tests use the rest")]
+#[path = "../../core/tests/common/mod.rs"]
+mod common;
+
+mod convert;
+mod csv;
+mod folder;
+mod look;

@@ -13,31 +13,42 @@ use arrow_schema::Schema;
 use gyre::arrow::{Exporter, Importer, StringLayout};
 use gyre::{Column, ErrorKind, Memory};
 
-use super::{BATCH_ROWS, Input, ReadArgs};
+use super::{BATCH_ROWS, Input, ReadArgs, Variants};
 
 /// Schema metadata under this prefix is a Vortex file's user metadata, in hex.
 const USER_METADATA: &str = "corpus.metadata.";
 
-pub fn read(path: &Path, args: &ReadArgs) -> Result<Input> {
+pub fn read(path: &Path, args: &ReadArgs, variants: Variants) -> Result<Input> {
     let reader = FileReader::try_new_buffered(File::open(path)?, None)?;
     let columns = chosen_columns(&reader.schema(), args)?;
-    import(reader, columns)
+    let schema = reader.schema().project(&columns)?;
+    import(reader, &schema, columns, variants)
 }
 
 pub fn chosen_columns(schema: &Schema, args: &ReadArgs) -> Result<Vec<usize>> {
     args.choose(&schema.fields().iter().map(|field| &**field.name()).collect::<Vec<_>>())
 }
 
-/// The table of these columns of `reader`.
-pub fn import(reader: impl RecordBatchReader + 'static, columns: Vec<usize>) -> Result<Input> {
-    let schema = reader.schema().project(&columns)?;
-    let importer = Importer::new(&schema, &Memory::unlimited())?;
-    Ok(Input {
-        dtype: importer.dtype().clone(),
-        rows: None,
-        metadata: user_metadata(&schema)?,
-        batches: Box::new(Slices { reader, columns, importer, rest: None }),
-    })
+/// The table of these columns of `reader`, which have `schema`.
+pub fn import(
+    reader: impl RecordBatchReader + 'static,
+    schema: &Schema,
+    columns: Vec<usize>,
+    variants: Variants,
+) -> Result<Input> {
+    let importer = Importer::new(schema, &Memory::unlimited())?;
+    let dtype = importer.dtype().clone();
+    let slices = Slices { reader, columns, importer, rest: None };
+    let input = if variants == Variants::Shredded {
+        Input::new(dtype, slices)
+    } else {
+        // Exporting is what puts variants together, and it copies little else.
+        let mut exporter = Exporter::new(&dtype, StringLayout::Offsets)?;
+        let again = Importer::new(exporter.schema(), &Memory::unlimited())?;
+        let dtype = again.dtype().clone();
+        Input::new(dtype, slices.map(move |slice| Ok(again.import(&exporter.export(slice?)?)?)))
+    };
+    Ok(Input { metadata: user_metadata(schema)?, ..input })
 }
 
 fn user_metadata(schema: &Schema) -> Result<BTreeMap<String, Vec<u8>>> {

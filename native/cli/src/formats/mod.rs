@@ -1,6 +1,7 @@
 //! The file formats. Each reads into Gyre's columns and writes from them.
 
 pub mod arrow;
+pub mod csv;
 pub mod parquet;
 pub mod vortex;
 
@@ -8,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use gyre::{Column, DType};
+use gyre::{Column, DType, Field, Kind};
 
 /// The rows in a batch, where the reader has the choice.
 const BATCH_ROWS: usize = 8192;
@@ -18,6 +19,8 @@ pub enum Format {
     Vortex,
     Parquet,
     Arrow,
+    /// With the delimiter to write.
+    Csv(u8),
 }
 
 impl Format {
@@ -27,11 +30,21 @@ impl Format {
             "vortex" => Self::Vortex,
             "parquet" => Self::Parquet,
             "arrow" | "feather" => Self::Arrow,
+            "csv" => Self::Csv(b','),
+            "tsv" => Self::Csv(b'\t'),
             _ => {
                 bail!("{}: the name must end in .vortex, .parquet, .arrow or .csv", path.display())
             }
         })
     }
+}
+
+/// The form in which a reader gives variants that the file has shredded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Variants {
+    Whole,
+    /// With their `typed_value`, which only the Vortex writer takes.
+    Shredded,
 }
 
 /// How to read a table.
@@ -43,30 +56,38 @@ pub struct ReadArgs {
     /// Read a Vortex extension type that Gyre does not know as its storage
     #[arg(long)]
     pub allow_unknown: bool,
+    #[command(flatten)]
+    pub csv: csv::CsvArgs,
 }
 
 impl ReadArgs {
     /// The positions among `names` of the columns to keep.
     pub fn choose(&self, names: &[&str]) -> Result<Vec<usize>> {
         if self.columns.is_empty() {
-            return Ok((0..names.len()).collect());
+            Ok((0..names.len()).collect())
+        } else {
+            positions(&self.columns, names)
         }
-        // A name may itself hold commas.
-        let wanted = self.columns.iter().flat_map(|list| {
-            if names.contains(&&**list) { vec![&**list] } else { list.split(',').collect() }
-        });
-        let position = |wanted: &str| {
-            let mut found = (0..names.len()).filter(|&position| names[position] == wanted);
-            match (found.next(), found.next()) {
-                (Some(position), None) => Ok(position),
-                (Some(_), Some(_)) => bail!("several columns are named {wanted:?}"),
-                (None, _) => {
-                    bail!("no column is named {wanted:?}; there are {:.400}", format!("{names:?}"))
-                }
-            }
-        };
-        wanted.map(position).collect()
     }
+}
+
+/// The position among `names` of each name in `lists`.
+fn positions(lists: &[String], names: &[&str]) -> Result<Vec<usize>> {
+    // A name may itself hold commas.
+    let wanted = lists.iter().flat_map(|list| {
+        if names.contains(&&**list) { vec![&**list] } else { list.split(',').collect() }
+    });
+    let position = |wanted: &str| {
+        let mut found = (0..names.len()).filter(|&position| names[position] == wanted);
+        match (found.next(), found.next()) {
+            (Some(position), None) => Ok(position),
+            (Some(_), Some(_)) => bail!("several columns are named {wanted:?}"),
+            (None, _) => {
+                bail!("no column is named {wanted:?}; there are {:.400}", format!("{names:?}"))
+            }
+        }
+    };
+    wanted.map(position).collect()
 }
 
 /// A table that is being read.
@@ -76,20 +97,50 @@ pub struct Input {
     pub rows: Option<u64>,
     /// What a Vortex file would hold as user metadata.
     pub metadata: BTreeMap<String, Vec<u8>>,
+    /// What the user should know of how the file was read.
+    pub notes: Vec<String>,
     pub batches: Box<dyn Iterator<Item = Result<Column>>>,
 }
 
 impl Input {
-    pub fn open(path: &Path, args: &ReadArgs) -> Result<Self> {
+    fn new(dtype: DType, batches: impl Iterator<Item = Result<Column>> + 'static) -> Self {
+        let (metadata, batches) = (BTreeMap::new(), Box::new(batches));
+        Self { dtype, rows: None, metadata, notes: Vec::new(), batches }
+    }
+
+    pub fn open(path: &Path, args: &ReadArgs, variants: Variants) -> Result<Self> {
         let input = match Format::of(path)? {
             // Gyre's errors name the file themselves.
             Format::Vortex => return vortex::read(path, args),
-            Format::Parquet => parquet::read(path, args),
-            Format::Arrow => arrow::read(path, args),
+            Format::Parquet => parquet::read(path, args, variants),
+            Format::Arrow => arrow::read(path, args, variants),
+            Format::Csv(_) => csv::read(path, args),
         };
         let name = path.display().to_string();
         let input = input.context(name.clone())?;
         let batches = input.batches.map(move |batch| batch.with_context(|| name.clone()));
         Ok(Self { batches: Box::new(batches), ..input })
+    }
+}
+
+/// How the rows of a dtype show as columns: by its fields, or as one column if a row can be null
+/// or is no struct.
+pub struct Flattening {
+    pub fields: Vec<Field>,
+    pub is_by_fields: bool,
+}
+
+impl Flattening {
+    pub fn of(dtype: &DType) -> Self {
+        match dtype.kind() {
+            Kind::Struct(fields) if !dtype.is_nullable() => {
+                Self { fields: fields.to_vec(), is_by_fields: true }
+            }
+            _ => Self { fields: vec![Field::new("root", dtype.clone())], is_by_fields: false },
+        }
+    }
+
+    pub fn columns<'a>(&self, batch: &'a Column) -> &'a [Column] {
+        if self.is_by_fields { batch.data().children() } else { std::slice::from_ref(batch) }
     }
 }

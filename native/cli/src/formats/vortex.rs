@@ -130,15 +130,11 @@ pub fn read(path: &Path, args: &ReadArgs) -> Result<Input> {
                 .map(|()| scan.take_batch()),
         )
     });
+    let metadata = file.metadata().iter().map(|(key, value)| (key.clone(), value.to_vec()));
     Ok(Input {
-        dtype,
         rows: Some(file.row_count()),
-        metadata: file
-            .metadata()
-            .iter()
-            .map(|(key, value)| (key.clone(), value.to_vec()))
-            .collect(),
-        batches: Box::new(batches),
+        metadata: metadata.collect(),
+        ..Input::new(dtype, batches)
     })
 }
 
