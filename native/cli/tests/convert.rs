@@ -3,9 +3,13 @@
 use std::sync::Arc;
 
 use arrow_array::*;
+use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{DataType, Field, Schema};
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::LogicalType;
+use parquet::data_type::Int96Type;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use serde_json::Value;
 
 use crate::common::{Table, compare, corpus};
@@ -51,7 +55,7 @@ fn each_kind_of_table_converts_to_arrow_and_back() {
 
 #[test]
 fn tables_pass_through_parquet_unchanged() {
-    for part in ["penguins", "nested.0.70", "uuid_json", "s/variant.0.97", "root_list", "zero_rows"]
+    for part in ["penguins", "layout_list", "uuid_json", "s/variant.0.97", "root_list", "zero_rows"]
     {
         let folder = Folder::with_fixture(part);
         folder.ok("convert in.vortex out.parquet");
@@ -86,6 +90,38 @@ fn times_that_parquet_lacks_become_its_own_or_are_refused() {
     folder.write_table("in.arrow", &table([("day", Arc::new(Date64Array::from(vec![1])))]));
     folder.fails("convert in.arrow bad.parquet", "column \"day\": 1 milliseconds are not a date");
     Folder::with_fixture("union").fails("convert in.vortex out.parquet", "Parquet has no unions");
+}
+
+#[test]
+fn int96_timestamps_take_the_unit_that_holds_them() {
+    let folder = Folder::new();
+    let write = |julian_days: [u32; 2], nanos: u32| {
+        let schema = parse_message_type("message spark { optional int96 at; }").unwrap();
+        let mut writer =
+            SerializedFileWriter::new(Vec::new(), schema.into(), Default::default()).unwrap();
+        let mut group = writer.next_row_group().unwrap();
+        let mut column = group.next_column().unwrap().unwrap();
+        let values = julian_days.map(|day| vec![nanos, 0, day].into());
+        column.typed::<Int96Type>().write_batch(&values, Some(&[1, 1]), None).unwrap();
+        column.close().and_then(|()| group.close()).unwrap();
+        folder.write("in.parquet", writer.into_inner().unwrap());
+    };
+    write([2_440_588, 2_440_589], 1);
+    assert!(folder.ok("head in.parquet").ends_with("1970-01-02T00:00:00.000000001\n"));
+    write([2_440_588, 5_373_484], 1000);
+    assert!(folder.ok("head in.parquet").ends_with("9999-12-31T00:00:00.000001\n"));
+    write([2_440_588, 5_373_484], 1);
+    folder.fails("head in.parquet", "column \"at\": no 64-bit unit holds all");
+}
+
+#[test]
+fn an_arrow_stream_reads_like_a_file() {
+    let (folder, given) = (Folder::new(), table([("a", Arc::new(Int8Array::from(vec![1, 2])))]));
+    let mut writer = StreamWriter::try_new(Vec::new(), &given.schema).unwrap();
+    writer.write(&given.batches[0]).unwrap();
+    folder.write("in.arrow", writer.into_inner().unwrap());
+    folder.ok("convert in.arrow out.arrow");
+    assert_same(&folder.read_table("out.arrow"), &given);
 }
 
 #[test]

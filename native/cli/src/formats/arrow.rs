@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_ipc::reader::FileReader;
+use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::Schema;
 use gyre::arrow::{Exporter, Importer, StringLayout};
@@ -19,7 +19,13 @@ use super::{BATCH_ROWS, Input, ReadArgs, Variants};
 const USER_METADATA: &str = "corpus.metadata.";
 
 pub fn read(path: &Path, args: &ReadArgs, variants: Variants) -> Result<Input> {
-    let reader = FileReader::try_new_buffered(File::open(path)?, None)?;
+    let mut file = BufReader::new(File::open(path)?);
+    // Both of Arrow's forms go by this extension. Only a stream begins with this marker.
+    let reader: Box<dyn RecordBatchReader> = if file.fill_buf()?.starts_with(&[0xff; 4]) {
+        Box::new(StreamReader::try_new(file, None)?)
+    } else {
+        Box::new(FileReader::try_new(file, None)?)
+    };
     let columns = chosen_columns(&reader.schema(), args)?;
     let schema = reader.schema().project(&columns)?;
     import(reader, &schema, columns, variants)

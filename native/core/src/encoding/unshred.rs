@@ -39,7 +39,9 @@ impl Parts<'_> {
         for row in 0..rows {
             let metadata = self.metadata.strings().get(row);
             let bytes = at(self.value, row).map(|value| value.strings().get(row));
-            let (metadata, value) = match at(self.typed, row).filter(|_| is_valid(row)) {
+            // Beneath a null parent, which is not known here, a row is blank but need not be null.
+            let is_present = is_valid(row) && !metadata.is_empty();
+            let (metadata, value) = match at(self.typed, row).filter(|_| is_present) {
                 None => (metadata, bytes.unwrap_or(NULL)),
                 Some(typed) => {
                     let names = Names::parse(metadata)?;

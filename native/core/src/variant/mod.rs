@@ -7,6 +7,8 @@ mod builder;
 mod leaf;
 mod scalar;
 mod stored;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use builder::Builder;
 pub(crate) use scalar::from_scalar;

@@ -68,8 +68,12 @@ impl DateFormat {
         let mut fields = Parsed::new();
         let rest = parse_and_remainder(&mut fields, cell, self.date.iter()).ok()?;
         let date = fields.to_naive_date().ok()?;
-        // The parser takes 3 for a full year, which would make a date of 1.2.3.
-        if date.year() < 1000 && !cell.contains(&format!("{:04}", date.year())) {
+        // The parser takes 3 for a year, which would make a date of 1.2.3.
+        let year = match fields.year() {
+            Some(year) => (year < 1000).then(|| format!("{year:04}")),
+            None => Some(format!("{:02}", date.year() % 100)),
+        };
+        if year.is_some_and(|digits| !cell.contains(&digits)) {
             return None;
         }
         if !rest.is_empty() {

@@ -50,7 +50,8 @@ pub fn read(path: &Path, args: &ReadArgs) -> Result<Input> {
         notes.extend(evidence[at].doubt().map(|doubt| format!("column {:?}: {doubt}", names[at])));
     }
     let is_padded = |&&(at, ref reading): &&(usize, Reading)| {
-        names[at].trim() != names[at] || evidence[at].is_padded && matches!(reading, Reading::Text)
+        names[at].trim() != names[at] && !header.is_quoted(at)
+            || evidence[at].is_padded && matches!(reading, Reading::Text)
     };
     if let Some(&(at, _)) = readings.iter().find(is_padded).filter(|_| !csv.trim) {
         notes.push(format!(

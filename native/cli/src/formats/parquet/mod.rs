@@ -1,5 +1,6 @@
 //! Parquet files.
 
+mod int96;
 mod types;
 mod variants;
 
@@ -30,8 +31,9 @@ pub fn read(path: &Path, args: &ReadArgs, shredding: Variants) -> Result<Input> 
     let file = File::open(path)?;
     let mut footer = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?;
     let tagged = variants::tag(footer.schema(), footer.parquet_schema())?;
-    if tagged != **footer.schema() {
-        let options = ArrowReaderOptions::new().with_schema(Arc::new(tagged));
+    let wanted = int96::fit_units(&tagged, footer.parquet_schema(), &file)?;
+    if wanted != **footer.schema() {
+        let options = ArrowReaderOptions::new().with_schema(Arc::new(wanted));
         footer = ArrowReaderMetadata::try_new(footer.metadata().clone(), options)?;
     }
     let chosen = arrow::chosen_columns(footer.schema(), args)?;
