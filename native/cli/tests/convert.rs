@@ -55,8 +55,7 @@ fn each_kind_of_table_converts_to_arrow_and_back() {
 
 #[test]
 fn tables_pass_through_parquet_unchanged() {
-    for part in ["penguins", "layout_list", "uuid_json", "s/variant.0.97", "root_list", "zero_rows"]
-    {
+    for part in ["penguins", "nested.0.70", "uuid_json", "s/variant.0.97", "root_list"] {
         let folder = Folder::with_fixture(part);
         folder.ok("convert in.vortex out.parquet");
         folder.ok("convert out.parquet out.vortex");

@@ -89,8 +89,10 @@ impl<'a> Builder<'a> {
 
     /// Appends a stored value.
     pub(crate) fn copy(&mut self, stored: Stored<'a>) -> Result<()> {
-        ensure!(!stored.bytes.is_empty(), Corrupt, "a variant has no bytes");
-        if stored.names.metadata == self.names.metadata {
+        if stored.bytes.is_empty() {
+            // Only what lies beneath a null is left blank.
+            self.null()
+        } else if stored.names.metadata == self.names.metadata {
             self.value.extend(stored.bytes)
         } else {
             self.renumber(stored, 1)

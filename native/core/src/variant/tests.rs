@@ -244,6 +244,11 @@ fn a_blank_row_beneath_a_null_parent_is_no_error() {
     let stored = column(&DType::required(Kind::Variant), std::slice::from_ref(&blank));
     let merged = overlay(&stored, &column(&int8(), &[Scalar::Int(0)])).unwrap();
     assert_eq!(merged.scalar(0).unwrap(), blank);
+
+    let [metadata, _] = nested_object("a", "b", "c");
+    let no_value = list([metadata, Scalar::Binary(Vec::new())]);
+    let stored = column(&DType::required(Kind::Variant), &[no_value]);
+    assert_eq!(rows(&overlay(&stored, &stored).unwrap()), ["Null"]);
 }
 
 #[test]
