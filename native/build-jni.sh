@@ -26,7 +26,8 @@ publish() {
 
 if [[ $profile == dev ]]; then
   # Engines push millions of rows through it, which is too slow with no optimisation at all.
-  cargo build --locked --package gyre-jni --config profile.dev.package.gyre.opt-level=1
+  cargo build --locked --package gyre-jni \
+    --config profile.dev.package.gyre.opt-level=1 --config profile.dev.package.gyre-jni.opt-level=1
   publish "$target/debug" "$platform"
   exit
 fi

@@ -6,10 +6,10 @@ use jni::objects::{JByteArray, JLongArray};
 
 use crate::guard::Result;
 
-/// A copy of bytes of a file, counted against `memory`.
-pub fn file_bytes(env: &Env, content: &JByteArray, memory: &Memory) -> Result<Bytes> {
+/// A copy of the first `len` bytes, counted against `memory`.
+pub fn file_bytes(env: &Env, content: &JByteArray, len: usize, memory: &Memory) -> Result<Bytes> {
     let mut buffer = Buffer::new(memory);
-    content.get_region(env, 0, buffer.grow(content.len(env)?)?)?;
+    content.get_region(env, 0, buffer.grow(len)?)?;
     Ok(buffer.take())
 }
 

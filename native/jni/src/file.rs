@@ -38,38 +38,40 @@ fn write_statistics(reply: &mut Reply, file: &File) -> Result<()> {
     Ok(())
 }
 
-entry_points! {
-    fn rowCount(_env, file: i64) -> i64 {
+entry_points!(
+    fn rowCount(_env: Env, file: i64) -> i64 {
         Ok(handles::get::<File>(file)?.row_count() as i64)
     }
 
-    fn schema(env, file: i64) -> JByteArray<'local> {
+    fn schema(env: Env, file: i64) -> JByteArray<'local> {
         Reply::default().dtype(handles::get::<File>(file)?.dtype()).send(env)
     }
 
-    fn statistics(env, file: i64) -> JByteArray<'local> {
+    fn statistics(env: Env, file: i64) -> JByteArray<'local> {
         let mut reply = Reply::default();
         write_statistics(&mut reply, &*handles::get(file)?)?;
         reply.send(env)
     }
 
-    fn layout(env, file: i64) -> JByteArray<'local> {
+    fn layout(env: Env, file: i64) -> JByteArray<'local> {
         let mut reply = Reply::default();
         write_layout(&mut reply, "", handles::get::<File>(file)?.layout())?;
         reply.send(env)
     }
 
-    fn metadata(env, file: i64) -> JByteArray<'local> {
+    fn metadata(env: Env, file: i64) -> JByteArray<'local> {
         let file = handles::get::<File>(file)?;
-        Reply::default().list(file.metadata(), |reply, (key, value)| reply.bytes(key).bytes(value)).send(env)
+        Reply::default()
+            .list(file.metadata(), |reply, (key, value)| reply.bytes(key).bytes(value))
+            .send(env)
     }
 
-    fn splits(env, file: i64, target_bytes: i64) -> JLongArray<'local> {
+    fn splits(env: Env, file: i64, target_bytes: i64) -> JLongArray<'local> {
         let splits = handles::get::<File>(file)?.splits(target_bytes as u64);
         longs(env, &splits.iter().flat_map(|rows| [rows.start, rows.end]).collect::<Vec<_>>())
     }
 
-    fn rowAtOffset(_env, file: i64, offset: i64) -> i64 {
+    fn rowAtOffset(_env: Env, file: i64, offset: i64) -> i64 {
         Ok(handles::get::<File>(file)?.row_at_offset(offset as u64) as i64)
     }
-}
+);

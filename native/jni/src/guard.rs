@@ -100,9 +100,13 @@ pub fn guard<'local, T: Default>(
     T::default()
 }
 
-/// Defines native methods of `dev.gyre.Native`, each behind the guard.
+/// Defines native methods of `dev.gyre.Native`, each behind the guard. Invoke it with parentheses,
+/// so that rustfmt looks inside.
 macro_rules! entry_points {
-    ($(fn $name:ident($env:ident $(, $argument:ident: $type:ty)*) -> $result:ty $body:block)*) => {$(
+    ($(
+        fn $name:ident($env:ident: Env $(, $argument:ident: $type:ty)* $(,)?) -> $result:ty
+        $body:block
+    )*) => {$(
         #[allow(unsafe_code, non_snake_case, reason = "the JVM finds a method by its symbol")]
         #[unsafe(export_name = concat!("Java_dev_gyre_Native_", stringify!($name)))]
         extern "system" fn $name<'local>(

@@ -1,8 +1,8 @@
 //! The table that stands between Java's numbers and native objects.
 //!
-//! A handle is an index and a generation, so a stale one never reaches a newer object. A call clones
-//! its entry and lets go of the table; closing removes the entry and never waits, and the object is
-//! dropped by whichever of the two ends last.
+//! A handle is an index and a generation, so a stale one never reaches a newer object. A call
+//! clones its entry and lets go of the table; closing removes the entry and never waits, and the
+//! object is dropped by whichever of the two ends last.
 
 use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -16,28 +16,30 @@ mod ranges;
 mod scan;
 mod write;
 
+mod arrow;
+
 use gyre::Memory;
 
-guard::entry_points! {
-    fn close(_env, handle: i64) -> () {
+guard::entry_points!(
+    fn close(_env: Env, handle: i64) -> () {
         handles::close(handle);
         Ok(())
     }
 
-    fn liveHandles(_env) -> i64 {
+    fn liveHandles(_env: Env) -> i64 {
         Ok(handles::live() as i64)
     }
 
-    fn nativeBytes(_env) -> i64 {
+    fn nativeBytes(_env: Env) -> i64 {
         Ok(Memory::process_used() as i64)
     }
 
-    fn memoryBudget(_env) -> i64 {
+    fn memoryBudget(_env: Env) -> i64 {
         Ok(Memory::process_limit().try_into().unwrap_or(i64::MAX))
     }
 
-    fn setMemoryBudget(_env, bytes: i64) -> () {
+    fn setMemoryBudget(_env: Env, bytes: i64) -> () {
         Memory::set_process_limit(bytes as usize);
         Ok(())
     }
-}
+);

@@ -70,25 +70,27 @@ fn unregistered(dtype: &DType, ids: &[String]) -> Option<Arc<str>> {
     }
 }
 
-entry_points! {
-    fn openPath(env, options: JByteArray<'local>) -> i64 {
+entry_points!(
+    fn openPath(env: Env, options: JByteArray<'local>) -> i64 {
         let settings = Settings::read(env, &options, ReadPolicy::DISK)?;
         settings.accept(File::open_path(&settings.name, &settings.options)?)
     }
 
-    fn openBytes(env, options: JByteArray<'local>, content: JByteArray<'local>) -> i64 {
+    fn openBytes(env: Env, options: JByteArray<'local>, content: JByteArray<'local>) -> i64 {
         let settings = Settings::read(env, &options, ReadPolicy::MEMORY)?;
-        let content = file_bytes(env, &content, &Memory::unlimited())?;
+        let content = file_bytes(env, &content, content.len(env)?, &Memory::unlimited())?;
         settings.accept(File::open(Arc::new(content), &settings.name, &settings.options)?)
     }
 
-    fn beginOpen(env, options: JByteArray<'local>, length: i64) -> i64 {
-        let settings = Settings::read(env, &options, ReadPolicy::REMOTE)?;
+    fn beginOpening(env: Env, options: JByteArray<'local>, length: i64, concurrent: bool) -> i64 {
+        let policy = if concurrent { ReadPolicy::REMOTE } else { ReadPolicy::DISK };
+        let mut settings = Settings::read(env, &options, policy)?;
+        settings.options.read_policy.get_or_insert(policy);
         let opener = Opener::new(length as u64, &settings.name, &settings.options);
         Ok(handles::insert(Exclusive::new(OpenerState { opener, wanted: Vec::new(), settings })))
     }
 
-    fn finishOpen(_env, opener: i64) -> i64 {
+    fn finishOpen(_env: Env, opener: i64) -> i64 {
         handles::get::<Exclusive<OpenerState>>(opener)?.with(|state| match state.opener.poll()? {
             Opening::Ready(file) => state.settings.accept(file),
             Opening::Need(ranges) => {
@@ -97,4 +99,4 @@ entry_points! {
             }
         })
     }
-}
+);

@@ -29,25 +29,38 @@ fn triples<'a>(wanted: impl Iterator<Item = (&'a Range<u64>, bool)>) -> Result<V
     Ok(triples)
 }
 
-entry_points! {
-    fn wantedRanges(env, handle: i64) -> JLongArray<'local> {
+entry_points!(
+    fn wantedRanges(env: Env, handle: i64) -> JLongArray<'local> {
         let wanted = match handles::find::<Exclusive<OpenerState>>(handle)? {
-            Some(opener) => opener.with(|state| triples(state.wanted.iter().map(|range| (range, true)))),
-            None => ScanState::with(handle, |state| triples(state.wanted.iter().map(|each| (&each.range, each.urgent)))),
+            Some(opener) => {
+                opener.with(|state| triples(state.wanted.iter().map(|range| (range, true))))
+            }
+            None => ScanState::with(handle, |state| {
+                triples(state.wanted.iter().map(|each| (&each.range, each.urgent)))
+            }),
         };
         longs(env, &wanted?)
     }
 
-    fn supply(env, handle: i64, offset: i64, content: JByteArray<'local>) -> () {
+    fn supplyRange(
+        env: Env,
+        handle: i64,
+        offset: i64,
+        content: JByteArray<'local>,
+        len: i32,
+    ) -> () {
         match handles::find::<Exclusive<OpenerState>>(handle)? {
             Some(opener) => opener.with(|OpenerState { opener, .. }| {
-                opener.supply(offset as u64, file_bytes(env, &content, opener.memory())?);
+                opener.supply(
+                    offset as u64,
+                    file_bytes(env, &content, len as usize, opener.memory())?,
+                );
                 Ok(())
             }),
             None => ScanState::with(handle, |ScanState { scan, .. }| {
-                scan.supply(offset as u64, file_bytes(env, &content, scan.memory())?);
+                scan.supply(offset as u64, file_bytes(env, &content, len as usize, scan.memory())?);
                 Ok(())
             }),
         }
     }
-}
+);

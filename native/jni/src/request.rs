@@ -9,8 +9,9 @@ use gyre::{
 
 use crate::guard::{Failure, Result};
 
-/// Keeps recursion within a JVM thread's stack. The core's own limits are no higher.
-const MAX_DEPTH: usize = 128;
+// The core's limits, applied early so that reading a message fits a JVM thread's stack.
+const MAX_TYPE_DEPTH: usize = 32;
+const MAX_FILTER_DEPTH: usize = 128;
 
 /// In the order of `Filter.Op`.
 const COMPARISONS: [Comparison; 7] = {
@@ -25,6 +26,10 @@ pub struct Request<'a> {
 
 fn malformed() -> Failure {
     Failure::Internal("the native library does not match the Java classes".into())
+}
+
+fn too_deep(what: &str, limit: usize) -> Failure {
+    Failure::argument(format!("the {what} is nested deeper than the limit of {limit}"))
 }
 
 impl<'a> Request<'a> {
@@ -72,18 +77,25 @@ impl<'a> Request<'a> {
     }
 
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        (0..self.count()?).map(|_| item(self)).collect()
+        let mut items = Vec::new();
+        for _ in 0..self.count()? {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 
     pub fn optional<T>(&mut self, item: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
         self.flag()?.then(|| item(self)).transpose()
     }
 
-    fn nested<T>(&mut self, what: &str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth == MAX_DEPTH {
-            return Err(Failure::argument(format!(
-                "the {what} is nested deeper than the limit of {MAX_DEPTH}"
-            )));
+    fn nested<T>(
+        &mut self,
+        what: &str,
+        limit: usize,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.depth > limit {
+            return Err(too_deep(what, limit));
         }
         self.depth += 1;
         let value = read(self);
@@ -92,7 +104,7 @@ impl<'a> Request<'a> {
     }
 
     pub fn dtype(&mut self) -> Result<DType> {
-        self.nested("type", |this| {
+        self.nested("type", MAX_TYPE_DEPTH, |this| {
             let kind = match this.tag()? {
                 1 => return Ok(DType::optional(Kind::Null)),
                 2 => Kind::Bool,
@@ -132,14 +144,26 @@ impl<'a> Request<'a> {
                 if this.flag()? { FieldRef::from(this.text()?) } else { this.count()?.into() };
             Ok((field, this.projection()?))
         };
-        let fields = self.nested("projection", |this| this.optional(|this| this.list(choice)))?;
+        let fields = self
+            .nested("projection", MAX_TYPE_DEPTH, |this| this.optional(|this| this.list(choice)))?;
         Ok(fields.map_or(Projection::All, Projection::Fields))
     }
 
-    /// The tags are the ordinals of `Filter.Kind`.
     pub fn filter(&mut self) -> Result<Filter> {
         let (kind, comparison) = (self.tag()?, self.one_of(&COMPARISONS)?);
-        let mut children = self.nested("filter", |this| this.list(Self::filter))?;
+        let children = self.nested("filter", MAX_FILTER_DEPTH, |this| this.list(Self::filter))?;
+        self.filter_node(kind, comparison, children)
+    }
+
+    /// Apart from the recursion, to keep its large frame off the stack. The tags are the ordinals
+    /// of `Filter.Kind`.
+    #[inline(never)]
+    fn filter_node(
+        &mut self,
+        kind: u8,
+        comparison: Comparison,
+        mut children: Vec<Filter>,
+    ) -> Result<Filter> {
         let mut columns = self.list(|this| this.list(|this| Ok(this.text()?.into())))?.into_iter();
         let mut literals = self.list(Self::literal)?.into_iter();
         let mut column = || columns.next().map(FieldPath).ok_or_else(malformed);

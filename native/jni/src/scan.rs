@@ -20,6 +20,7 @@ const NEEDS_BYTES: i32 = 2;
 pub struct ScanState {
     pub scan: Scan,
     pub wanted: Vec<gyre::Request>,
+    pub arrow: Option<gyre::arrow::Exporter>,
     exporter: Exporter,
     /// `None` unless Java asked for them.
     positions: Option<Vec<u64>>,
@@ -28,7 +29,7 @@ pub struct ScanState {
 impl ScanState {
     fn insert(scan: Scan, positions: bool, cancel: Option<Arc<AtomicBool>>) -> i64 {
         let (exporter, positions) = (Exporter::default(), positions.then(Vec::new));
-        let state = Self { scan, wanted: Vec::new(), exporter, positions };
+        let state = Self { scan, wanted: Vec::new(), arrow: None, exporter, positions };
         handles::insert_cancellable(Exclusive::new(state), cancel)
     }
 
@@ -36,7 +37,7 @@ impl ScanState {
         handles::get::<Exclusive<Self>>(handle)?.with(call)
     }
 
-    /// Moves the scan on, calls `deliver` if that gives a batch, and returns the step as Java numbers it.
+    /// Moves the scan on, calls `deliver` if that gives a batch, and returns the step's number.
     pub fn poll(&mut self, deliver: impl FnOnce(&mut Self) -> Result<()>) -> Result<i32> {
         match self.scan.poll()? {
             Step::Batch => deliver(self).map(|()| BATCH),
@@ -73,14 +74,20 @@ fn read_options(request: &mut Request) -> Result<(ScanOptions, bool)> {
     Ok((options, positions))
 }
 
-entry_points! {
-    fn beginScan(env, file: i64, options: JByteArray<'local>) -> i64 {
+entry_points!(
+    fn beginScan(env: Env, file: i64, options: JByteArray<'local>) -> i64 {
         let file = handles::get::<File>(file)?;
-        let (options, positions) = read_options(&mut Request::new(&env.convert_byte_array(options)?))?;
+        let (options, positions) =
+            read_options(&mut Request::new(&env.convert_byte_array(options)?))?;
         Ok(ScanState::insert(file.scan(&options)?, positions, options.cancel))
     }
 
-    fn beginTake(env, file: i64, projection: JByteArray<'local>, rows: JLongArray<'local>) -> i64 {
+    fn beginTake(
+        env: Env,
+        file: i64,
+        projection: JByteArray<'local>,
+        rows: JLongArray<'local>,
+    ) -> i64 {
         let file = handles::get::<File>(file)?;
         let projection = Request::new(&env.convert_byte_array(projection)?).projection()?;
         let mut positions = vec![0; rows.len(env)?];
@@ -88,14 +95,18 @@ entry_points! {
         if let Some(row) = positions.iter().find(|row| row.is_negative()) {
             return Err(Failure::argument(format!("{}: no row {row}", file.name())));
         }
-        Ok(ScanState::insert(file.take(bytemuck::cast_slice(&positions), &projection)?, false, None))
+        Ok(ScanState::insert(
+            file.take(bytemuck::cast_slice(&positions), &projection)?,
+            false,
+            None,
+        ))
     }
 
-    fn scanSchema(env, scan: i64) -> JByteArray<'local> {
+    fn scanSchema(env: Env, scan: i64) -> JByteArray<'local> {
         ScanState::with(scan, |state| Reply::default().dtype(state.scan.dtype()).send(env))
     }
 
-    fn next(env, scan: i64, arrays: JObjectArray<'local>, header: JIntArray<'local>) -> i32 {
+    fn next(env: Env, scan: i64, arrays: JObjectArray<'local>, header: JIntArray<'local>) -> i32 {
         ScanState::with(scan, |state| {
             state.poll(|ScanState { scan, exporter, positions, .. }| {
                 if let Some(positions) = positions {
@@ -107,8 +118,18 @@ entry_points! {
         })
     }
 
-    fn counters(env, scan: i64) -> JLongArray<'local> {
-        let (counters, peak) = ScanState::with(scan, |state| Ok((state.scan.counters(), state.scan.memory().peak())))?;
-        longs(env, &[counters.requests, counters.bytes, counters.zones_pruned, counters.rows_decoded, peak as u64])
+    fn counters(env: Env, scan: i64) -> JLongArray<'local> {
+        let (counters, peak) =
+            ScanState::with(scan, |state| Ok((state.scan.counters(), state.scan.memory().peak())))?;
+        longs(
+            env,
+            &[
+                counters.requests,
+                counters.bytes,
+                counters.zones_pruned,
+                counters.rows_decoded,
+                peak as u64,
+            ],
+        )
     }
-}
+);

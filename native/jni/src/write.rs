@@ -45,33 +45,33 @@ fn read_options(request: &mut Request) -> Result<(DType, WriteOptions)> {
     Ok((dtype, options))
 }
 
-entry_points! {
-    fn beginWrite(env, options: JByteArray<'local>) -> i64 {
+entry_points!(
+    fn beginWrite(env: Env, options: JByteArray<'local>) -> i64 {
         let (dtype, options) = read_options(&mut Request::new(&env.convert_byte_array(options)?))?;
         let writer = Writer::new(&dtype, &options)?;
         let batch = Column::new(&dtype, &Memory::unlimited());
         Ok(handles::insert(Exclusive::new(WriterState { writer, batch })))
     }
 
-    fn write(env, writer: i64, arrays: JObjectArray<'local>, header: JIntArray<'local>) -> () {
+    fn write(env: Env, writer: i64, arrays: JObjectArray<'local>, header: JIntArray<'local>) -> () {
         WriterState::with(writer, |WriterState { writer, batch }| {
             import(env, batch, &arrays, &header)?;
             Ok(writer.write(batch)?)
         })
     }
 
-    fn drain(env, writer: i64, buffer: JByteArray<'local>) -> i32 {
+    fn drain(env: Env, writer: i64, buffer: JByteArray<'local>) -> i32 {
         let mut bytes = vec![0; buffer.len(env)?];
         let len = WriterState::with(writer, |state| Ok(state.writer.drain(&mut bytes)))?;
         buffer.set_region(env, 0, bytemuck::cast_slice(&bytes[..len]))?;
         Ok(len as i32)
     }
 
-    fn estimatedSize(_env, writer: i64) -> i64 {
+    fn estimatedSize(_env: Env, writer: i64) -> i64 {
         WriterState::with(writer, |state| Ok(state.writer.estimated_size()? as i64))
     }
 
-    fn finishWrite(env, writer: i64) -> JByteArray<'local> {
+    fn finishWrite(env: Env, writer: i64) -> JByteArray<'local> {
         let summary = WriterState::with(writer, |state| Ok(state.writer.finish()?))?;
         let mut reply = Reply::default();
         reply.number(summary.rows).number(summary.bytes).list(&summary.leaves, |reply, leaf| {
@@ -81,4 +81,4 @@ entry_points! {
         });
         reply.send(env)
     }
-}
+);

@@ -112,7 +112,7 @@ impl Arrays<'_, '_> {
         let held = self.arrays.get_element(self.env, slot.of(node))?;
         let mut array = T::cast(self.env, held)?;
         if array.is_null() || array.len(self.env)? < values.len() {
-            // The first array fits exactly, since most never grow; one that does gets room to spare.
+            // The first array fits exactly, since most never grow. Later ones get room to spare.
             let spare = if array.is_null() { 0 } else { values.len().min(1 << 24) / 2 };
             self.env.delete_local_ref(array);
             array =

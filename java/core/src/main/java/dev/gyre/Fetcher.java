@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -36,6 +37,7 @@ final class Fetcher implements AutoCloseable {
   // Guarded by this.
   private Map<Range, FutureTask<byte[]>> reads = new HashMap<>();
   private final Deque<FutureTask<byte[]>> waiting = new ArrayDeque<>();
+  private final List<byte[]> spare = new ArrayList<>();
   private int helpers;
   private boolean closed;
 
@@ -49,7 +51,9 @@ final class Fetcher implements AutoCloseable {
   void serve(Handle handle) throws IOException {
     for (Map.Entry<Range, FutureTask<byte[]>> read : plan(handle.call(Native::wantedRanges))) {
       byte[] content = await(read.getValue());
-      handle.run(target -> Native.supply(target, read.getKey().offset(), content));
+      Range range = read.getKey();
+      handle.run(target -> Native.supplyRange(target, range.offset(), content, range.length()));
+      recycle(content);
     }
   }
 
@@ -88,11 +92,32 @@ final class Fetcher implements AutoCloseable {
   private byte[] read(Range range) throws IOException {
     shared.retain(); // The reader must not be closed under a read that outlasts its scan.
     try {
-      byte[] content = new byte[range.length()];
-      shared.reader.readFully(range.offset(), content, 0, content.length);
+      byte[] content = borrow(range.length());
+      shared.reader.readFully(range.offset(), content, 0, range.length());
       return content;
     } finally {
       shared.release();
+    }
+  }
+
+  /** Reuses arrays, since those of a few megabytes are costly to the garbage collector. */
+  private byte[] borrow(int length) {
+    synchronized (this) {
+      for (int i = 0; i < spare.size(); i++) {
+        if (spare.get(i).length >= length) {
+          return spare.remove(i);
+        }
+      }
+    }
+    return new byte[length];
+  }
+
+  /** Keeps the longest arrays, shortest first, and no more than can be in use at once. */
+  private synchronized void recycle(byte[] array) {
+    spare.add(array);
+    spare.sort(Comparator.comparingInt(each -> each.length));
+    if (spare.size() > maxHelpers + 1) {
+      spare.remove(0);
     }
   }
 
@@ -143,6 +168,7 @@ final class Fetcher implements AutoCloseable {
       closed = true;
       waiting.clear();
       reads.clear();
+      spare.clear();
     }
     shared.release();
   }

@@ -31,7 +31,7 @@ final class Native {
   static native long openBytes(byte[] options, byte[] content);
 
   /** Starts to open a file whose bytes Java supplies. */
-  static native long beginOpen(byte[] options, long length);
+  static native long beginOpening(byte[] options, long length, boolean concurrent);
 
   /** Returns the file, or 0 if the opener needs bytes. */
   static native long finishOpen(long opener);
@@ -39,7 +39,7 @@ final class Native {
   /** Returns an offset, a length and 1 if it is urgent, for each range that is needed. */
   static native long[] wantedRanges(long openerOrScan);
 
-  static native void supply(long openerOrScan, long offset, byte[] content);
+  static native void supplyRange(long openerOrScan, long offset, byte[] content, int length);
 
   static native long rowCount(long file);
 

@@ -79,7 +79,8 @@ public final class OpenOptions {
 
     /**
      * Joins reads that lie at most {@code gapBytes} apart into requests of at most {@code
-     * maxBytes}. The default suits a disk for a path, and an object store for a range reader.
+     * maxBytes}. The default suits an object store for a range reader that reads concurrently, and
+     * otherwise a disk.
      */
     public Builder coalesce(long gapBytes, long maxBytes) {
       coalesceGap = Checks.notNegative(gapBytes, "The gap");

@@ -18,8 +18,8 @@ public interface RangeReader extends Closeable {
   void readFully(long position, byte[] buffer, int offset, int length) throws IOException;
 
   /**
-   * Returns how many reads one scan may have under way. With 1, a scan reads on its caller's thread
-   * and fetches nothing ahead.
+   * Returns how many reads one scan may have under way. With 1, which suits a local disk, a scan
+   * reads on its caller's thread, in smaller requests, and fetches nothing ahead.
    */
   default int concurrency() {
     return 8;

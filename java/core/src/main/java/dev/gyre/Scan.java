@@ -21,7 +21,8 @@ public final class Scan implements AutoCloseable {
     Handle begun = null;
     try {
       begun = new Handle(begin.getAsLong(), release);
-      batch = new Batch(new Wire.In(begun.call(Native::scanSchema)).type(), positions, file.extensions);
+      batch =
+          new Batch(new Wire.In(begun.call(Native::scanSchema)).type(), positions, file.extensions);
     } catch (RuntimeException | Error e) {
       if (begun == null) {
         release.run();

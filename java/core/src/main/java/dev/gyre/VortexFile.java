@@ -61,7 +61,9 @@ public final class VortexFile implements AutoCloseable {
       shared.release(); // If opening fails, the fetcher is the last user.
       NativeLoader.load();
       long length = Checks.notNegative(reader.length(), "The length of a file");
-      try (Handle opener = new Handle(Native.beginOpen(options.encode(reader.name()), length))) {
+      byte[] request = options.encode(reader.name());
+      try (Handle opener =
+          new Handle(Native.beginOpening(request, length, reader.concurrency() > 1))) {
         long file;
         while ((file = opener.call(Native::finishOpen)) == 0) {
           fetcher.serve(opener);

@@ -217,12 +217,20 @@ final class Wire {
           byte[] metadata = bytes();
           yield new DType.Extension(id, type(), metadata);
         }
-        case 10 -> new DType.FixedSizeList(type(), Math.toIntExact(number()), flag());
+        case 10 -> new DType.FixedSizeList(type(), listSize(), flag());
         case 11 -> new DType.Variant(flag());
         case 12 -> new DType.Union(list(this::field), list(this::tag), flag());
         case 13 -> new DType.MapOf(type(), type(), flag(), flag());
         default -> throw new InternalException("The native library sent the type tag " + tag);
       };
+    }
+
+    private int listSize() {
+      long size = number();
+      if (size > Integer.MAX_VALUE) {
+        throw new UnsupportedFeatureException("Lists of " + size + " elements exceed a Java array");
+      }
+      return (int) size;
     }
 
     private DType.Field field() {
