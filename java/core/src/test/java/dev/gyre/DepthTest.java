@@ -1,0 +1,72 @@
+package dev.gyre;
+
+import static dev.gyre.DType.field;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Native code that overflows a stack kills the JVM, so the limits must fit half a default stack.
+ */
+class DepthTest {
+  private static <T> T onASmallStack(Callable<T> work) throws Exception {
+    FutureTask<T> task = new FutureTask<>(work);
+    new Thread(null, task, "small stack", 512 << 10).start();
+    return task.get();
+  }
+
+  @Test
+  void theDeepestFilterRuns() throws Exception {
+    Filter.Column v = Filter.column("v");
+    Filter filter = v.equalTo(Literal.of(1));
+    for (int depth = 1; depth < Filter.MAX_DEPTH; depth++) {
+      filter =
+          depth % 2 == 0
+              ? filter.or(v.equalTo(Literal.of(depth)))
+              : filter.and(v.lessThan(Literal.of(500 + depth)));
+    }
+    ScanOptions.Builder options = ScanOptions.builder().filter(filter);
+    byte[] file = Samples.column(DType.i32(), 1, 3, 126, 900);
+    assertThat(onASmallStack(() -> Samples.values(file, options))).containsExactly(1, 126);
+  }
+
+  @Test
+  void eachDepthOfTypeRoundTripsOrNamesTheLimit() throws Exception {
+    DType type = DType.i32();
+    Object value = 7;
+    for (int depth = 1; depth <= 200; depth++) {
+      type =
+          depth % 2 == 0
+              ? DType.list(type).asNullable()
+              : DType.struct(field("f", type)).asNullable();
+      value = depth % 2 == 0 ? List.of(value) : Map.of("f", value);
+      DType deep = type;
+      Object row = value;
+      Callable<List<Object>> roundTrip =
+          () -> Samples.values(Samples.column(deep, row, null), ScanOptions.builder());
+      if (depth <= 30) {
+        assertThat(onASmallStack(roundTrip)).containsExactly(row, null);
+      } else if (depth >= 32) {
+        assertThatThrownBy(() -> onASmallStack(roundTrip)).hasMessageContaining("limit of 32");
+      }
+    }
+  }
+
+  @Test
+  void aDeepProjectionNamesTheLimit() {
+    Projection projection = Projection.ALL;
+    for (int depth = 0; depth < 200; depth++) {
+      projection = Projection.builder().add("f", projection).build();
+    }
+    Projection deep = projection;
+    try (VortexFile file = VortexFile.open(Samples.file())) {
+      assertThatThrownBy(() -> onASmallStack(() -> file.take(deep, 0)))
+          .hasMessageContaining("limit of 32");
+    }
+  }
+}

@@ -1,0 +1,154 @@
+package dev.gyre;
+
+import static dev.gyre.Samples.ROWS;
+import static dev.gyre.Samples.SMALL_REQUESTS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Timeout(120)
+class IoFaultsTest {
+  private static List<Long> readAll(RangeReader reader) throws IOException {
+    try (VortexFile file = VortexFile.open(reader, SMALL_REQUESTS)) {
+      return Samples.ids(file, ScanOptions.builder());
+    }
+  }
+
+  private static void await(CountDownLatch latch) throws IOException {
+    try {
+      assertThat(latch.await(60, SECONDS)).isTrue();
+    } catch (InterruptedException e) {
+      throw new InterruptedIOException();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 4})
+  void aFailureAtAnyRequestReachesTheCallerAsItself(int concurrency) throws IOException {
+    BytesReader healthy = new BytesReader(Samples.file(), concurrency);
+    assertThat(readAll(healthy)).isEqualTo(Samples.range(0, ROWS));
+    assertThat(healthy.requests.get()).isGreaterThan(5);
+
+    for (int failing = 0; failing < healthy.requests.get(); failing++) {
+      int at = failing;
+      IOException shortRead = new EOFException("request " + at);
+      BytesReader reader = new BytesReader(Samples.file(), concurrency);
+      reader.hook =
+          request -> {
+            if (request == at) {
+              throw shortRead;
+            }
+          };
+      assertThatThrownBy(() -> readAll(reader)).isSameAs(shortRead);
+      assertThat(Gyre.liveHandles()).isZero();
+    }
+  }
+
+  @Test
+  void anInterruptAtAnyRequestEndsTheScan() throws IOException {
+    BytesReader healthy = new BytesReader(Samples.file(), 1);
+    readAll(healthy);
+    for (int interrupted = 0; interrupted < healthy.requests.get(); interrupted++) {
+      int at = interrupted;
+      BytesReader reader = new BytesReader(Samples.file(), 1);
+      reader.hook =
+          request -> {
+            if (request == at) {
+              Thread.currentThread().interrupt();
+            }
+          };
+      assertThatThrownBy(() -> readAll(reader)).isInstanceOf(InterruptedIOException.class);
+      assertThat(Thread.interrupted()).as("the flag stays set").isTrue();
+      assertThat(reader.closes).hasValue(1);
+    }
+  }
+
+  @Test
+  void aScanBlockedOnSeveralReadsAtOnceEndsWhenInterrupted() throws Exception {
+    BytesReader reader = new BytesReader(Samples.file(), 3);
+    CountDownLatch blocked = new CountDownLatch(3);
+    CountDownLatch released = new CountDownLatch(1);
+    try (VortexFile file = VortexFile.open(reader, SMALL_REQUESTS)) {
+      reader.hook =
+          request -> {
+            blocked.countDown();
+            await(released);
+          };
+      int before = reader.requests.get();
+      FutureTask<?> scan = new FutureTask<>(() -> Samples.ids(file, ScanOptions.builder()));
+      Thread thread = new Thread(scan);
+      thread.start();
+      await(blocked);
+      thread.interrupt();
+      assertThatThrownBy(scan::get).hasCauseInstanceOf(InterruptedIOException.class);
+      assertThat(reader.requests.get() - before).isEqualTo(3);
+    }
+    assertThat(Gyre.liveHandles()).isZero();
+    assertThat(reader.closes).as("not closed under a read").hasValue(0);
+    released.countDown();
+    while (reader.closes.get() == 0) {
+      Thread.sleep(5);
+    }
+  }
+
+  @Test
+  void aFullDiskAtAnyWriteFailsTheWriterAndLeavesNothingThatOpens() throws IOException {
+    IOException full = new IOException("No space left on device");
+    int length = Samples.file().length;
+    for (int room : new int[] {0, 10, length / 3, length / 2, length - 100, length - 1}) {
+      ByteArrayOutputStream stored = new ByteArrayOutputStream();
+      OutputStream disk =
+          new FilterOutputStream(stored) {
+            @Override
+            public void write(byte[] bytes, int offset, int count) throws IOException {
+              int fits = Math.min(count, room - stored.size());
+              stored.write(bytes, offset, fits);
+              if (fits < count) {
+                throw full;
+              }
+            }
+          };
+      assertThatThrownBy(() -> Samples.write(disk, ROWS)).isSameAs(full);
+      assertThat(Gyre.liveHandles()).isZero();
+      assertThatThrownBy(() -> VortexFile.open(stored.toByteArray()))
+          .isInstanceOf(CorruptFileException.class);
+    }
+  }
+
+  @Test
+  void anInterruptedWriteRemovesItsFile(@TempDir Path folder) throws IOException {
+    VortexWriter writer = VortexWriter.create(folder.resolve("t.vortex"), Samples.SCHEMA);
+    Thread.currentThread().interrupt();
+    assertThatThrownBy(() -> Samples.append(writer, 0, ROWS))
+        .isInstanceOf(InterruptedIOException.class);
+    assertThat(Thread.interrupted()).isTrue();
+    assertThatThrownBy(writer::finish).isInstanceOf(ClosedException.class);
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void aFailedRenameRemovesTheHiddenFile(@TempDir Path folder) throws IOException {
+    Path taken = Files.createDirectories(folder.resolve("t.vortex/inner")).getParent();
+    try (VortexWriter writer = VortexWriter.create(taken, Samples.SCHEMA)) {
+      assertThatThrownBy(writer::finish).isInstanceOf(IOException.class);
+    }
+    assertThat(folder.toFile().list()).containsExactly("t.vortex");
+  }
+}
