@@ -1,0 +1,81 @@
+package dev.gyre.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ExamplesTest {
+  private interface Program {
+    void start(String[] args) throws IOException;
+  }
+
+  @TempDir Path folder;
+
+  private List<String> run(Program program, String... files) throws IOException {
+    PrintStream original = System.out;
+    ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    System.setOut(new PrintStream(printed, true, UTF_8));
+    try {
+      program.start(
+          Stream.of(files).map(file -> folder.resolve(file).toString()).toArray(String[]::new));
+    } finally {
+      System.setOut(original);
+    }
+    return printed.toString(UTF_8).lines().toList();
+  }
+
+  @Test
+  void flightsAreWrittenCopiedAndRead() throws IOException {
+    run(WriteFlights::main, "flights.vortex");
+    assertThat(run(CopyThroughArrow::main, "flights.vortex", "copy.vortex"))
+        .containsExactly("3 rows");
+    assertThat(run(ReadAndFilter::main, "copy.vortex"))
+        .containsExactly(
+            "[2013-01-01, JFK, 75]",
+            "[2013-01-01, EWR, null]",
+            "[2013-01-02, JFK, -3]",
+            "72 minutes late from JFK");
+  }
+
+  @Test
+  void samplesAreTheRowsThatWereAskedFor() throws IOException {
+    assertThat(run(SampleEmbeddings::main, "embeddings.vortex"))
+        .hasSize(3)
+        .allMatch(line -> line.matches("row (\\d+): embedding \\1\\.0, image \\1"));
+  }
+
+  @Test
+  void icebergWorksWithoutSpark() throws IOException {
+    assertThat(run(IcebergWithoutSpark::main)).containsExactly("Osaka from a VORTEX file");
+  }
+
+  @Test
+  void theDocsQuoteTheseExamples() throws IOException {
+    Path root = Path.of(System.getProperty("gyre.test.root"));
+    StringBuilder sources = new StringBuilder();
+    try (Stream<Path> files =
+        Files.list(root.resolve("examples/src/main/java/dev/gyre/examples"))) {
+      for (Path file : files.toList()) {
+        sources.append(Files.readString(file).replaceAll("\\s", ""));
+      }
+    }
+    Pattern block = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
+    assertThat(
+            block
+                .matcher(Files.readString(root.resolve("docs/java.md")))
+                .results()
+                .map(match -> match.group(1)))
+        .isNotEmpty()
+        .allMatch(code -> sources.indexOf(code.replaceAll("\\s", "")) >= 0);
+  }
+}
