@@ -50,7 +50,8 @@ test-java: native $(GRADLE_PROGRAM) ## Lint and test the Java modules on the rel
 
 test-python: jars $(VENV)/installed ## Test the packages in PySpark and against the reference
 	$(GRADLE) :spark:s3aJars :iceberg-spark:icebergJars
-	$(VENV)/bin/pytest integration-tests
+	cargo build --locked --workspace --bin gyre
+	GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest integration-tests
 
 format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code
 	cargo fmt --all
