@@ -1,10 +1,12 @@
 //! Random scans of the corpus, held against decoding everything and filtering plainly.
 
+use gyre::write::WriteOptions;
 use gyre::{
-    Bytes, Column, File, FloatRules, Memory, OpenOptions, Projection, ReadPolicy, ScanOptions, Step,
+    Bytes, Column, Editions, File, FloatRules, Memory, OpenOptions, Projection, ReadPolicy,
+    ScanOptions, Step,
 };
 use rand::rngs::SmallRng;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
 
 use super::oracle::{Leaf, evaluate, paths};
@@ -13,6 +15,8 @@ use crate::common;
 
 /// Bounds the plain evaluation of one scan. It still spans several zones.
 const MOST_ROWS: usize = 30_000;
+/// A round filters on every column of a short file, and on a few of a long one.
+const ROWS_PER_ROUND: usize = 50_000;
 
 /// Whether two columns hold the same values, NaNs and signs of zero included.
 pub fn same_rows(left: &Column, right: &Column) -> bool {
@@ -132,11 +136,13 @@ pub fn check_file(rng: &mut SmallRng, name: &str, bytes: &Bytes, rounds: usize) 
         &ScanOptions::default(),
     )
     .unwrap();
-    let paths = paths(table.dtype());
+    let mut paths = paths(table.dtype());
     for _ in 0..rounds {
-        let leaves: Vec<_> =
-            paths.choose_multiple(rng, 2).map(|path| Leaf::new(&table, path)).collect();
-        (0..4).for_each(|_| check_scan(rng, &file, bytes, &table, &leaves));
+        paths.shuffle(rng);
+        for pair in paths.chunks(2).take(ROWS_PER_ROUND.div_ceil(table.len().max(1000))) {
+            let leaves: Vec<_> = pair.iter().map(|path| Leaf::new(&table, path)).collect();
+            (0..4).for_each(|_| check_scan(rng, &file, bytes, &table, &leaves));
+        }
         check_take(rng, &file, bytes, &table);
     }
 }
@@ -146,6 +152,22 @@ fn scans_and_takes_agree_with_decoding_everything() {
     for (index, entry) in common::corpus::entries().iter().enumerate() {
         let mut rng = SmallRng::seed_from_u64(setting("GYRE_SEED", 0) * 1000 + index as u64);
         let bytes = Bytes::from(std::fs::read(&entry.file).unwrap());
-        check_file(&mut rng, &entry.name, &bytes, setting("GYRE_ROUNDS", 3) as usize);
+        check_file(&mut rng, &entry.name, &bytes, setting("GYRE_ROUNDS", 1) as usize);
+    }
+}
+
+#[test]
+fn the_same_holds_for_gyres_own_files_cut_small() {
+    let mut writing = WriteOptions::default();
+    writing.editions = Editions::NONE;
+    (writing.layout.zone_rows, writing.layout.stripe_rows) = (100, 1500);
+    for (index, entry) in common::corpus::fixtures().iter().enumerate() {
+        let mut rng = SmallRng::seed_from_u64(setting("GYRE_SEED", 0) * 1000 + index as u64);
+        let mut head = ScanOptions::default();
+        head.rows = 0..4000;
+        let table = read_all(&entry.open().unwrap(), &head).unwrap();
+        writing.compact = rng.random();
+        let rounds = setting("GYRE_ROUNDS", 1) as usize;
+        check_file(&mut rng, &entry.name, &super::tables::write(&table, &writing), rounds);
     }
 }
