@@ -14,8 +14,7 @@ struct Chunked {
 }
 
 pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
-    let chunks =
-        (0..parts.child_count()).map(|index| parts.child(index, parts.dtype().clone(), None));
+    let chunks = (0..parts.child_count()).map(|index| parts.chunk(index));
     let chunks = chunks.collect::<Result<Vec<_>>>()?;
     let mut total: usize = 0;
     let end_of = |chunk: &LayoutNode| {

@@ -23,10 +23,13 @@ pub(crate) struct Flat {
     dtype: DType,
     rows: usize,
     segment: u32,
+    track: usize,
     inline_tree: Option<Bytes>,
 }
 
 struct Parsed {
+    /// The address of the layout that this is the array of.
+    owner: usize,
     array: Array,
     statistics: Statistics,
     /// The stored form, if it holds an unknown encoding.
@@ -40,7 +43,14 @@ pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
     };
     let FlatMetadata { inline_tree } = FlatMetadata::decode(parts.metadata().clone())?;
     let (context, dtype) = (parts.context().clone(), parts.dtype().clone());
-    Ok(Box::new(Flat { context, dtype, rows: parts.rows(), segment, inline_tree }))
+    Ok(Box::new(Flat {
+        context,
+        dtype,
+        rows: parts.rows(),
+        segment,
+        track: parts.track(),
+        inline_tree,
+    }))
 }
 
 impl Flat {
@@ -55,14 +65,15 @@ impl Flat {
     }
 
     fn parsed(&self, segments: &mut Segments) -> Result<Arc<Parsed>> {
-        let key = [std::ptr::from_ref(self).addr(), 0];
-        if let Some(parsed) = segments.recall(key) {
+        // An array may hold a decompressed page, so each takes the place of its track's last.
+        let (key, owner) = ([0, self.track], std::ptr::from_ref(self).addr());
+        if let Some(parsed) = segments.recall::<Parsed>(key).filter(|kept| kept.owner == owner) {
             return Ok(parsed);
         }
         let (node, statistics) = self.stored(segments)?;
         let array = self.context.encodings.parse(&node, &self.dtype, self.rows)?;
         let unknown = array.unknown_encoding().is_some().then_some(node);
-        Ok(segments.keep(key, Parsed { array, statistics, unknown }))
+        Ok(segments.keep(key, Parsed { owner, array, statistics, unknown }))
     }
 
     fn locate(&self, error: Error) -> Error {

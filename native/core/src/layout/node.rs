@@ -39,6 +39,8 @@ pub struct LayoutNode {
     context: Arc<Context>,
     position: usize,
     depth: usize,
+    /// Shared by the nodes that hold the same part of a column for different rows.
+    track: usize,
     dtype: DType,
     rows: usize,
     reader: OnceLock<Box<dyn Layout>>,
@@ -104,7 +106,18 @@ impl LayoutParts<'_> {
             "child {index} has {} rows instead of {rows}",
             child.rows
         );
-        Ok(child)
+        // Two tracks that collide only cost each other some parsing.
+        let track = (self.track() ^ (index + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Ok(LayoutNode { track, ..child })
+    }
+
+    /// The child at `index`, which holds some of this node's rows.
+    pub(super) fn chunk(&self, index: usize) -> Result<LayoutNode> {
+        Ok(LayoutNode { track: self.track(), ..self.child(index, self.dtype().clone(), None)? })
+    }
+
+    pub(super) fn track(&self) -> usize {
+        self.node.track
     }
 
     pub(super) fn context(&self) -> &Arc<Context> {
@@ -125,6 +138,7 @@ impl LayoutNode {
             context,
             position,
             depth,
+            track: 0,
             dtype,
             rows,
             reader: OnceLock::new(),
