@@ -169,3 +169,16 @@ fn every_command_has_examples_that_parse() {
         examples.into_iter().for_each(|example| folder.fails(example, "No such file"));
     }
 }
+
+#[test]
+fn the_manuals_commands_run() {
+    let folder = Folder::with_fixture("flights");
+    folder.ok("convert in.arrow flights.parquet");
+    let manual = include_str!("../../../docs/cli.md");
+    let outputs: Vec<_> = manual
+        .lines()
+        .filter_map(|line| line.strip_prefix("gyre "))
+        .map(|line| folder.ok(line))
+        .collect();
+    assert!(outputs.last().unwrap().contains("OK: 27004 rows"), "{outputs:?}");
+}

@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type};
-use arrow_array::{Array, ArrayRef, RecordBatch};
+use arrow_array::{Array, ArrayRef, RecordBatch, StringViewArray};
 use arrow_buffer::i256;
 use arrow_schema::{DataType, Field};
+use arrow_select::concat::concat;
+use arrow_select::take::take;
 use parquet_variant::Variant;
 
 use super::Table;
@@ -32,11 +34,37 @@ pub fn tables(actual: &Table, expected: &Table) -> Result<(), String> {
 fn columns(actual: &Table, expected: &Table, index: usize) -> Result<(), String> {
     let logical_type = |table: &Table| logical_type(table.schema.field(index));
     same("the type", logical_type(actual), logical_type(expected))?;
+    if are_identical(actual, expected, index) {
+        return Ok(());
+    }
     let pairs = column_values(actual, index).zip(column_values(expected, index));
     match pairs.enumerate().find(|(_, (actual, expected))| actual != expected) {
         Some((row, (actual, expected))) => same(&format!("row {row}"), actual, expected),
         None => Ok(()),
     }
+}
+
+/// A shortcut for flat columns, which Arrow compares in bulk and bit for bit.
+fn are_identical(actual: &Table, expected: &Table, index: usize) -> bool {
+    let data_type = actual.schema.field(index).data_type();
+    if data_type.is_nested() {
+        return false;
+    }
+    let whole = |table: &Table| {
+        let arrays: Vec<_> = table.batches.iter().map(|batch| &**batch.column(index)).collect();
+        let array = concat(&arrays).ok()?;
+        let array = match array.as_any_dictionary_opt() {
+            Some(coded) => take(coded.values(), coded.keys(), None).ok()?,
+            None => array,
+        };
+        Some(match (array.data_type(), data_type) {
+            (DataType::Utf8, DataType::Utf8View) => {
+                StringViewArray::from(array.as_string::<i32>()).into_data()
+            }
+            _ => array.into_data(),
+        })
+    };
+    whole(actual).is_some_and(|actual| Some(actual) == whole(expected))
 }
 
 fn column_values(table: &Table, index: usize) -> impl Iterator<Item = Value<'_>> {
