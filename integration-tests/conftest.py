@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import s3_server
+from pyspark.sql import SparkSession
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM_SECONDS = 600
@@ -46,6 +47,24 @@ def spark_conf(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
         "spark.ui.enabled": "false",
     }
+
+
+@pytest.fixture(scope="session")
+def spark(gyre_jar: Path, spark_conf: dict[str, str]) -> Iterator[SparkSession]:
+    """Stock PySpark with the jar and no setting for Gyre. It serves Spark Connect too."""
+    s3a_jars = list((ROOT / "java" / "spark" / "build" / "s3a-jars").glob("*.jar"))
+    assert s3a_jars, "Run the Gradle task :spark:s3aJars first, as `make test` does"
+    conf = {
+        **spark_conf,
+        "spark.jars": str(gyre_jar),
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, s3a_jars)),
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": s3_server.LOOPBACK,
+        "spark.connect.grpc.binding.port": s3_server.free_ports(1)[0],
+        "spark.sql.session.timeZone": "UTC",
+    }
+    with SparkSession.builder.master("local[2]").config(map=conf).getOrCreate() as session:
+        yield session
 
 
 class SparkSubmit:

@@ -22,21 +22,20 @@ private[internal] object FileAccess {
   private val Options = OpenOptions.builder().allowUnknown(true).build()
 
   /** Whether the native library reads this path itself, which saves two copies and a CRC. */
-  def isDirect(path: Path, conf: Configuration): Boolean =
-    PlainLocal(path.getFileSystem(conf).getClass.getName)
+  def isDirect(fileSystem: FileSystem): Boolean = PlainLocal(fileSystem.getClass.getName)
 
-  def open(path: Path, length: Long, conf: Configuration): VortexFile =
-    if (isDirect(path, conf)) {
+  def open(fileSystem: FileSystem, path: Path, length: Long): VortexFile =
+    if (isDirect(fileSystem)) {
       val local = new File(path.toUri.getPath)
       // Spark tells a missing file from a broken one by this class.
       if (!local.exists) throw new FileNotFoundException(s"File $path does not exist")
       VortexFile.open(local.toPath, Options)
     } else {
-      VortexFile.open(HadoopRangeReader.of(path.getFileSystem(conf), path, length), Options)
+      VortexFile.open(HadoopRangeReader.of(fileSystem, path, length), Options)
     }
 
   def using[T](path: Path, length: Long, conf: Configuration)(use: VortexFile => T): T = {
-    val file = open(path, length, conf)
+    val file = open(path.getFileSystem(conf), path, length)
     try use(file)
     finally file.close()
   }

@@ -7,9 +7,11 @@ import scala.jdk.CollectionConverters._
 import dev.gyre.DType
 import org.apache.spark.sql.types.{ArrayType, MapType, StructType}
 
-/** One file's columns, found by name under Spark's rule for letter case.
+/**
+ * One file's columns, found by name under Spark's rule for letter case.
  *
- * @param defaults for each of the table's data columns, what it reads as if the file lacks it
+ * @param defaults
+ *   for each of the table's data columns, what it reads as if the file lacks it
  */
 private[internal] final class FileSchema(
     root: DType,
@@ -65,7 +67,7 @@ private[internal] final class FileSchema(
         case _ => OperandSource.Elsewhere
       }
     if (defaults.contains(operand.column.name)) descend(columns, operand.path, Vector.empty)
- else OperandSource.Elsewhere
+    else OperandSource.Elsewhere
   }
 }
 

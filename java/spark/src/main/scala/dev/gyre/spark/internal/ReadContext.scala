@@ -38,8 +38,8 @@ private[internal] final class ReadContext private (
   def read(split: PartitionedFile, metrics: ScanMetrics)(
       start: OpenSplit => PartitionReader[ColumnarBatch]
   ): PartitionReader[ColumnarBatch] = ReadContext.classifyingErrors {
-    val conf = hadoopConf.value.value
-    val file = FileAccess.open(split.toPath, split.fileSize, conf)
+    val fileSystem = split.toPath.getFileSystem(hadoopConf.value.value)
+    val file = FileAccess.open(fileSystem, split.toPath, split.fileSize)
     try {
       val end = split.start + split.length
       // A file that was replaced since the listing may be longer than its splits say.
@@ -49,7 +49,7 @@ private[internal] final class ReadContext private (
       )
       val schema = new FileSchema(file.schema, caseSensitive, defaults)
       val batches = start(
-        OpenSplit(file, schema, rows, options, metrics, FileAccess.isDirect(split.toPath, conf))
+        OpenSplit(file, schema, rows, options, metrics, FileAccess.isDirect(fileSystem))
       )
       new PartitionReader[ColumnarBatch] {
         override def next(): Boolean = ReadContext.classifyingErrors(batches.next())

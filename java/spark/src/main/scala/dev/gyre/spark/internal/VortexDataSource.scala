@@ -6,10 +6,11 @@ import org.apache.spark.sql.execution.datasources.v2.parquet.ParquetDataSourceV2
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
-/** `format("vortex")`. Spark sends writes, catalog tables and streams to the fallback format.
+/**
+ * `format("vortex")`. Spark sends writes, catalog tables and streams to the fallback format.
  *
- * This is a `FileDataSourceV2` that overrides all that Parquet's adds. It derives from that one only
- * because ALTER TABLE ADD COLUMNS admits sources by their class.
+ * This is a `FileDataSourceV2` that overrides all that Parquet's adds. It derives from that one
+ * only because ALTER TABLE ADD COLUMNS admits sources by their class.
  */
 final class VortexDataSource extends ParquetDataSourceV2 {
   override def shortName(): String = VortexFileFormat.ShortName

@@ -19,7 +19,7 @@ import org.apache.spark.sql.types.StructType;
 
 /** TPC-H's tables, from Trino's generator, and its queries, from Spark's test jar. */
 public final class Tpch {
-  /** The smallest round scale at which every query has an answer that is not empty. */
+  /** Large enough that every query has an answer that is not empty. */
   private static final double SCALE = 0.02;
 
   private Tpch() {}

@@ -1,0 +1,46 @@
+package dev.gyre.iceberg.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gyre.spark.testing.Rows;
+import dev.gyre.spark.testing.Tpch;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class TpchTest {
+  private static final SparkSession ON_PARQUET = Sql.spark().newSession();
+  private static final SparkSession ON_VORTEX = Sql.spark().newSession();
+
+  @BeforeAll
+  static void load() {
+    for (String name : Tpch.tableNames()) {
+      Dataset<Row> rows = Tpch.table(Sql.spark(), name);
+      rows.createOrReplaceTempView("tpch_rows");
+      Twins table =
+          Twins.create("(" + rows.schema().toDDL() + ")")
+              .run("INSERT INTO $t SELECT * FROM tpch_rows");
+      assertThat(table.fileKinds()).containsExactly("0 VORTEX");
+      ON_PARQUET.table(table.parquet()).createOrReplaceTempView(name);
+      ON_VORTEX.table(table.vortex()).createOrReplaceTempView(name);
+    }
+  }
+
+  static IntStream queries() {
+    return IntStream.rangeClosed(1, 22);
+  }
+
+  @ParameterizedTest
+  @MethodSource("queries")
+  void answersAsParquetDoes(int query) throws IOException {
+    List<String> expected = Rows.inOrder(ON_PARQUET.sql(Tpch.query(query)));
+    assertThat(expected).isNotEmpty();
+    assertThat(Rows.inOrder(ON_VORTEX.sql(Tpch.query(query)))).isEqualTo(expected);
+  }
+}

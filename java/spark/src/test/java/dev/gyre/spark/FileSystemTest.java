@@ -1,0 +1,220 @@
+package dev.gyre.spark;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gyre.Gyre;
+import dev.gyre.VortexFile;
+import dev.gyre.testing.NoNativeLeaks;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.DataFrameReader;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Reads and writes through a Hadoop file system that is not the local one. */
+class FileSystemTest extends SparkTest {
+  private static final String NOISE =
+      "SELECT id, md5(string(id)) AS noise FROM range(0, 100000, 1, 1)";
+
+  @BeforeEach
+  void registerFileSystem() {
+    ProbeFileSystem.WITHOUT_TOKEN.forEach(this::set);
+    ProbeFileSystem.reset();
+  }
+
+  @AfterEach
+  void everythingIsClosed() throws InterruptedException {
+    NoNativeLeaks.check();
+    assertThat(ProbeFileSystem.openStreams).hasValue(0);
+  }
+
+  private DataFrameReader withToken() {
+    return reader().option(ProbeFileSystem.TOKEN_KEY, "token");
+  }
+
+  private void save(Dataset<Row> rows, String folder) {
+    rows.write()
+        .format("vortex")
+        .option(ProbeFileSystem.TOKEN_KEY, "token")
+        .save("probe:" + folder);
+  }
+
+  @Test
+  void everyByteGoesThroughTheFileSystemWithTheReadsOptions() {
+    save(sql(NOISE), path("t"));
+    assertFails(() -> reader().load("probe:" + path("t")), "No token");
+    for (String v1Sources : new String[] {"", "vortex"}) {
+      set("spark.sql.sources.useV1SourceList", v1Sources);
+      Dataset<Row> rows = withToken().option("mergeSchema", true).load("probe:" + path("t"));
+      ProbeFileSystem.reset();
+      String digest = "bit_xor(xxhash64(id, noise))";
+      assertSameRows(rows.selectExpr(digest), sql(NOISE).selectExpr(digest));
+      assertThat(ProbeFileSystem.bytesRead.get())
+          .isGreaterThanOrEqualTo(filesIn(path("t")).get(0).toFile().length() * 9 / 10);
+    }
+  }
+
+  @Test
+  void smallFilesTakeOneRequestEachAndPlanningOpensOnlyAFew() throws IOException {
+    int files = 2_000;
+    Path first = filesIn(write(spark.range(3).toDF())).get(0);
+    for (int i = 1; i < files; i++) {
+      Files.copy(first, first.resolveSibling(i + ".vortex"));
+    }
+    set("spark.sql.files.openCostInBytes", "256k");
+    Dataset<Row> rows = withToken().load("probe:" + first.getParent());
+    assertThat(rows.queryExecution().optimizedPlan().stats().rowCount().get().longValue())
+        .isEqualTo(3L * files);
+    assertThat(rows.rdd().getNumPartitions()).isLessThan(10);
+    assertThat(ProbeFileSystem.reads.get()).isLessThanOrEqualTo(5);
+
+    ProbeFileSystem.reset();
+    assertRows(rows.selectExpr("sum(id)"), "(" + 3 * files + ")");
+    assertThat(ProbeFileSystem.reads).hasValue(files);
+  }
+
+  @Test
+  void countingReadsOnlyTheFooterAndOneColumnOnlyItself() {
+    set("spark.sql.files.minPartitionNum", 1);
+    String folder = write(sql(NOISE).selectExpr("id", "concat(noise, sha2(noise, 512)) AS blob"));
+    long size = filesIn(folder).get(0).toFile().length();
+    Dataset<Row> rows = withToken().load("probe:" + folder);
+    ProbeFileSystem.reset();
+    assertThat(rows.count()).isEqualTo(100_000);
+    assertThat(ProbeFileSystem.reads).hasValue(1);
+    assertRows(rows.selectExpr("sum(id)"), "(4999950000)");
+    assertThat(ProbeFileSystem.bytesRead.get()).isLessThan(size / 10);
+  }
+
+  @Test
+  void hundredsOfOpenFilesKeepWithinTheBudgetOfTheProcess() {
+    set("spark.sql.maxConcurrentOutputFileWriters", 501);
+    set("spark.sql.optimizer.plannedWrite.enabled", false);
+    set("spark.sql.vortex.memory-budget-bytes", 1 << 20);
+    Dataset<Row> rows =
+        spark
+            .range(0, 100_000, 1, 1)
+            .selectExpr(
+                IntStream.rangeClosed(0, 100)
+                    .mapToObj(i -> i == 0 ? "id % 500 AS p" : "id * " + i + " AS c" + i)
+                    .toArray(String[]::new));
+    long budget = Gyre.memoryBudget();
+    Gyre.setMemoryBudget(500L << 20);
+    try {
+      rows.write()
+          .format("vortex")
+          .option(ProbeFileSystem.TOKEN_KEY, "token")
+          .partitionBy("p")
+          .save("probe:" + path("t"));
+    } finally {
+      Gyre.setMemoryBudget(budget);
+    }
+    assertThat(filesIn(path("t"))).hasSize(500);
+    set("spark.sql.sources.parallelPartitionDiscovery.threshold", 1000);
+    String digest = "bit_xor(xxhash64(bigint(p), c1, c100))";
+    assertSameRows(reader().load(path("t")).selectExpr(digest), rows.selectExpr(digest));
+  }
+
+  @Test
+  void anIoErrorReachesTheCaller() {
+    Dataset<Row> rows = withToken().load("probe:" + write(sql(NOISE)));
+    ProbeFileSystem.reset();
+    ProbeFileSystem.beforeTransfer =
+        () -> {
+          if (ProbeFileSystem.reads.get() > 0) {
+            throw new IOException("The disk is on fire");
+          }
+        };
+    assertFails(rows::collectAsList, "java.io.IOException: The disk is on fire");
+    assertFails(() -> save(sql(NOISE), path("t")), "java.io.IOException: The disk is on fire");
+    assertThat(filesIn(path("t"))).isEmpty();
+  }
+
+  @Test
+  void aBlockedReadEndsWhenItsTaskIsInterrupted() throws InterruptedException {
+    set("spark.sql.files.minPartitionNum", 1);
+    Dataset<Row> rows = withToken().load("probe:" + write(sql(NOISE)));
+    rows.queryExecution().executedPlan();
+    ProbeFileSystem.reset();
+    cancelOnceBlocked(1, rows::collectAsList);
+  }
+
+  @Test
+  void aBlockedWriteEndsWhenItsTaskIsInterruptedAndLeavesNoFile() throws InterruptedException {
+    cancelOnceBlocked(0, () -> save(sql(NOISE), path("t")));
+    assertThat(filesIn(directory.toString())).isEmpty();
+  }
+
+  private void cancelOnceBlocked(int freeReads, Runnable job) throws InterruptedException {
+    CountDownLatch blocked = new CountDownLatch(1);
+    CountDownLatch interrupted = new CountDownLatch(1);
+    ProbeFileSystem.beforeTransfer =
+        () -> {
+          if (ProbeFileSystem.reads.get() >= freeReads && interrupted.getCount() > 0) {
+            blocked.countDown();
+            try {
+              new CountDownLatch(1).await();
+            } finally {
+              interrupted.countDown();
+            }
+          }
+        };
+    Future<?> running =
+        CompletableFuture.runAsync(
+            () -> {
+              spark.sparkContext().setJobGroup("blocked", "", true);
+              job.run();
+            });
+    assertThat(blocked.await(60, SECONDS)).isTrue();
+    spark.sparkContext().cancelJobGroup("blocked");
+    assertFails(() -> running.get(60, SECONDS), "cancelled");
+    assertThat(interrupted.await(60, SECONDS)).isTrue();
+    NoNativeLeaks.check();
+  }
+
+  @Test
+  void theRangeReaderServesThreadsAtTheSameTime()
+      throws IOException, InterruptedException, ExecutionException {
+    Configuration conf = new Configuration();
+    ProbeFileSystem.WITHOUT_TOKEN.forEach(conf::set);
+    conf.set(ProbeFileSystem.TOKEN_KEY, "token");
+    var path = new org.apache.hadoop.fs.Path("probe:" + filesIn(write(sql(NOISE))).get(0));
+    var threads = Executors.newCachedThreadPool();
+    try (HadoopRangeReader reader = HadoopRangeReader.of(path, conf)) {
+      CountDownLatch allReading = new CountDownLatch(3);
+      ProbeFileSystem.beforeTransfer =
+          () -> {
+            allReading.countDown();
+            assertThat(allReading.await(30, SECONDS)).isTrue();
+          };
+      Callable<byte[]> readMagic =
+          () -> {
+            byte[] magic = new byte[4];
+            reader.readFully(0, magic, 0, magic.length);
+            return magic;
+          };
+      for (Future<byte[]> magic : threads.invokeAll(Collections.nCopies(3, readMagic))) {
+        assertThat(magic.get()).containsExactly('V', 'T', 'X', 'F');
+      }
+    } finally {
+      threads.shutdown();
+    }
+    try (VortexFile file = VortexFile.open(HadoopRangeReader.of(path, conf))) {
+      assertThat(file.take(77_777).row(0).get(0)).isEqualTo(77_777L);
+    }
+  }
+}
