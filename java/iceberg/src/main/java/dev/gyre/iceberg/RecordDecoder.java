@@ -42,6 +42,15 @@ final class RecordDecoder implements VortexModel.Decoder<Record> {
     this.reuse = reuse;
     template = GenericRecord.create(source.type());
     columns = fields(source, batch.root());
+    if (batch.schema().nullable()) {
+      // Iceberg has no null rows, so in one that is null every stored column must be.
+      for (int i = 0; i < columns.length; i++) {
+        Getter column = columns[i];
+        if (source.members().get(i).child() != Source.NOT_STORED) {
+          columns[i] = row -> batch.root().isNull(row) ? null : column.get(row);
+        }
+      }
+    }
   }
 
   @Override

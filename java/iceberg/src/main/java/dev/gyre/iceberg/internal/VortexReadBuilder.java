@@ -1,6 +1,5 @@
 package dev.gyre.iceberg.internal;
 
-import dev.gyre.OpenOptions;
 import dev.gyre.RowRange;
 import dev.gyre.Scan;
 import dev.gyre.ScanOptions;
@@ -23,9 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects what Iceberg asks of one file, and turns it into a scan. */
 final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
-  /** On a local disk a second read is cheaper than the bytes between two columns. */
-  private static final OpenOptions LOCAL = OpenOptions.builder().coalesce(8 << 10, 8 << 20).build();
-
   /** Bit-packed columns decode this many rows at a time. */
   private static final int BLOCK_ROWS = 1024;
 
@@ -124,9 +120,7 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
 
     @Override
     public CloseableIterator<D> iterator() {
-      InputFileRangeReader reader = new InputFileRangeReader(input);
-      OpenOptions options = reader.concurrency() == 1 ? LOCAL : OpenOptions.DEFAULT;
-      try (VortexFile file = VortexFile.open(reader, options)) {
+      try (VortexFile file = VortexFile.open(new InputFileRangeReader(input))) {
         FileColumns columns = FileColumns.of(file, schema, mapping, caseSensitive);
         Binding binding =
             new Binding(schema, file.schema(), columns, constants, reading.toEngine());
