@@ -8,7 +8,9 @@ import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.api.plugin.SparkPlugin;
+import org.apache.spark.util.Utils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Set {@code spark.plugins=dev.gyre.spark.GyrePlugin} to make Vortex a file format of Iceberg,
@@ -44,8 +46,14 @@ public final class GyrePlugin implements SparkPlugin {
   private static void installIceberg() {
     ClassLoader loader = GyrePlugin.class.getClassLoader();
     // Looked for as a resource: once the class is loaded, it can no longer be patched.
-    if (loader.getResource("org/apache/iceberg/FileFormat.class") != null) {
+    String iceberg = "org/apache/iceberg/FileFormat.class";
+    if (loader.getResource(iceberg) != null) {
       ServiceLoader.load(IcebergInstaller.class, loader).forEach(IcebergInstaller::install);
+    } else if (Utils.getContextOrSparkClassLoader().getResource(iceberg) != null) {
+      LoggerFactory.getLogger(GyrePlugin.class)
+          .warn(
+              "Iceberg tables cannot use Vortex: Gyre's class loader cannot see Iceberg. Put"
+                  + " Iceberg's runtime jar in the same place as Gyre's jar.");
     }
   }
 }
