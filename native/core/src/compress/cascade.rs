@@ -3,24 +3,30 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::corrections::{Corrections, Place};
 use super::models::{Fit, Model, Models};
 use super::{Input, Policy};
 use crate::column::{Column, Data, Strings};
 use crate::dtype::{DType, Kind, PType};
 use crate::encoding::build::{NODE_BYTES, unsigned_for};
 use crate::encoding::{Encoding, Encodings, constant, plain_id};
-use crate::error::{Result, error};
+use crate::error::{ErrorKind, Result, error};
 use crate::kernel::BLOCK;
 use crate::wire::array::ArrayNode;
 
 /// Below this many encodings, a child is stored plainly.
 const DEEPEST: usize = 6;
 
+/// From this size on, a second try at encoding an input costs noticeable time.
+const LARGE_BYTES: usize = 64 << 10;
+
 /// What an encoder hands its children to.
 pub struct Cascade<'a> {
     encodings: &'a Encodings,
     policy: &'a Policy,
     models: &'a mut Models,
+    corrections: &'a mut Corrections,
+    place: Place,
     /// The encodings that the array at hand is derived through.
     path: Vec<&'static str>,
 }
@@ -33,18 +39,14 @@ pub(crate) type Entrants<'a> = &'a dyn Fn(&str) -> bool;
 #[derive(Default)]
 struct Estimates(RefCell<Vec<([&'static str; 2], usize)>>);
 
-/// A size with the surcharge for the time that decoding it takes.
-fn weigh(encoding: &dyn Encoding, bytes: usize) -> usize {
-    bytes.saturating_add(bytes / 100 * encoding.slowness())
-}
-
 impl<'a> Cascade<'a> {
     pub(super) fn new(
         encodings: &'a Encodings,
         policy: &'a Policy,
         models: &'a mut Models,
+        corrections: &'a mut Corrections,
     ) -> Self {
-        Self { encodings, policy, models, path: Vec::new() }
+        Self { encodings, policy, models, corrections, path: Vec::new(), place: Place::default() }
     }
 
     /// Encodes a child that was derived from the parent's values, such as codes or offsets.
@@ -95,7 +97,7 @@ impl<'a> Cascade<'a> {
     pub(crate) fn fit<M: Model>(&mut self, input: &Input, strings: &Strings) -> Result<Rc<Fit<M>>> {
         match input.known() {
             Some(fit) => Ok(fit),
-            None => Ok(input.note(self.models.fit(input, strings, self.policy)?)),
+            None => Ok(input.note(self.models.fit(input, strings)?)),
         }
     }
 
@@ -109,29 +111,50 @@ impl<'a> Cascade<'a> {
 
     /// Encodes `input` in the way that comes out best.
     pub(crate) fn choose(&mut self, input: &Input, entrants: Entrants) -> Result<ArrayNode> {
-        let plain = plain_id(input.dtype());
+        let Policy { chosen, compact, .. } = self.policy;
+        self.place = self.place.next();
+        // Estimates err, so a runner-up gets its turn. On large inputs that is done once, and the
+        // error is allowed for in later chunks.
+        let (place, large) = (self.place, input.column().byte_size() >= LARGE_BYTES);
+        let doubt = if *compact {
+            125
+        } else if large && input.strings().is_none() {
+            100
+        } else {
+            108
+        };
+        let ranking = self.rank(input, entrants)?;
+        let corrected = |&(estimate, encoding): &(usize, &dyn Encoding)| {
+            self.corrections.apply(place.within(encoding.id()), estimate).filter(|_| large)
+        };
+        let mut ranking: Vec<_> =
+            ranking.into_iter().map(|entry| (corrected(&entry), entry)).collect();
+        ranking.sort_by_key(|&(corrected, (estimate, _))| corrected.unwrap_or(estimate));
         let mut best: Option<(usize, ArrayNode)> = None;
-        // Estimates err, so a close runner-up gets its turn: always if it is quick, or size is all.
-        let doubt = if self.policy.compact || input.len() <= 4 * BLOCK { 105 } else { 92 };
-        for (estimate, encoding) in self.rank(input, entrants)? {
-            let settled = |&(size, _): &(usize, _)| {
-                !self.policy.chosen.is_empty() || estimate >= size * doubt / 100
-            };
-            if best.as_ref().is_some_and(settled) {
-                break;
+        for (corrected, (estimate, encoding)) in ranking {
+            let hope = corrected.unwrap_or(estimate / doubt * 100);
+            if best.as_ref().is_some_and(|&(size, _)| hope >= size || !chosen.is_empty()) {
+                continue;
             }
-            let Some(node) = self.encode(encoding, input)? else { continue };
-            let size = weigh(encoding, node.byte_size());
-            if best.as_ref().is_none_or(|&(least, _)| size < least) {
-                best = Some((size, node));
+            let node = match self.encode(encoding, input) {
+                // A lighter encoding may need less scratch space.
+                Err(error) if error.kind() == ErrorKind::OverBudget && chosen.is_empty() => None,
+                node => node?,
+            };
+            let size = node.as_ref().map(|node| self.weigh(encoding, node.byte_size()));
+            if large && chosen.is_empty() {
+                self.corrections.record(place.within(encoding.id()), estimate, size);
+            }
+            if best.as_ref().is_none_or(|&(least, _)| size.is_some_and(|size| size < least)) {
+                best = size.zip(node);
             }
         }
-        best.map_or_else(|| self.encode_as(plain, input), |(_, node)| Ok(node))
+        best.map_or_else(|| self.encode_as(plain_id(input.dtype()), input), |(_, node)| Ok(node))
     }
 
     /// About what [`Self::choose`] would come to.
     pub(crate) fn estimate(&mut self, input: &Input, entrants: Entrants) -> Result<usize> {
-        let least = self.rank(input, entrants)?.first().map(|&(estimate, _)| estimate);
+        let least = self.rank(input, entrants)?.iter().map(|&(estimate, _)| estimate).min();
         Ok(least.filter(|&least| least < usize::MAX).unwrap_or_else(|| input.column().byte_size()))
     }
 
@@ -147,7 +170,7 @@ impl<'a> Cascade<'a> {
         Ok(fixed + (size - fixed) * len / sample.len())
     }
 
-    /// The encodings to try in order, each with its weighed estimate.
+    /// The encodings that are worth a try, each with its weighed estimate.
     fn rank(
         &mut self,
         input: &Input,
@@ -190,21 +213,29 @@ impl<'a> Cascade<'a> {
                         .0
                         .borrow_mut()
                         .extend(known.is_none().then_some(([plain, id], bytes)));
-                    ranking.push((weigh(encoding, bytes), encoding));
-                    to_beat = if chosen { to_beat } else { to_beat.min(weigh(encoding, bytes)) };
+                    ranking.push((self.weigh(encoding, bytes), encoding));
+                    to_beat =
+                        if chosen { to_beat } else { to_beat.min(self.weigh(encoding, bytes)) };
                 }
                 None if chosen => ranking.push((usize::MAX, encoding)),
                 None => {}
             }
         }
-        ranking.sort_by_key(|&(estimate, _)| estimate);
         Ok(ranking)
     }
 
     fn encode(&mut self, encoding: &dyn Encoding, input: &Input) -> Result<Option<ArrayNode>> {
+        let place = self.place;
+        self.place = place.within(encoding.id());
         self.path.push(encoding.id());
         let node = encoding.encode(input, self);
         self.path.pop();
+        self.place = place;
         node
+    }
+
+    /// A size with the surcharge for the time that decoding it takes.
+    fn weigh(&self, encoding: &dyn Encoding, bytes: usize) -> usize {
+        bytes + bytes / if self.policy.compact { 300 } else { 100 } * encoding.slowness()
     }
 }

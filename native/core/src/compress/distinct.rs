@@ -27,15 +27,16 @@ impl Distinct {
     pub(crate) fn find(input: &Input, most: usize) -> Result<Option<Self>> {
         /// The table's entry with room to grow, and what a dictionary keeps for each value.
         const BYTES_PER_VALUE: usize = 24;
-        let _reservation = input.memory().reserve(most * BYTES_PER_VALUE)?;
+        let range = input.extent().map_or(i128::MAX, |extent| extent.max - extent.min + 1);
+        let _reservation =
+            input.memory().reserve(range.min(most as i128) as usize * BYTES_PER_VALUE)?;
         let mut buffer = Buffer::new(input.memory());
         let (codes, hasher) = (buffer.grow::<u32>(input.len())?, FixedState::default());
-        let narrow =
-            input.extent().filter(|extent| extent.max - extent.min < 2 * input.len() as i128);
+        let narrow = input.extent().filter(|_| range <= 2 * input.len() as i128);
         let rows = match (input.column().data(), narrow) {
             (Data::Fixed(fixed), Some(extent)) => {
                 let mut table = Buffer::new(input.memory());
-                let table = table.grow((extent.max - extent.min) as usize + 1)?;
+                let table = table.grow(range as usize)?;
                 with_lane!(fixed.width, |T| by_position(
                     fixed.values.typed(),
                     T::truncate(extent.min as u64),

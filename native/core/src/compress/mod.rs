@@ -1,6 +1,7 @@
 //! Choosing a cascade of encodings for each chunk of a column.
 
 mod cascade;
+mod corrections;
 pub(crate) mod cost;
 pub(crate) mod distinct;
 mod input;
@@ -46,18 +47,23 @@ pub struct Compressor {
     encodings: Encodings,
     policy: Arc<Policy>,
     models: models::Models,
+    corrections: corrections::Corrections,
 }
 
 impl Compressor {
     /// A compressor that picks from those of `encodings` that `policy` allows.
     pub fn new(encodings: &Encodings, policy: impl Into<Arc<Policy>>) -> Self {
-        Self { encodings: encodings.clone(), policy: policy.into(), models: Default::default() }
+        let (models, corrections) = Default::default();
+        Self { encodings: encodings.clone(), policy: policy.into(), models, corrections }
     }
 
     /// Encodes one chunk. Its scratch space and the node's buffers draw on the column's budget.
     pub fn compress(&mut self, column: &Column) -> Result<ArrayNode> {
-        let node = Cascade::new(&self.encodings, &self.policy, &mut self.models).compress(column);
+        let node =
+            Cascade::new(&self.encodings, &self.policy, &mut self.models, &mut self.corrections)
+                .compress(column);
         self.models.end_chunk();
+        self.corrections.end_chunk();
         node
     }
 }

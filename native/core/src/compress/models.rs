@@ -4,7 +4,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use super::{Input, Policy};
+use super::Input;
 use crate::column::Strings;
 use crate::error::Result;
 use crate::memory::Reservation;
@@ -14,7 +14,8 @@ pub(crate) trait Model: Any + Send + Sync + Sized {
     /// About how much memory one takes.
     const BYTES: usize;
 
-    fn train(strings: &Strings, policy: &Policy) -> Result<Self>;
+    /// A model of `strings`, of which `sample` has some.
+    fn train(strings: &Strings, sample: &[&[u8]]) -> Result<Self>;
 
     /// The bytes that the codes of `sample` take.
     fn measure(&self, sample: &[&[u8]]) -> usize;
@@ -39,12 +40,7 @@ pub(super) struct Models(Vec<Kept>);
 
 impl Models {
     /// A model for `strings`, which are those of `input`.
-    pub(super) fn fit<M: Model>(
-        &mut self,
-        input: &Input,
-        strings: &Strings,
-        policy: &Policy,
-    ) -> Result<Fit<M>> {
+    pub(super) fn fit<M: Model>(&mut self, input: &Input, strings: &Strings) -> Result<Fit<M>> {
         /// Samples of alike strings differ by about this much.
         const TOLERANCE: f64 = 1.04;
         let sample = input.string_sample(strings);
@@ -60,7 +56,7 @@ impl Models {
                 return Ok(again);
             }
         }
-        let trained = fit(Arc::new(M::train(strings, policy)?));
+        let trained = fit(Arc::new(M::train(strings, &sample)?));
         // Among many narrow chunks, the models would outweigh the data.
         if strings.bytes.len() >= M::BYTES {
             let fit = Box::new(Fit { model: trained.model.clone(), ratio: trained.ratio });

@@ -15,7 +15,7 @@ use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind, Meaning, PType};
 use crate::error::Result;
 use crate::expr::Test;
-use crate::kernel::convert;
+use crate::kernel::{BLOCK, convert};
 use crate::memory::Memory;
 use crate::range_set::RangeSet;
 use crate::scalar::i256;
@@ -56,8 +56,9 @@ impl Encoding for DateTimeParts {
 
     fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
         let Some(per_second) = splittable(input) else { return Ok(None) };
-        let storage = input.retyped(input.dtype().storage().clone());
-        let sample: Vec<_> = storage.sample().keys.iter().map(|&bits| bits as i64).collect();
+        let times = input.column().fixed().values.typed::<i64>();
+        let sample: Vec<_> =
+            input.stretches(8, BLOCK / 8).into_iter().flatten().map(|row| times[row]).collect();
         let mut size = NODE_BYTES + input.validity_size();
         for part in split(&sample, per_second, 1, input.memory())? {
             size += cascade

@@ -17,7 +17,7 @@ use super::{
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Strings};
-use crate::compress::{Cascade, Input, Model, Policy};
+use crate::compress::{Cascade, Input, Model};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
 use crate::expr::Test;
@@ -79,7 +79,7 @@ impl Encoding for Fsst {
     }
 
     fn slowness(&self) -> usize {
-        10
+        5
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
@@ -130,7 +130,7 @@ const LANES: usize = Compressor::DEFAULT_BULK_LANES;
 impl Model for Compressor {
     const BYTES: usize = 256 << 10;
 
-    fn train(strings: &Strings, _: &Policy) -> Result<Self> {
+    fn train(strings: &Strings, _: &[&[u8]]) -> Result<Self> {
         // The crate samples a few thousand bytes of what it is given.
         let step = strings.len().div_ceil(4 * BLOCK) | 1;
         let rows = strings.iter().filter(|string| !string.is_empty()).step_by(step);

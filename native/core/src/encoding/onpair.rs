@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
-use onpair::{Config, MaxDictBits, Parser, Threshold};
+use onpair::{CompactDictionary, Config, MaxDictBits, Parser, Threshold};
 use prost::Message;
 
 use super::build::NODE_BYTES;
@@ -17,8 +17,8 @@ use super::{
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Strings};
-use crate::compress::{Cascade, Input, Model, Policy, cost};
-use crate::dtype::PType;
+use crate::compress::{Cascade, Input, Model, cost};
+use crate::dtype::{DType, Kind, PType};
 use crate::error::{Error, Result, ensure, error};
 use crate::expr::Test;
 use crate::kernel::convert;
@@ -88,13 +88,11 @@ impl Encoding for OnPair {
             return Ok(None);
         }
         let fit = cascade.fit::<Parser>(input, strings)?;
-        let table = fit.model.dict.bytes().len()
-            + cost::rising(fit.model.dict.num_tokens(), fit.model.dict.bytes().len());
-        Ok(Some(table + size((bytes as f64 * fit.ratio) as usize)))
+        Ok(Some(table_size(&fit.model) + size((bytes as f64 * fit.ratio) as usize)))
     }
 
     fn slowness(&self) -> usize {
-        12
+        7
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
@@ -105,13 +103,18 @@ impl Encoding for OnPair {
         let parsed =
             parser.parse(strings.bytes.bytes(), strings.offsets.as_slice()).map_err(refused)?;
         let (tokens, codes, code_offsets) = parsed.into_raw();
-        let codes = build::integers(PType::U16, codes.into_iter().map(u64::from), memory)?;
-        let (token_offsets, code_offsets) =
-            (offsets::column(tokens.offsets(), memory)?, offsets::column(&code_offsets, memory)?);
+        let (tokens, renumbered) = used_tokens(&tokens, &codes, memory)?;
+        let (tokens, mut token_bytes) = (tokens.strings(), Buffer::new(memory));
+        token_bytes.extend(tokens.bytes.bytes())?;
+        token_bytes.extend(&[0u8; LONGEST_TOKEN])?;
+        let codes = codes.into_iter().map(|code| renumbered[usize::from(code)].into());
+        let codes = build::integers(PType::U16, codes, memory)?;
+        let token_offsets = offsets::column(tokens.offsets.as_slice(), memory)?;
+        let code_offsets = offsets::column(&code_offsets, memory)?;
         let lengths = lengths::column(strings, memory, cascade)?;
         let metadata = Metadata {
             lengths_ptype: build::ptype_number(&lengths),
-            tokens: tokens.num_tokens() as u32,
+            tokens: tokens.len() as u32,
             codes_len: codes.len() as u64,
             token_offsets_ptype: build::ptype_number(&token_offsets),
             codes_ptype: PType::U16 as u32,
@@ -124,11 +127,35 @@ impl Encoding for OnPair {
             offsets::encode(&code_offsets, cascade)?,
             cascade.compress(&lengths)?,
         ];
-        let node = ArrayNode::new(ID)
-            .with_metadata(&metadata)
-            .with_buffer(build::copy(tokens.bytes(), memory)?, 8);
+        let node = ArrayNode::new(ID).with_metadata(&metadata).with_buffer(token_bytes.take(), 8);
         Ok(Some(node.with_children(children).with_children(cascade.validity(input)?)))
     }
+}
+
+/// The tokens that `codes` use and the single bytes, with each one's new code. A token that was
+/// never the longest match can go without changing how any string is cut.
+fn used_tokens(
+    all: &CompactDictionary,
+    codes: &[u16],
+    memory: &Memory,
+) -> Result<(Column, Vec<u16>)> {
+    let mut renumbered = vec![0u16; all.num_tokens()];
+    codes.iter().for_each(|&code| renumbered[usize::from(code)] = 1);
+    let mut column = Column::new(&DType::required(Kind::Binary), memory);
+    let used = column.strings_mut()?;
+    for (code, ends) in renumbered.iter_mut().zip(all.offsets().windows(2)) {
+        let token = &all.bytes()[ends[0] as usize..ends[1] as usize];
+        if *code == 1 || token.len() == 1 {
+            *code = used.len() as u16;
+            used.push(token)?;
+        }
+    }
+    Ok((column, renumbered))
+}
+
+fn table_size(parser: &Parser) -> usize {
+    let bytes = parser.dict.bytes().len();
+    bytes + cost::rising(parser.dict.num_tokens(), bytes)
 }
 
 fn refused(cause: onpair::Error) -> Error {
@@ -138,18 +165,29 @@ fn refused(cause: onpair::Error) -> Error {
 impl Model for Parser {
     const BYTES: usize = 512 << 10;
 
-    fn train(strings: &Strings, _: &Policy) -> Result<Self> {
-        /// Training looks at about this many bytes, however many there are.
-        const TRAINING_BYTES: f64 = 400_000.0;
+    fn train(strings: &Strings, sample: &[&[u8]]) -> Result<Self> {
+        /// Training looks at no more than about this many bytes.
+        const TRAINING_BYTES: f64 = 1e6;
         let bytes = strings.bytes.len();
-        // Each chunk carries its dictionary, so that grows with the text.
-        let bits = (cost::bits(bytes as u64) as u8).saturating_sub(8).clamp(9, 12);
-        let config = Config {
-            max_dict_bits: MaxDictBits::new(bits).map_err(refused)?,
-            threshold: Threshold::new((TRAINING_BYTES / bytes as f64).min(0.5)).map_err(refused)?,
-            ..onpair::DEFAULT_CONFIG
+        let train = |bits: usize| {
+            let config = Config {
+                max_dict_bits: MaxDictBits::new(bits as u8)?,
+                threshold: Threshold::new((TRAINING_BYTES / bytes as f64).min(0.5))?,
+                ..onpair::DEFAULT_CONFIG
+            };
+            Self::train(strings.bytes.bytes(), strings.offsets.as_slice(), config)
         };
-        Self::train(strings.bytes.bytes(), strings.offsets.as_slice(), config).map_err(refused)
+        // Each chunk carries its dictionary, so that grows with the text.
+        let bits = cost::bits(bytes as u64).saturating_sub(8).clamp(9, 12);
+        let larger = train(bits).map_err(refused)?;
+        if bits < 11 {
+            return Ok(larger);
+        }
+        // Text with a small vocabulary gains more from narrower codes than from more tokens.
+        let smaller = train(bits - 1).map_err(refused)?;
+        let sampled = sample.iter().map(|string| string.len()).sum::<usize>().max(1);
+        let size = |parser: &Self| table_size(parser) + parser.measure(sample) * bytes / sampled;
+        Ok(if size(&smaller) < size(&larger) { smaller } else { larger })
     }
 
     fn measure(&self, sample: &[&[u8]]) -> usize {

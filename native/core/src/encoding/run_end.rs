@@ -7,7 +7,7 @@ use prost::Message;
 
 use super::build::NODE_BYTES;
 use super::sorted::Sorted;
-use super::{Array, Decoder, Encoding, Node, Rows, build, rle, shortlist};
+use super::{Array, Decoder, Encoding, Node, Rows, build, pco, rle, sequence, shortlist};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
@@ -15,7 +15,7 @@ use crate::compress::{Cascade, Input, cost};
 use crate::dtype::Kind;
 use crate::error::{Result, ensure};
 use crate::expr::Test;
-use crate::kernel::{runs, with_lane};
+use crate::kernel::{BLOCK, runs, with_lane};
 use crate::limits::ROWS;
 use crate::memory::Memory;
 use crate::wire::array::ArrayNode;
@@ -54,8 +54,18 @@ impl Encoding for RunEnd {
             return Ok(None);
         }
         let nulls = input.validity_size().min(runs / 8 + 2 * NODE_BYTES);
-        let values = shortlist::subset_size(input, runs, cascade)?;
-        Ok(Some(NODE_BYTES + cost::rising(runs, input.len()) + values + nulls))
+        let mut size =
+            shortlist::subset_size(input, runs, cascade)? + cost::rising(runs, input.len());
+        if input.ptype().is_some() && runs > 2 * BLOCK {
+            // Ends and values often have patterns of their own, which some consecutive runs show.
+            let starts: Vec<_> = input.runs().starts.ones().take(BLOCK).collect();
+            let ends = build::indices(input.len(), starts.iter().copied(), input.memory())?;
+            let patterns = |id: &str| id == sequence::ID || id == pco::ID;
+            let sampled = cascade.extrapolate(&ends, runs, &patterns)?
+                + cascade.extrapolate(&input.gather(&starts)?, runs, &patterns)?;
+            size = size.min(sampled);
+        }
+        Ok(Some(NODE_BYTES + size + nulls))
     }
 
     fn slowness(&self) -> usize {

@@ -93,7 +93,7 @@ impl Encoding for Zstd {
     }
 
     fn slowness(&self) -> usize {
-        8
+        12
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
