@@ -37,6 +37,26 @@ struct Metadata {
     nullable_codes: Option<bool>,
 }
 
+/// A dictionary whose rows are those of `values` in order, with nulls where `valid` is clear.
+pub(super) fn masking(
+    values: ArrayNode,
+    valid: &Bitmap,
+    memory: &Memory,
+    cascade: &mut Cascade,
+) -> Result<ArrayNode> {
+    let mut codes =
+        build::without_nulls(build::indices(valid.len(), 0..valid.len(), memory)?, true);
+    codes.mask(0, valid);
+    let metadata = Metadata {
+        values_len: valid.len() as u32,
+        codes_ptype: build::ptype_number(&codes),
+        nullable_codes: Some(true),
+    };
+    Ok(ArrayNode::new(ID)
+        .with_metadata(&metadata)
+        .with_children([cascade.compress_nested(&codes)?, values]))
+}
+
 pub(super) struct Dictionary;
 
 impl Encoding for Dictionary {
@@ -101,6 +121,12 @@ impl Encoding for Dictionary {
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
+        // Release 0.36 aborts when it expands decimals that have nulls.
+        if matches!(input.dtype().kind(), Kind::Decimal { .. })
+            && cascade.policy().oldest_reader < 84
+        {
+            return Ok(None);
+        }
         let most =
             if cascade.policy().chosen.is_empty() { most_values(input) } else { input.len() };
         let distinct = if input.is_leaf() { Distinct::find(input, most)? } else { None };

@@ -32,6 +32,13 @@ struct Metadata {
     offset: u64,
 }
 
+/// Old readers expand runs and sparse arrays only of booleans and numbers.
+pub(super) fn readers_expand(input: &Input, cascade: &Cascade) -> bool {
+    input.ptype().is_some()
+        || *input.dtype().kind() == Kind::Bool
+        || cascade.policy().oldest_reader >= 84
+}
+
 pub(super) struct RunEnd;
 
 impl Encoding for RunEnd {
@@ -73,11 +80,7 @@ impl Encoding for RunEnd {
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
-        // Old readers expand only runs of booleans and numbers.
-        let expands = input.ptype().is_some()
-            || *input.dtype().kind() == Kind::Bool
-            || cascade.policy().oldest_reader >= 84;
-        if !input.is_leaf() || !expands {
+        if !input.is_leaf() || !readers_expand(input, cascade) {
             return Ok(None);
         }
         let starts: Vec<_> = input.runs().starts.ones().map(|row| row as u32).collect();

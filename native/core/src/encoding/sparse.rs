@@ -8,7 +8,8 @@ use super::build::NODE_BYTES;
 use super::constant::Repeated;
 use super::patches::Patches;
 use super::{
-    Array, Decoder, Encoding, Node, Rows, constant, decode_and_select_by_read, patches, shortlist,
+    Array, Decoder, Encoding, Node, Rows, constant, decode_and_select_by_read, patches, run_end,
+    shortlist,
 };
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
@@ -59,7 +60,10 @@ impl Encoding for Sparse {
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
-        let Some((fill, _)) = fill(input) else { return Ok(None) };
+        let Some((fill, _)) = fill(input).filter(|_| run_end::readers_expand(input, cascade))
+        else {
+            return Ok(None);
+        };
         let (column, value) = (input.column(), input.bytes(fill));
         let rows: Vec<_> = match input.validity() {
             Some(valid) if !valid.get(fill) => valid.ones().collect(),

@@ -1,10 +1,10 @@
 //! `vortex.struct`: a child for each field, after the validity.
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, dictionary};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{Field, Kind};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.struct";
@@ -31,12 +31,23 @@ impl Encoding for Struct {
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
-        let Kind::Struct(_) = input.dtype().kind() else { return Ok(None) };
-        let mut node = ArrayNode::new(ID).with_children(cascade.validity(input)?);
+        let Kind::Struct(fields) = input.dtype().kind() else { return Ok(None) };
+        // Release 0.36 takes a validity child for the first field. It does get nulls from the codes
+        // of a dictionary, but then makes every field nullable.
+        let null_codes = input.validity().filter(|_| cascade.policy().oldest_reader < 40);
+        let validity = if null_codes.is_some() { None } else { cascade.validity(input)? };
+        let mut node = ArrayNode::new(ID).with_children(validity);
         for field in &input.column().structure().fields {
             node.children.push(cascade.compress_nested(field)?);
         }
-        Ok(Some(node))
+        let Some(valid) = null_codes else { return Ok(Some(node)) };
+        ensure!(
+            fields.iter().all(|field| field.dtype.is_nullable()),
+            InvalidArgument,
+            "release 0.36 cannot read a null struct that has required fields: use the edition \
+             core2025.06.0 or a later one"
+        );
+        dictionary::masking(node, valid, input.memory(), cascade).map(Some)
     }
 }
 

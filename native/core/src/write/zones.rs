@@ -185,7 +185,9 @@ impl Zones {
 
     fn end_zone(&mut self, context: &Context) -> Result<()> {
         let zone = std::mem::take(&mut self.current);
-        let [min, max] = zone.bounds(&self.dtype).map_or([None, None], shorten);
+        // Release 0.36 prunes by the bounds without looking at the count of NaNs.
+        let bounds = zone.bounds(&self.dtype).filter(|_| !self.is_legacy || zone.nans == 0);
+        let [min, max] = bounds.map_or([None, None], shorten);
         self.has_bounds |= min.is_some();
         let value = |bound: &Option<Bound>| bound.clone().map_or(Scalar::Null, |bound| bound.value);
         let is_cut = |bound: &Option<Bound>| Scalar::Bool(bound.as_ref().is_some_and(|b| !b.exact));
