@@ -4,3 +4,4 @@ mod common;
 mod corpus;
 mod encodings;
 mod scan;
+mod write;

@@ -1,0 +1,10 @@
+//! Tests of the writer, through the public API and Gyre's own reader.
+
+mod corpus;
+mod layouts;
+mod random;
+mod refusals;
+mod round_trip;
+mod scale;
+mod statistics;
+mod support;
