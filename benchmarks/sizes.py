@@ -1,0 +1,171 @@
+"""Compares the sizes of Gyre's files with those of the reference's, and updates docs/benchmarks.md.
+
+The tables are the corpus's real ones and TPC-H. Both writers get the same rows, and the reference
+must read each of Gyre's files back equal. The run fails if a target is missed.
+"""
+
+import argparse
+import csv
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import tpch
+import vortex
+
+ROOT = tpch.ROOT
+CACHE = ROOT / ".tools" / "benchmarks"
+PAGE = ROOT / "docs" / "benchmarks.md"
+START, END = "<!-- sizes -->\n", "<!-- /sizes -->\n"
+MODES = ("default", "compact")
+
+LARGEST_MEAN = 1.0
+LARGEST_RATIO = 1.1
+# Below this many rows, a file is mostly its footer.
+LARGE_TABLE_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Result:
+    table: str
+    rows: int
+    gyre: dict[str, int]
+    reference: dict[str, int]
+
+    def ratio(self, mode: str) -> float:
+        return self.gyre[mode] / self.reference[mode]
+
+
+def corpus_tables(corpus: Path) -> dict[str, Path]:
+    with (corpus / "MANIFEST.tsv").open() as manifest:
+        lines = list(csv.DictReader(manifest, delimiter="\t"))
+    paths = {corpus / line["expected"] for line in lines if line["file"].startswith("real/")}
+    return {path.stem: path for path in sorted(paths)}
+
+
+def tpch_tables(scale: float) -> dict[str, Path]:
+    folder = tpch.generate(scale)
+    return {f"TPC-H {table}": folder / f"{table}.parquet" for table in tpch.TABLES}
+
+
+def load(source: Path) -> pa.Table:
+    return (
+        pq.read_table(source)
+        if source.suffix == ".parquet"
+        else pa.ipc.open_file(source).read_all()
+    )
+
+
+def reference_size(source: Path, mode: str, scratch: Path) -> int:
+    """The size of the reference's file, kept between runs for the same input and release."""
+    with source.open("rb") as contents:
+        digest = hashlib.file_digest(contents, "sha256").hexdigest()
+    key, cache = f"{digest} {vortex.__version__} {mode}", CACHE / "reference-sizes.json"
+    sizes: dict[str, int] = json.loads(cache.read_text()) if cache.exists() else {}
+    if key not in sizes:
+        getattr(vortex.io.VortexWriteOptions, mode)().write(load(source), str(scratch))
+        sizes[key] = scratch.stat().st_size
+        cache.write_text(json.dumps(sizes, indent=1))
+    return sizes[key]
+
+
+def gyre_size(gyre: Path, source: Path, expected: pa.Table, mode: str, scratch: Path) -> int:
+    scratch.unlink(missing_ok=True)
+    flags = ["--compact"] if mode == "compact" else []
+    subprocess.run(
+        [gyre, "convert", source, scratch, *flags], check=True, stdout=subprocess.DEVNULL
+    )
+    start = 0
+    for batch in vortex.open(str(scratch)).to_arrow(schema=expected.schema):
+        if not pa.table(batch).equals(expected.slice(start, len(batch))):
+            sys.exit(f"{source.name}, {mode}: the rows from {start} on differ")
+        start += len(batch)
+    if start != len(expected):
+        sys.exit(f"{source.name}, {mode}: {start} rows instead of {len(expected)}")
+    return scratch.stat().st_size
+
+
+def measure(gyre: Path, name: str, source: Path) -> Result:
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+        scratch = Path(folder) / "table.vortex"
+        reference = {mode: reference_size(source, mode, scratch) for mode in MODES}
+        expected = load(source)
+        sizes = {mode: gyre_size(gyre, source, expected, mode, scratch) for mode in MODES}
+    return Result(name, len(expected), sizes, reference)
+
+
+def mean(results: list[Result], mode: str) -> float:
+    return geometric_mean(result.ratio(mode) for result in results)
+
+
+def report(results: list[Result], scale: float) -> str:
+    large = [result for result in results if result.rows >= LARGE_TABLE_ROWS]
+    lines = [
+        "## File size",
+        "",
+        f"Bytes that `gyre convert` and the reference {vortex.__version__} write for one table,",
+        f"by default and in their compact modes. TPC-H is at scale factor {scale:g}; the others",
+        "are the real tables of the conformance corpus. Gyre's sizes include its checksums.",
+        "`benchmarks/sizes.py` writes this table.",
+        "",
+        "| Table | Rows | Gyre | Reference | Ratio | Gyre, compact | Reference, compact | Ratio |",
+        "|---|--:|--:|--:|--:|--:|--:|--:|",
+    ]
+    for result in results:
+        cells = [
+            f"{result.gyre[m]:,} | {result.reference[m]:,} | {result.ratio(m):.3f}" for m in MODES
+        ]
+        lines.append(f"| {result.table} | {result.rows:,} | {' | '.join(cells)} |")
+    for title, group in (("all tables", results), (f"{LARGE_TABLE_ROWS:,} rows or more", large)):
+        cells = [f"| | **{mean(group, mode):.3f}**" for mode in MODES]
+        lines.append(f"| **Geometric mean, {title}** | | {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n"
+
+
+def publish(section: str) -> None:
+    page = PAGE.read_text() if PAGE.exists() else "# Benchmarks\n"
+    if START not in page:
+        page += f"\n{START}{END}"
+    before, after = page.partition(START)[0], page.partition(END)[2]
+    PAGE.write_text(before + START + section + END + after)
+
+
+def missed_targets(results: list[Result]) -> list[str]:
+    missed = [f"the mean, {mode}" for mode in MODES if mean(results, mode) > LARGEST_MEAN]
+    for result in results:
+        if result.rows >= LARGE_TABLE_ROWS:
+            missed += [f"{result.table}, {m}" for m in MODES if result.ratio(m) > LARGEST_RATIO]
+    return missed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    corpus = os.environ.get("GYRE_CORPUS", ROOT / "fixtures" / "corpus")
+    parser.add_argument(
+        "--corpus", type=Path, default=corpus, help="default: $GYRE_CORPUS, else the fixtures"
+    )
+    parser.add_argument("--gyre", type=Path, default=ROOT / "dist" / "bin" / "gyre")
+    parser.add_argument("--scale", type=float, default=1, help="of TPC-H; only 1 updates the docs")
+    arguments = parser.parse_args()
+
+    CACHE.mkdir(parents=True, exist_ok=True)
+    tables = tpch_tables(arguments.scale) | corpus_tables(arguments.corpus)
+    results = [measure(arguments.gyre, name, source) for name, source in tables.items()]
+    section = report(results, arguments.scale)
+    print(section)
+    if arguments.scale == 1:
+        publish(section)
+    if missed := missed_targets(results):
+        sys.exit("Larger than the target: " + "; ".join(missed))
+
+
+if __name__ == "__main__":
+    main()
