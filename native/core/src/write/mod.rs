@@ -27,3 +27,8 @@ pub use options::{ColumnOptions, LayoutOptions, WriteOptions};
 pub use sink::{FileWriter, StreamWriter};
 pub use tally::LeafSummary;
 pub use writer::{WriteSummary, Writer};
+
+/// Runs the code in the manual as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/writing.md")]
+struct Manual;
