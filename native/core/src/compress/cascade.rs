@@ -67,6 +67,11 @@ impl<'a> Cascade<'a> {
         let Some(valid) = input.validity() else { return Ok(None) };
         let bits = Data::Bool(valid.clone());
         let column = Column::from_data(DType::required(Kind::Bool), bits, input.memory());
+        if self.policy.oldest_reader < 40 {
+            // Release 0.36 fails on a dictionary whose values have their validity in runs.
+            return Input::with(&column, |bits| self.encode_as(plain_id(bits.dtype()), bits))
+                .map(Some);
+        }
         self.compress_nested(&column).map(Some)
     }
 

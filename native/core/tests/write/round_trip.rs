@@ -86,6 +86,7 @@ fn every_encoder_round_trips_when_it_is_chosen() {
         // Some encodings hold only values like these.
         check(longs([7; 100]));
         check(longs(0..100));
+        check(numbers(&DType::required(Kind::Decimal { precision: 9, scale: 2 }), 0..100i64));
         check(column(
             &number(PType::I64),
             (0..100)
