@@ -31,7 +31,11 @@ demo: native $(GRADLE_PROGRAM) $(VENV)/installed ## Query Iceberg tables of Vort
 	$(GRADLE) -Pquick distJar peerJars
 	$(VENV)/bin/python benchmarks/demo.py
 
-test: lint test-rust test-java test-python ## Run all linters and all tests
+# Much of each half keeps only one core busy, so the two run side by side.
+test: $(VENV)/installed $(GRADLE_PROGRAM) ## Run all linters and all tests
+	cargo fetch --locked
+	$(MAKE) lint test-rust & rust=$$!; $(MAKE) test-java; java=$$?; wait $$rust && exit $$java
+	$(MAKE) test-python
 
 lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java compiles it
 	cargo fmt --all --check
@@ -43,14 +47,14 @@ lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java c
 PYTHON_SOURCES = $(wildcard benchmarks/*.py)
 
 test-rust: ## Test the core, the JNI layer and the command line
-	cargo test --locked --workspace
+	cargo test --locked --workspace --no-fail-fast
 
 test-java: native $(GRADLE_PROGRAM) ## Lint and test the Java modules on the release libraries
 	$(GRADLE) --continue check
 
 test-python: jars $(VENV)/installed ## Test the packages in PySpark and against the reference
 	$(GRADLE) :spark:s3aJars :iceberg-spark:icebergJars
-	cargo build --locked --workspace --bin gyre
+	cargo test --locked --workspace --no-run --quiet
 	GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest integration-tests
 
 format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code
