@@ -22,7 +22,7 @@ ifdef GYRE_CORPUS
 endif
 
 .NOTPARALLEL:
-.PHONY: help demo test lint test-rust test-java test-python format dist cli jars native clean
+.PHONY: help demo bench test lint test-rust test-java test-python format dist cli jars native clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -30,6 +30,15 @@ help: ## List the targets
 demo: native $(GRADLE_PROGRAM) $(VENV)/installed ## Query Iceberg tables of Vortex and of Parquet files in Spark
 	$(GRADLE) -Pquick distJar peerJars
 	$(VENV)/bin/python benchmarks/demo.py
+
+PARTS := iceberg changes files queries library sizes
+
+bench: native cli $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its peers. PARTS="iceberg sizes" picks parts
+	$(GRADLE) -Pquick distJar peerJars workerJars
+	set -e; for part in $(PARTS); do case $$part in \
+	  library | sizes) $(VENV)/bin/python benchmarks/$$part.py ;; \
+	  *) $(VENV)/bin/python benchmarks/in_spark.py $$part ;; \
+	esac; done
 
 # Much of each half keeps only one core busy, so the two run side by side.
 test: $(VENV)/installed $(GRADLE_PROGRAM) ## Run all linters and all tests

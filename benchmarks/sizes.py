@@ -20,11 +20,10 @@ import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.parquet as pq  # type: ignore[import-untyped]
 import tpch
 import vortex
+from report import publish
 
 ROOT = tpch.ROOT
 CACHE = ROOT / ".tools" / "benchmarks"
-PAGE = ROOT / "docs" / "benchmarks.md"
-START, END = "<!-- sizes -->\n", "<!-- /sizes -->\n"
 MODES = ("default", "compact")
 
 LARGEST_MEAN = 1.0
@@ -130,14 +129,6 @@ def report(results: list[Result], scale: float) -> str:
     return "\n".join(lines) + "\n"
 
 
-def publish(section: str) -> None:
-    page = PAGE.read_text() if PAGE.exists() else "# Benchmarks\n"
-    if START not in page:
-        page += f"\n{START}{END}"
-    before, after = page.partition(START)[0], page.partition(END)[2]
-    PAGE.write_text(before + START + section + END + after)
-
-
 def missed_targets(results: list[Result]) -> list[str]:
     missed = [f"the mean, {mode}" for mode in MODES if mean(results, mode) > LARGEST_MEAN]
     for result in results:
@@ -162,7 +153,7 @@ def main() -> None:
     section = report(results, arguments.scale)
     print(section)
     if arguments.scale == 1:
-        publish(section)
+        publish("sizes", section)
     if missed := missed_targets(results):
         sys.exit("Larger than the target: " + "; ".join(missed))
 

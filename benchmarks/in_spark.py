@@ -1,0 +1,156 @@
+"""Spark on Vortex beside Spark on Parquet: as Iceberg tables, and as plain files."""
+
+import argparse
+import zipfile
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import tpch
+from pyspark.sql import DataFrame
+from report import Row, publish, table
+from timing import Timing, race
+from warehouse import FORMATS, PEER_JARS, Warehouse, open_warehouse
+
+# Each query, and the least ratio that it should reach on Iceberg.
+LINEITEM_QUERIES = {
+    "Scan all columns": (tpch.SCAN, 2.2),
+    "Query 6": (tpch.QUERY_6, 3),
+    "Needle": (tpch.NEEDLE, 5),
+    "Point query": (tpch.POINT, 5),
+    "`LIKE '%…%'`": (tpch.LIKE, 2),
+}
+CHECKSUM = "SELECT count(*), bit_xor(xxhash64(*)) FROM {}"
+NEST = """
+    SELECT l_orderkey, struct(max(l_shipdate) AS shipped, max(l_shipmode) AS mode) AS last,
+      sort_array(collect_list(struct(l_partkey, l_quantity, l_returnflag))) AS items
+    FROM lineitem GROUP BY l_orderkey"""
+SCAN_NESTED = """
+    SELECT max(last.shipped), max(octet_length(last.mode)), max(array_max(items.l_partkey)),
+      max(array_max(items.l_quantity)), max(array_max(items.l_returnflag)) FROM nested"""
+MERGE = """
+    MERGE INTO lineitem USING (SELECT id * 100 AS key FROM range(60000)) ON l_orderkey = key
+    WHEN MATCHED THEN UPDATE SET l_comment = 'merged'"""
+COMPACT = """
+    CALL lake.system.rewrite_data_files(
+      table => '{}.lineitem', options => map('rewrite-all', 'true'))"""
+
+Answer = Callable[[str, str], object]
+Pair = tuple[Timing, Timing]
+
+
+def query(name: str, sql: str, answer: Answer, warmups: int = 4, runs: int = 7) -> Pair:
+    sides = {side: partial(answer, sql, side) for side in FORMATS}
+    timings = race(name, sides, warmups=warmups, runs=runs)
+    return timings["parquet"], timings["vortex"]
+
+
+def change(name: str, work: Callable[[str], object], check: Callable[[str], object]) -> Pair:
+    sides = {side: partial(work, side) for side in FORMATS}
+    timings = race(name, sides, warmups=1, runs=3, inspect=check)
+    return timings["parquet"], timings["vortex"]
+
+
+def size(work: str, parquet: int, vortex: int, target: float) -> Row:
+    return Row(work, f"{parquet / 1e6:.1f} MB", f"{vortex / 1e6:.1f} MB", parquet / vortex, target)
+
+
+def source(warehouse: Warehouse, name: str) -> DataFrame:
+    return warehouse.spark.read.parquet(str(tpch.generate(1) / f"{name}.parquet"))
+
+
+def iceberg(warehouse: Warehouse) -> Iterator[Row]:
+    rows = source(warehouse, "lineitem").cache()
+    check = partial(warehouse.answer, CHECKSUM.format("lineitem"))
+    written = change("write", partial(warehouse.load, "lineitem", rows), check)
+    warehouse.load("compact", rows, "vortex", **{"write.vortex.compact": "true"})
+    rows.unpersist()
+    for name, (sql, target) in LINEITEM_QUERIES.items():
+        yield Row.timed(name, *query(name, sql, warehouse.answer), target)
+    yield Row.timed("Write", *written, 2.5)
+    parquet = warehouse.size("lineitem", "parquet")
+    yield size("Size", parquet, warehouse.size("lineitem", "vortex"), 1)
+    yield size("Size, compact", parquet, warehouse.size("compact", "vortex"), 1.2)
+
+
+def changes(warehouse: Warehouse) -> Iterator[Row]:
+    for side in FORMATS:
+        properties = {"format-version": "3", "write.delete.mode": "merge-on-read"}
+        warehouse.load("lineitem", source(warehouse, "lineitem"), side, **properties)
+        warehouse.load("nested", warehouse.frame(NEST, side), side)
+        warehouse.answer("DELETE FROM lineitem WHERE l_partkey % 100 = 0", side)
+    yield Row.timed("Scan of nested columns", *query("nested", SCAN_NESTED, warehouse.answer), 1.3)
+    yield Row.timed("Scan, 1% deleted", *query("deleted", tpch.SCAN, warehouse.answer), 1.3)
+
+    current = "SELECT snapshot_id FROM lake.{}.lineitem.refs"
+    before = {side: warehouse.frame(current.format(side), side).collect()[0][0] for side in FORMATS}
+
+    def check_and_undo(side: str) -> object:
+        checksum = warehouse.answer(CHECKSUM.format("lineitem"), side)
+        undo = f"CALL lake.system.rollback_to_snapshot('{side}.lineitem', {before[side]})"
+        warehouse.answer(undo, side)
+        return checksum
+
+    def compact(side: str) -> object:
+        return warehouse.answer(COMPACT.format(side), side)
+
+    yield Row.timed(
+        "MERGE", *change("merge", partial(warehouse.answer, MERGE), check_and_undo), 1.3
+    )
+    yield Row.timed("Compaction", *change("compaction", compact, check_and_undo), 1.3)
+
+
+def files(warehouse: Warehouse) -> Iterator[Row]:
+    rows = source(warehouse, "lineitem").cache()
+
+    def write(side: str) -> None:
+        rows.write.format(side).mode("overwrite").save(str(warehouse.folder / side))
+
+    def answer(sql: str, side: str) -> object:
+        return warehouse.answer(sql.replace("lineitem", f"{side}_files"), side)
+
+    def check(side: str) -> object:
+        stored = warehouse.spark.read.format(side).load(str(warehouse.folder / side))
+        stored.createOrReplaceTempView(f"{side}_files")
+        return answer(CHECKSUM.format("lineitem"), side)
+
+    written = change("write", write, check)
+    rows.unpersist()
+    for name, (sql, _) in LINEITEM_QUERIES.items():
+        yield Row.timed(name, *query(name, sql, answer), 1)
+    yield Row.timed("Write", *written, 1)
+    stored = [(warehouse.folder / side).glob("part-*") for side in FORMATS]
+    parquet, vortex = (sum(file.stat().st_size for file in folder) for folder in stored)
+    yield size("Size", parquet, vortex, 1)
+
+
+def queries(warehouse: Warehouse) -> Iterator[Row]:
+    for name in tpch.TABLES:
+        for side in FORMATS:
+            warehouse.load(name, source(warehouse, name), side)
+    laps: list[Pair] = []
+    with zipfile.ZipFile(next(PEER_JARS.glob("spark-sql_*-tests.jar"))) as jar:
+        for number in range(1, 23):
+            name, sql = f"Query {number}", jar.read(f"tpch/q{number}.sql").decode()
+            laps.append(query(name, sql, warehouse.answer, warmups=1, runs=3))
+            yield Row.timed(name, *laps[-1], None)
+    parquet, vortex = (sum(lap[side].median for lap in laps) for side in (0, 1))
+    yield Row("All 22", f"{parquet * 1e3:,.0f}", f"{vortex * 1e3:,.0f}", parquet / vortex, 1.3)
+
+
+PARTS = {"iceberg": iceberg, "changes": changes, "files": files, "queries": queries}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=PARTS)
+    part = parser.parse_args().part
+    rows = []
+    with open_warehouse(memory="8g") as warehouse:
+        for row in PARTS[part](warehouse):
+            print(row, flush=True)
+            rows.append(row)
+    publish(part, table("Parquet", rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Writing results into docs/benchmarks.md, where each part of the benchmark has a section."""
+
+import os
+import platform
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from timing import Timing
+from tpch import ROOT
+
+PAGE = ROOT / "docs" / "benchmarks.md"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One piece of work, done by a peer and by Gyre."""
+
+    work: str
+    peer: str
+    gyre: str
+    ratio: float
+    target: float | None
+
+    @classmethod
+    def timed(cls, work: str, peer: Timing, gyre: Timing, target: float | None) -> "Row":
+        return cls(work, str(peer), str(gyre), peer.median / gyre.median, target)
+
+    def __str__(self) -> str:
+        target = "" if self.target is None else f"{self.target:g}x"
+        if self.target is not None and self.ratio < self.target:
+            target += ", missed"
+        return f"| {self.work} | {self.peer} | {self.gyre} | **{self.ratio:.2f}x** | {target} |"
+
+
+def table(peer: str, rows: list[Row]) -> str:
+    head = [f"| Work | {peer} | Gyre | Ratio | Target |", "|---|--:|--:|--:|--:|"]
+    return "\n".join([*head, *map(str, rows), "", f"Measured on {machine()}.", ""])
+
+
+def machine() -> str:
+    cpus = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpus.read_text()) if cpus.exists() else None
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
+
+
+def publish(name: str, section: str) -> None:
+    """Replaces what stands between `<!-- name -->` and `<!-- /name -->`."""
+    start, end = f"<!-- {name} -->\n", f"<!-- /{name} -->\n"
+    page = PAGE.read_text()
+    PAGE.write_text(page[: page.index(start)] + start + section + page[page.index(end) :])
