@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.test.ExamplePoint;
 import org.apache.spark.sql.test.ExamplePointUDT;
 import org.apache.spark.sql.types.DataTypes;
@@ -206,6 +207,11 @@ class SchemaTest extends SparkTest {
         IntStream.range(0, 20)
             .mapToObj(row -> RowFactory.create(IntStream.range(row, row + width).boxed().toArray()))
             .toList();
-    assertThat(roundTrip(spark.createDataFrame(rows, schema)).collectAsList()).isEqualTo(rows);
+    Dataset<Row> table = roundTrip(spark.createDataFrame(rows, schema));
+    assertThat(table.collectAsList()).isEqualTo(rows);
+
+    Dataset<Row> narrow = table.where("c0 = 3").select("c14999");
+    assertRows(narrow, "(15002)");
+    assertThat(nodes(narrow, BatchScanExec.class)).hasSize(1);
   }
 }

@@ -31,7 +31,8 @@ private object ScanRelationsThroughV2 extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = plan.transform {
     case logical: LogicalRelation if !logical.isStreaming =>
       logical.relation match {
-        case files: HadoopFsRelation if isVortex(files) && !needsV1(logical, files) =>
+        case files: HadoopFsRelation
+            if isVortex(files) && !needsV1(logical, files) && readsFewColumns(plan, logical) =>
           val name =
             logical.catalogTable.fold(VortexFileFormat.ShortName)(_.identifier.unquotedString)
           DataSourceV2Relation
@@ -39,6 +40,12 @@ private object ScanRelationsThroughV2 extends Rule[LogicalPlan] {
             .copy(output = logical.output)
         case _ => logical
       }
+  }
+
+  private def readsFewColumns(plan: LogicalPlan, logical: LogicalRelation) = {
+    lazy val used = AttributeSet(plan.output ++ plan.flatMap(_.references))
+    val max = VortexTable.MaxColumns
+    logical.output.length <= max || logical.output.count(used.contains) <= max
   }
 
   private def isVortex(files: HadoopFsRelation) = files.fileFormat.isInstanceOf[VortexFileFormat] &&

@@ -65,6 +65,12 @@ private[internal] sealed abstract class VortexTable(
   override def fallbackFileFormat: Class[_ <: FileFormat] = classOf[VortexFileFormat]
 }
 
+private[internal] object VortexTable {
+
+  /** Spark plans a V2 scan in time that grows with the square of the columns that it reads. */
+  val MaxColumns = 1000
+}
+
 /** The files at some paths. */
 private[internal] final case class PathTable(
     name: String,
@@ -74,6 +80,11 @@ private[internal] final case class PathTable(
     userSchema: Option[StructType]
 ) extends VortexTable(spark, options, paths, userSchema) {
   override def location: FileIndex = fileIndex
+
+  /** A wide table starts out in V1. The planning rules move narrow queries on it to V2. */
+  override def capabilities: util.Set[TableCapability] =
+    if (dataSchema.length > VortexTable.MaxColumns) util.Collections.emptySet()
+    else super.capabilities
 }
 
 /** The files of a relation that Spark resolved through V1, such as a catalog table. */
