@@ -20,9 +20,12 @@ pub(super) fn column(strings: &Strings, memory: &Memory, cascade: &Cascade) -> R
 }
 
 /// About what the lengths of `strings`, the offsets of their `codes` and the validity come to.
-pub(super) fn size(input: &Input, strings: &Strings, codes: usize) -> usize {
+pub(super) fn size(input: &Input, strings: &Strings, codes: usize, compact: bool) -> usize {
     let (len, typical) = (strings.len(), strings.bytes.len() / strings.len());
-    cost::integers(len, typical) + cost::rising(len + 1, codes) + input.validity_size()
+    // Pco stores the steps between offsets.
+    let offsets =
+        if compact { cost::integers(len, codes / len / 2) } else { cost::rising(len + 1, codes) };
+    cost::integers(len, typical) + offsets + input.validity_size()
 }
 
 pub(super) struct Lengths(pub(super) Array);

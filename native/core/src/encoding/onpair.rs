@@ -78,7 +78,9 @@ impl Encoding for OnPair {
         else {
             return Ok(None);
         };
-        let size = |codes| codes + lengths::size(input, strings, codes * 2 / 3) + 6 * NODE_BYTES;
+        let compact = cascade.policy().compact;
+        let size =
+            |codes| codes + lengths::size(input, strings, codes * 2 / 3, compact) + 6 * NODE_BYTES;
         // Training is slow, so it is not tried on what nothing has shrunk so far.
         let (bytes, to_beat) = (strings.bytes.len(), input.to_beat.get());
         if size(bytes / 8) >= to_beat

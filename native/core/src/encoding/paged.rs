@@ -49,8 +49,11 @@ struct Paged {
     validity: Option<Array>,
     index: Whole<Index>,
     /// Two pages, since a batch that straddles them is read once to test and again to select.
-    recent: Mutex<[Option<(usize, Arc<Column>)>; 2]>,
+    recent: Mutex<[Option<Page>; 2]>,
 }
+
+/// A page's number and its values.
+type Page = (usize, Arc<Column>);
 
 struct Index {
     /// The first value of each page, and the number of values.

@@ -119,7 +119,10 @@ fn text_is_compressed_by_its_length_and_variety() {
 fn compact_mode_adds_entropy_coding() {
     let skewed = integers(|_, rng| rng.random::<u64>().trailing_zeros().into());
     expect(&skewed, &default_edition(), "dict(bitpacked(", 3.3);
-    expect(&skewed, &Policy { compact: true, ..default_edition() }, "pco", 2.3);
+    let compact = Policy { compact: true, ..default_edition() };
+    expect(&skewed, &compact, "pco", 2.3);
+    let names = column(DType::required(Kind::Utf8), ROWS / 2, |_, rng| sentence(rng, 5));
+    expect(&names, &compact, "onpair(", 70.0);
 }
 
 #[test]
