@@ -32,6 +32,11 @@ pub(super) struct Dictionary {
     table_memory: Option<Reservation>,
 }
 
+#[inline]
+fn number_key(bits: impl Into<u64>) -> u64 {
+    bits.into()
+}
+
 impl Dictionary {
     /// An empty dictionary for values like those of `chunk`.
     pub(super) fn new(chunk: &Column) -> Self {
@@ -69,7 +74,7 @@ impl Dictionary {
         let fits = match chunk.data() {
             Data::Fixed(fixed) => with_lane!(fixed.width, |T| {
                 let values = fixed.values.typed::<T>();
-                self.assign(chunk, codes, room, |row| (values[row].into(), None))
+                self.assign(chunk, codes, room, |row| (number_key(values[row]), None))
             }),
             _ => {
                 let (strings, hasher) = (chunk.strings(), self.hasher.clone());
