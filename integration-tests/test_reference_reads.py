@@ -367,15 +367,20 @@ def test_filters_on_a_field_under_null_structs(
     )
 
 
-@pytest.mark.parametrize("compressible", [False, True])
-def test_blobs_are_no_larger_than_in_zstd_parquet(compressible: bool, tmp_path: Path) -> None:
+@pytest.mark.parametrize("content", ["noise", "words", "shared lines"])
+def test_blobs_are_no_larger_than_in_zstd_parquet(content: str, tmp_path: Path) -> None:
     rng = random.Random(2)
     words = [rng.randbytes(rng.randint(1, 5)).hex().encode() for _ in range(2000)]
     weights = [1 / rank for rank in range(1, len(words) + 1)]
 
+    lines = [rng.randbytes(rng.randint(10, 40)).hex().encode() for _ in range(500)]
+
     def blob() -> bytes:
-        text = b" ".join(rng.choices(words, weights, k=20_000))
-        return text[:90_000] if compressible else rng.randbytes(90_000)
+        if content == "words":
+            return b" ".join(rng.choices(words, weights, k=20_000))[:90_000]
+        if content == "shared lines":
+            return b"\n".join(rng.choices(lines, k=3000))[:90_000]
+        return rng.randbytes(90_000)
 
     blobs = [blob() for _ in range(60)]
     table = numbered(pa.array(blobs))

@@ -99,17 +99,28 @@ impl Encoding for Zstd {
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
         /// A point read decompresses a whole frame, but small frames find few matches.
         const FRAME_BYTES: usize = 1 << 20;
+        /// Values that repeat each other pay for that text again in each frame. They also
+        /// decompress fastest, so frames that shrink this many times may be that much longer.
+        const REPETITIVE: usize = 8;
         if input.strings().is_none() && input.ptype().is_none() {
             return Ok(None);
         }
         let (mut node, mut frames) = (ArrayNode::new(ID), Vec::new());
         let (mut records, mut values) = (Buffer::new(input.memory()), 0);
         let mut rows = (0..input.len()).filter(|&row| input.column().is_valid(row)).peekable();
+        let mut frame_bytes = FRAME_BYTES;
         while let Some(row) = rows.next() {
             push_record(input, row, usize::MAX, &mut records)?;
             values += 1;
-            if records.len() >= FRAME_BYTES || rows.peek().is_none() {
-                node = node.with_buffer(compress(records.bytes(), input.memory())?, 1);
+            let is_last = rows.peek().is_none();
+            if records.len() >= frame_bytes || is_last {
+                let frame = compress(records.bytes(), input.memory())?;
+                let may_grow = !is_last && frame_bytes == FRAME_BYTES && input.strings().is_some();
+                if may_grow && frame.len() * REPETITIVE < records.len() {
+                    frame_bytes *= REPETITIVE;
+                    continue;
+                }
+                node = node.with_buffer(frame, 1);
                 frames.push(Frame {
                     size: records.len() as u64,
                     values: std::mem::take(&mut values),
