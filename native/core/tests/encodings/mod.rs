@@ -50,6 +50,12 @@ fn policies(rng: &mut SmallRng) -> Vec<Policy> {
     policies
 }
 
+fn has_null_struct_with_required_field(column: &Column) -> bool {
+    let fields = column.dtype().fields().unwrap_or_default();
+    column.null_count() > 0 && fields.iter().any(|field| !field.dtype.is_nullable())
+        || column.data().children().iter().any(has_null_struct_with_required_field)
+}
+
 /// Columns of each type in the encodings that each policy gives them. Choices that come to the
 /// plain encoding are left out, bar a few.
 fn cases(
@@ -65,6 +71,11 @@ fn cases(
             let column = columns::column(&mut rng, &dtype, len);
             let plain = compress(&column, &plain);
             for policy in policies(&mut rng) {
+                if policy.oldest_reader == 36 && has_null_struct_with_required_field(&column) {
+                    let refusal = Compressor::new(&Encodings::default(), policy).compress(&column);
+                    assert!(refusal.unwrap_err().to_string().contains("release 0.36 cannot read"));
+                    continue;
+                }
                 let node = compress(&column, &policy);
                 if policy.chosen.is_empty() || node != plain {
                     check(&mut rng, &column, &policy, node);
