@@ -1,6 +1,7 @@
 package dev.gyre.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.gyre.Batch;
 import dev.gyre.DType;
@@ -89,7 +90,7 @@ public final class Worker {
 
   /** Returns the number of rows, or else each column's total, which shows that all is decoded. */
   private static Object scan(Path path, String filter, boolean totals) throws IOException {
-    ScanOptions.Builder options = ScanOptions.builder().filter(FILTERS.get(filter));
+    ScanOptions.Builder options = ScanOptions.builder().filter(requireNonNull(FILTERS.get(filter)));
     if (filter.equals("query6")) {
       options.columns("l_extendedprice", "l_discount");
     }
