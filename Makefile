@@ -14,6 +14,8 @@ else
   GRADLE_PROGRAM := $(CURDIR)/gradlew
 endif
 GRADLE := $(GRADLE_PROGRAM) --no-daemon --console=plain -PnativeDir=$(NATIVE)
+GRADLE_CHECK := $(GRADLE) --continue check
+PYTEST := GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest --durations=10 integration-tests
 
 # Tests run in several folders.
 ifdef GYRE_CORPUS
@@ -22,7 +24,7 @@ ifdef GYRE_CORPUS
 endif
 
 .NOTPARALLEL:
-.PHONY: help demo bench test lint test-rust test-java test-python format dist cli jars native clean
+.PHONY: help demo bench test lint test-rust test-java test-python test-jars format dist cli jars native clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -40,11 +42,13 @@ bench: native cli $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its
 	  *) $(VENV)/bin/python benchmarks/in_spark.py $$part ;; \
 	esac; done
 
-# Much of each half keeps only one core busy, so the two run side by side.
+# Much of this work keeps only one core busy, so it runs two commands at a time.
+side_by_side = $(1) & first=$$!; $(2); second=$$?; wait $$first && exit $$second
+
 test: $(VENV)/installed $(GRADLE_PROGRAM) ## Run all linters and all tests
 	cargo fetch --locked
-	$(MAKE) lint test-rust & rust=$$!; $(MAKE) test-java; java=$$?; wait $$rust && exit $$java
-	$(MAKE) test-python
+	+$(call side_by_side,$(MAKE) lint test-rust,$(MAKE) test-jars)
+	$(call side_by_side,$(PYTEST),$(GRADLE_CHECK))
 
 lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java compiles it
 	cargo fmt --all --check
@@ -59,12 +63,14 @@ test-rust: ## Test the core, the JNI layer and the command line
 	cargo test --locked --workspace --no-fail-fast
 
 test-java: native $(GRADLE_PROGRAM) ## Lint and test the Java modules on the release libraries
-	$(GRADLE) --continue check
+	$(GRADLE_CHECK)
 
-test-python: jars $(VENV)/installed ## Test the packages in PySpark and against the reference
-	$(GRADLE) :spark:s3aJars :iceberg-spark:icebergJars
+test-python: test-jars $(VENV)/installed ## Test the packages in PySpark and against the reference
 	cargo test --locked --workspace --no-run --quiet
-	GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest integration-tests
+	$(PYTEST)
+
+test-jars: jars
+	$(GRADLE) :spark:s3aJars :iceberg-spark:icebergJars
 
 format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code
 	cargo fmt --all
