@@ -77,6 +77,14 @@ impl Folder {
         command.args(words(line)).current_dir(self.0.path()).output().unwrap()
     }
 
+    /// As [`Self::run`], with at most 20 s of processor time and this much address space.
+    pub fn run_capped(&self, line: &str, mebibytes: usize) -> Output {
+        let script = format!("ulimit -t 20 && ulimit -v {} && exec \"$@\"", mebibytes << 10);
+        let mut command = Command::new("sh");
+        command.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_gyre")]).args(words(line));
+        command.current_dir(self.0.path()).output().unwrap()
+    }
+
     /// What a command that must succeed prints, and its notes.
     #[track_caller]
     pub fn noted(&self, line: &str) -> (String, String) {

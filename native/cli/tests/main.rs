@@ -6,5 +6,6 @@ mod common;
 
 mod convert;
 mod csv;
+mod damage;
 mod folder;
 mod look;

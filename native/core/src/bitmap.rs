@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::error::{Result, error};
+
 /// A growable sequence of bits. The bits of the last word beyond the length are zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bitmap {
@@ -93,10 +95,46 @@ impl Bitmap {
         })
     }
 
+    /// Appends `map` of the position of each set bit, in order.
+    #[inline]
+    pub(crate) fn list_ones(&self, out: &mut Vec<usize>, map: impl Fn(usize) -> usize) {
+        /// Writing a fixed count, for the next word to overwrite, spares sparse words a branch.
+        const GROUP: usize = 4;
+        let (start, count) = (out.len(), self.count_ones());
+        if count < self.words.len() / 4 {
+            return self.ones().for_each(|position| out.push(map(position)));
+        }
+        out.resize(start + count + GROUP, 0);
+        let mut end = start;
+        for (index, &word) in self.words.iter().enumerate() {
+            let (mut rest, mut at) = (word, end);
+            end += word.count_ones() as usize;
+            loop {
+                for slot in &mut out[at..at + GROUP] {
+                    *slot = 64 * index + rest.trailing_zeros() as usize;
+                    rest &= rest.wrapping_sub(1);
+                }
+                at += GROUP;
+                if rest == 0 {
+                    break;
+                }
+            }
+        }
+        out.truncate(end);
+        out[start..].iter_mut().for_each(|position| *position = map(*position));
+    }
+
     /// Removes all bits and keeps the storage.
     pub fn clear(&mut self) {
         self.words.clear();
         self.len = 0;
+    }
+
+    /// Gets the storage for `len` bits in all, if the system has it.
+    pub(crate) fn allocate_for(&mut self, len: usize) -> Result<()> {
+        let more = len.div_ceil(64).saturating_sub(self.words.len());
+        let refused = |_| error!(OverBudget, "the system refused to allocate {} bytes", len / 8);
+        self.words.try_reserve_exact(more).map_err(refused)
     }
 
     /// Appends one bit.
@@ -107,7 +145,7 @@ impl Bitmap {
 
     /// Appends the low `count` bits of `word`, from 1 to 64 of them.
     #[inline]
-    pub fn push_word(&mut self, word: u64, count: usize) {
+    pub(crate) fn push_word(&mut self, word: u64, count: usize) {
         debug_assert!((1..=64).contains(&count));
         let word = word & low_bits(count);
         let used = self.len % 64;
@@ -160,6 +198,10 @@ impl Bitmap {
     /// Clears bit `start + i` wherever bit `i` of `mask` is clear.
     pub fn and_at(&mut self, start: usize, mask: &Self) {
         assert!(start + mask.len <= self.len);
+        if start.is_multiple_of(64) && start + mask.len == self.len {
+            let words = self.words[start / 64..].iter_mut().zip(&mask.words);
+            return words.for_each(|(word, mask)| *word &= mask);
+        }
         for (index, &word) in mask.words.iter().enumerate() {
             let cleared = u128::from(!word & low_bits(mask.len - index * 64)) << (start % 64);
             let target = start / 64 + index;
@@ -178,8 +220,11 @@ impl Bitmap {
 
     /// Appends `count` bits, asking for the word that starts at each multiple of 64.
     #[inline]
-    fn extend_words(&mut self, count: usize, mut word: impl FnMut(usize) -> u64) {
-        for start in (0..count).step_by(64) {
+    pub(crate) fn extend_words(&mut self, count: usize, mut word: impl FnMut(usize) -> u64) {
+        let whole = if self.len.is_multiple_of(64) { count / 64 } else { 0 };
+        self.words.extend((0..whole).map(|index| word(64 * index)));
+        self.len += 64 * whole;
+        for start in (64 * whole..count).step_by(64) {
             self.push_word(word(start), (count - start).min(64));
         }
     }
@@ -220,6 +265,9 @@ mod tests {
             bitmap.and_at(head, &packed);
 
             assert_eq!(bitmap, model.iter().copied().collect());
+            let mut listed = vec![7];
+            bitmap.list_ones(&mut listed, |at| at + 1);
+            assert!(listed.into_iter().eq([7].into_iter().chain(bitmap.ones().map(|at| at + 1))));
             assert!(bitmap.ones().eq((0..model.len()).filter(|&at| model[at])));
         }
     }

@@ -128,6 +128,16 @@ impl Buffer {
         self.limit = limit.min(COLUMN_LEN);
     }
 
+    pub(crate) fn check_limit(len: usize, limit: usize) -> Result<()> {
+        let limit = limit.min(COLUMN_LEN);
+        ensure!(
+            len <= limit,
+            OverBudget,
+            "{len} decoded bytes are above the buffer limit of {limit}"
+        );
+        Ok(())
+    }
+
     #[inline]
     fn make_room(&mut self, len: usize) -> Result<()> {
         if self.view.is_none() && len <= size_of_val(&*self.block).min(self.limit) {
@@ -139,11 +149,7 @@ impl Buffer {
     #[cold]
     fn move_to_own_block(&mut self, len: usize) -> Result<()> {
         let limit = self.limit;
-        ensure!(
-            len <= limit,
-            OverBudget,
-            "{len} decoded bytes are above the buffer limit of {limit}"
-        );
+        Self::check_limit(len, limit)?;
         let capacity = size_of_val(&*self.block);
         if len > capacity {
             let mut block = self.memory.allocate(len.max((capacity + capacity / 2).min(limit)))?;

@@ -55,7 +55,7 @@ impl Error {
 
     /// Changes who is blamed: a value that is corrupt in a file is a bad argument from a caller.
     #[must_use]
-    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
         self
     }

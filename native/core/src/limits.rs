@@ -1,4 +1,4 @@
-//! Every bound on untrusted input. Each sits well above real use.
+//! Every bound on untrusted input. Each sits well above real use. `docs/reliability.md` lists them.
 
 use crate::error::{Result, ensure};
 
@@ -21,7 +21,7 @@ impl Limit {
 /// The reference's FlatBuffers verifier stops at the same depth.
 pub(crate) const DTYPE_DEPTH: Limit = Limit { name: "dtype nesting depth", max: 32 };
 
-/// Tables can be shared, so a few bytes could otherwise describe an enormous tree.
+/// A scan makes several columns for each, which are outside the budgets.
 pub(crate) const DTYPE_NODES: Limit = Limit { name: "number of fields", max: 1_000_000 };
 
 /// Recursion must fit the stack of a JVM thread.
@@ -38,6 +38,25 @@ pub(crate) const FILTER_DEPTH: Limit = Limit { name: "filter nesting depth", max
 
 /// The dtype, layouts, statistics, segment table and user metadata are all held in memory.
 pub(crate) const FOOTER_BYTES: Limit = Limit { name: "footer size in bytes", max: 1 << 30 };
+
+/// Real ids are a few words. One string can be shared, and is copied for each use.
+pub(crate) const ID_BYTES: Limit = Limit { name: "length of an id", max: 1024 };
+
+/// An array's metadata, or a scalar that is not one string. Parsed, it can be 60 times as large.
+pub(crate) const MESSAGE_BYTES: Limit =
+    Limit { name: "size of a scalar or of an array's metadata", max: 4 << 20 };
+
+/// Parsed scalars are outside the budgets, so the size of the file must bound them.
+pub(crate) const COMPRESSED_SCALAR_BYTES: Limit =
+    Limit { name: "size of a compressed scalar", max: 4 << 10 };
+
+/// A zone map with more zones, or with longer metadata, is not used. The data reads without it.
+pub(crate) const ZONES: usize = 1 << 22;
+pub(crate) const ZONE_METADATA_BYTES: usize = 4 << 10;
+
+/// A few bytes can declare a list of billions. Decoders are given no more values than this at once,
+/// which bounds the scratch space that they keep outside the budgets.
+pub(crate) const VALUES_AT_ONCE: usize = 1 << 24;
 
 /// Row positions travel to Java as signed 64-bit numbers, and sums of two must not overflow.
 pub(crate) const ROWS: Limit = Limit { name: "number of rows", max: 1 << 62 };

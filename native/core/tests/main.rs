@@ -3,5 +3,7 @@
 mod common;
 mod corpus;
 mod encodings;
+mod golden;
 mod scan;
+mod tables;
 mod write;

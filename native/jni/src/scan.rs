@@ -1,8 +1,5 @@
 //! Scans and takes, one crossing for each batch.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-
 use gyre::{File, Filter, FloatRules, RowSet, Scan, ScanOptions, Selection, Step};
 use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray};
 
@@ -27,7 +24,8 @@ pub struct ScanState {
 }
 
 impl ScanState {
-    fn insert(scan: Scan, positions: bool, cancel: Option<Arc<AtomicBool>>) -> i64 {
+    fn insert(mut scan: Scan, positions: bool) -> i64 {
+        let cancel = Some(scan.cancel_flag());
         let (exporter, positions) = (Exporter::default(), positions.then(Vec::new));
         let state = Self { scan, wanted: Vec::new(), arrow: None, exporter, positions };
         handles::insert_cancellable(Exclusive::new(state), cancel)
@@ -53,7 +51,6 @@ impl ScanState {
 /// Reads what `ScanOptions.encode` says, and whether it asks for positions.
 fn read_options(request: &mut Request) -> Result<(ScanOptions, bool)> {
     let mut options = ScanOptions::default();
-    options.cancel = Some(Arc::default());
     options.projection = request.projection()?;
     options.filter = Some(request.filter()?).filter(|filter| *filter != Filter::And(Vec::new()));
     options.float_rules = request.one_of(&[FloatRules::Sql, FloatRules::TotalOrder])?;
@@ -79,7 +76,7 @@ entry_points!(
         let file = handles::get::<File>(file)?;
         let (options, positions) =
             read_options(&mut Request::new(&env.convert_byte_array(options)?))?;
-        Ok(ScanState::insert(file.scan(&options)?, positions, options.cancel))
+        Ok(ScanState::insert(file.scan(&options)?, positions))
     }
 
     fn beginTake(
@@ -95,11 +92,7 @@ entry_points!(
         if let Some(row) = positions.iter().find(|row| row.is_negative()) {
             return Err(Failure::argument(format!("{}: no row {row}", file.name())));
         }
-        Ok(ScanState::insert(
-            file.take(bytemuck::cast_slice(&positions), &projection)?,
-            false,
-            None,
-        ))
+        Ok(ScanState::insert(file.take(bytemuck::cast_slice(&positions), &projection)?, false))
     }
 
     fn scanSchema(env: Env, scan: i64) -> JByteArray<'local> {

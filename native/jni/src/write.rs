@@ -1,7 +1,8 @@
 //! Writers. Java sends batches and drains the finished bytes.
 
+use gyre::column::{Data, Struct};
 use gyre::write::{ColumnOptions, LayoutOptions, WriteOptions, Writer};
-use gyre::{Column, DType, Editions, Memory};
+use gyre::{Column, DType, Editions, Kind, Memory};
 use jni::objects::{JByteArray, JIntArray, JObjectArray};
 
 use crate::guard::{Result, entry_points};
@@ -45,18 +46,44 @@ fn read_options(request: &mut Request) -> Result<(DType, WriteOptions)> {
     Ok((dtype, options))
 }
 
+/// An empty batch for rows of `dtype`. In `built`, the type of Java's builders, a variant column
+/// that comes shredded is the struct of its three parts.
+fn empty_batch(dtype: &DType, built: &DType) -> Column {
+    let memory = Memory::unlimited();
+    let (Some(fields), Some(built)) = (dtype.fields(), built.fields()) else {
+        return Column::new(dtype, &memory);
+    };
+    let columns = fields.iter().zip(built).map(|(field, built)| {
+        let column = Column::new(&built.dtype, &memory);
+        match field.dtype.kind() {
+            Kind::Variant => Column::from_data(field.dtype.clone(), column.into_parts().0, &memory),
+            _ => column,
+        }
+    });
+    Column::from_data(dtype.clone(), Data::Struct(Struct::whole(columns.collect())), &memory)
+}
+
 entry_points!(
     fn beginWrite(env: Env, options: JByteArray<'local>) -> i64 {
-        let (dtype, options) = read_options(&mut Request::new(&env.convert_byte_array(options)?))?;
+        let message = env.convert_byte_array(options)?;
+        let mut request = Request::new(&message);
+        let (dtype, options) = read_options(&mut request)?;
         let writer = Writer::new(&dtype, &options)?;
-        let batch = Column::new(&dtype, &Memory::unlimited());
+        let batch =
+            empty_batch(&dtype, request.optional(Request::dtype)?.as_ref().unwrap_or(&dtype));
         Ok(handles::insert(Exclusive::new(WriterState { writer, batch })))
     }
 
     fn write(env: Env, writer: i64, arrays: JObjectArray<'local>, header: JIntArray<'local>) -> () {
         WriterState::with(writer, |WriterState { writer, batch }| {
             import(env, batch, &arrays, &header)?;
-            Ok(writer.write(batch)?)
+            writer.write(batch)?;
+            // Hundreds of open writers could otherwise spend the process's budget on idle buffers.
+            if Memory::process_used() > Memory::process_limit() / 2 {
+                *batch = batch.empty_like();
+                batch.memory().trim();
+            }
+            Ok(())
         })
     }
 

@@ -3,15 +3,11 @@
 use std::iter::repeat_n;
 use std::ops::Range;
 
-use super::{Column, Data, Offsets};
+use super::{Column, Data};
 use crate::bitmap::Bitmap;
 use crate::dtype::Kind;
 use crate::error::{Error, Result, error};
 use crate::scalar::{Scalar, sign_extend};
-
-fn lengths(offsets: &Offsets, rows: Range<usize>) -> impl ExactSizeIterator<Item = usize> {
-    offsets.as_slice()[rows.start..=rows.end].windows(2).map(|ends| (ends[1] - ends[0]) as usize)
-}
 
 pub(super) fn mismatch(source: &Column) -> Error {
     match source.data {
@@ -51,7 +47,7 @@ impl Column {
             }
             (Data::Strings(strings), Data::Strings(from)) => {
                 strings.bytes.extend(&from.bytes.bytes()[from.offsets.span(rows.clone())])?;
-                strings.offsets.extend_lengths(lengths(&from.offsets, rows))?;
+                strings.offsets.extend_ends(&from.offsets.as_slice()[rows.start..=rows.end])?;
             }
             (Data::Struct(structure), Data::Struct(from)) => {
                 structure
@@ -61,7 +57,7 @@ impl Column {
             }
             (Data::List(list), Data::List(from)) => {
                 list.elements.append(&from.elements, from.offsets.span(rows.clone()))?;
-                list.offsets.extend_lengths(lengths(&from.offsets, rows))?;
+                list.offsets.extend_ends(&from.offsets.as_slice()[rows.start..=rows.end])?;
             }
             (Data::FixedList(list), Data::FixedList(from)) if list.size == from.size => {
                 list.elements.append(&from.elements, scaled(from.size))?;
@@ -81,7 +77,8 @@ impl Column {
     pub fn append_nulls(&mut self, count: usize) -> Result<()> {
         let start = self.len();
         self.append_blanks(count)?;
-        self.mask(start, &Bitmap::filled(count, false));
+        self.validity.extend_constant(start.saturating_sub(self.validity.len()), true);
+        self.validity.extend_constant(count, false);
         Ok(())
     }
 
@@ -172,10 +169,18 @@ impl Column {
     }
 
     fn append_cycle(&mut self, values: &[Scalar], times: usize) -> Result<()> {
-        self.ensure_room(values.len().saturating_mul(times))?;
-        let mut once = self.empty_like();
-        values.iter().try_for_each(|value| once.append_scalar(value, 1))?;
-        (0..times).try_for_each(|_| self.append(&once, 0..values.len()))
+        /// A short cycle is repeated to about this many values before it is copied.
+        const STRETCH: usize = 256;
+        let total = values.len().saturating_mul(times);
+        if total == 0 {
+            return Ok(());
+        }
+        self.ensure_room(total)?;
+        let (mut stretch, len) =
+            (self.empty_like(), STRETCH.next_multiple_of(values.len()).min(total));
+        stretch.limit_buffers(self.buffer_limit);
+        values.iter().cycle().take(len).try_for_each(|value| stretch.append_scalar(value, 1))?;
+        (0..total).step_by(len).try_for_each(|done| self.append(&stretch, 0..len.min(total - done)))
     }
 
     /// The value at `row`. It allocates, so it is no way to read many rows.

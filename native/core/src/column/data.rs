@@ -156,28 +156,50 @@ impl Offsets {
         &mut self,
         lengths: impl ExactSizeIterator<Item = usize>,
     ) -> Result<usize> {
-        if self.0.is_empty() {
-            self.0.extend(&[0u32])?;
-        }
         let start = self.end();
         let mut end = start;
-        for (offset, len) in self.0.grow::<u32>(lengths.len())?.iter_mut().zip(lengths) {
+        for (offset, len) in self.grow(lengths.len(), start)?.iter_mut().zip(lengths) {
             end = end.saturating_add(len);
             *offset = end as u32;
         }
-        ensure!(
-            end <= COLUMN_LEN,
-            OverBudget,
-            "{end} bytes or elements are above the limit of {COLUMN_LEN}"
-        );
-        Ok(end - start)
+        check_end(end).map(|()| end - start)
+    }
+
+    /// Appends the runs between consecutive `ends`, and returns the sum of their lengths.
+    pub fn extend_ends(&mut self, ends: &[u32]) -> Result<usize> {
+        let [first, rest @ ..] = ends else { return Ok(0) };
+        let in_order = ends.iter().zip(rest).fold(true, |all, (start, end)| all & (start <= end));
+        ensure!(in_order, InvalidArgument, "offsets go backwards");
+        let (start, total) = (self.end(), (ends[rest.len()] - first) as usize);
+        let shift = (start as u32).wrapping_sub(*first);
+        let offsets = self.grow(rest.len(), start + total)?.iter_mut();
+        offsets.zip(rest).for_each(|(offset, end)| *offset = end.wrapping_add(shift));
+        Ok(total)
+    }
+
+    /// Adds `count` offsets for the caller to fill, none of them above `most`.
+    pub(crate) fn grow(&mut self, count: usize, most: usize) -> Result<&mut [u32]> {
+        check_end(most)?;
+        if self.0.is_empty() {
+            self.0.extend(&[0u32])?;
+        }
+        self.0.grow(count)
     }
 
     /// The buffer of `u32` offsets.
-    pub fn into_buffer(mut self) -> Result<Buffer> {
+    pub(crate) fn into_buffer(mut self) -> Result<Buffer> {
         self.extend_lengths(std::iter::empty())?;
         Ok(self.0)
     }
+}
+
+fn check_end(end: usize) -> Result<()> {
+    ensure!(
+        end <= COLUMN_LEN,
+        OverBudget,
+        "{end} bytes or elements are above the limit of {COLUMN_LEN}"
+    );
+    Ok(())
 }
 
 impl Strings {

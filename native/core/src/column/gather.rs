@@ -105,7 +105,7 @@ impl Column {
 
     /// Appends `values[code]` for each of the integer `codes`, and a null for each null code.
     /// `values` must have passed [`Self::check`], since a column that keeps dictionaries shares it.
-    pub fn append_coded(&mut self, values: &Arc<Self>, codes: &mut Self) -> Result<()> {
+    pub(crate) fn append_coded(&mut self, values: &Arc<Self>, codes: &mut Self) -> Result<()> {
         let start = self.len();
         if codes.null_count() == codes.len() {
             return self.append_nulls(codes.len());
@@ -121,7 +121,7 @@ impl Column {
 
     /// Readies integer codes for use as unsigned positions among `len` values: those under a null
     /// become zero, and any other that is out of range is an error.
-    pub fn prepare_codes(&mut self, len: usize) -> Result<()> {
+    pub(crate) fn prepare_codes(&mut self, len: usize) -> Result<()> {
         if let Some(valid) = self.validity() {
             let mut nulls = valid.into_owned();
             nulls.invert();
@@ -172,20 +172,30 @@ impl Column {
 
 fn gather_lanes<T: Pod, I: Index>(out: &mut Buffer, source: &Buffer, rows: &[I]) -> Result<()> {
     let source = source.typed::<T>();
-    out.grow::<T>(rows.len())?.iter_mut().zip(rows).for_each(|(out, row)| *out = source[row.row()]);
+    let Some(last) = source.len().checked_sub(1) else { return Ok(()) };
+    // The rows were checked. Clamping them again only spares each a branch.
+    let slots = out.grow::<T>(rows.len())?.iter_mut().zip(rows);
+    slots.for_each(|(slot, row)| *slot = source[row.row().min(last)]);
     Ok(())
 }
 
 fn gather_strings<I: Index>(out: &mut Strings, source: &Strings, rows: &[I]) -> Result<()> {
+    if source.len() <= 256 && rows.len() >= 4 * source.len() {
+        let lengths = source.iter().map(<[u8]>::len);
+        match (lengths.clone().min(), lengths.max()) {
+            (Some(1), Some(1)) => return gather_short::<1, I>(out, source, rows),
+            (_, Some(..=8)) => return gather_short::<8, I>(out, source, rows),
+            (_, Some(..=16)) => return gather_short::<16, I>(out, source, rows),
+            (_, Some(..=32)) => return gather_short::<32, I>(out, source, rows),
+            _ => {}
+        }
+    }
     /// Copying a fixed length and overwriting the excess beats a call to `memcpy` for short strings.
     const STRIDE: usize = 32;
     let (offsets, bytes) = (source.offsets.as_slice(), source.bytes.bytes());
     let spans = rows.iter().map(|row| offsets[row.row()] as usize..offsets[row.row() + 1] as usize);
     let total = out.offsets.extend_lengths(spans.clone().map(|span| span.len()))?;
     let target = out.bytes.grow::<u8>(total)?;
-    // A small dictionary is mostly too near its own end for the fixed copy, unless it is padded.
-    let padded = (bytes.len() <= rows.len()).then(|| [bytes, &[0; STRIDE]].concat());
-    let bytes = padded.as_deref().unwrap_or(bytes);
     let mut end = 0;
     for span in spans {
         let len = span.len();
@@ -194,6 +204,34 @@ fn gather_strings<I: Index>(out: &mut Strings, source: &Strings, rows: &[I]) -> 
             _ => target[end..end + len].copy_from_slice(&bytes[span]),
         }
         end += len;
+    }
+    Ok(())
+}
+
+/// Gathers from up to 256 strings of at most `N` bytes, in one pass. If `N` is 1, none is empty.
+fn gather_short<const N: usize, I: Index>(
+    out: &mut Strings,
+    source: &Strings,
+    rows: &[I],
+) -> Result<()> {
+    /// Room is made for the worst case, so few rows at a time keep the excess small.
+    const ROWS: usize = 256;
+    let (mut padded, mut lengths) = ([[0; N]; 256], [0u8; 256]);
+    for ((padded, len), string) in padded.iter_mut().zip(&mut lengths).zip(source.iter()) {
+        padded[..string.len()].copy_from_slice(string);
+        *len = string.len() as u8;
+    }
+    for rows in rows.chunks(ROWS) {
+        let start = out.bytes.len();
+        let ends = out.offsets.grow(rows.len(), start + N * rows.len())?;
+        let (target, mut end) = (out.bytes.grow::<u8>(N * rows.len())?, 0);
+        for (offset, row) in ends.iter_mut().zip(rows) {
+            let code = usize::from(row.row() as u8);
+            target[end..end + N].copy_from_slice(&padded[code]);
+            end += if N == 1 { 1 } else { usize::from(lengths[code]) };
+            *offset = (start + end) as u32;
+        }
+        out.bytes.truncate(start + end);
     }
     Ok(())
 }

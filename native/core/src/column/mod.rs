@@ -14,9 +14,12 @@ pub use gather::Index;
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::dtype::{DType, Field, FieldRef, Kind, Projection};
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::limits::COLUMN_LEN;
-use crate::memory::Memory;
+use crate::memory::{Memory, Reservation};
+
+/// The bitmaps of a column with no more rows than this are too small to count against a budget.
+const UNCOUNTED_ROWS: usize = 1 << 17;
 
 /// A run of decoded values of one type. Decoders append to it, and clearing it keeps its storage.
 ///
@@ -31,6 +34,8 @@ pub struct Column {
     keeps_dictionaries: bool,
     accepts_opaque: bool,
     buffer_limit: usize,
+    /// The rows that [`Self::ensure_room`] has allowed, and what their bitmaps take.
+    room: (usize, Option<Reservation>),
     memory: Memory,
 }
 
@@ -75,6 +80,7 @@ impl Column {
             keeps_dictionaries: false,
             accepts_opaque: false,
             buffer_limit: COLUMN_LEN,
+            room: (UNCOUNTED_ROWS, None),
             memory: memory.clone(),
         }
     }
@@ -171,10 +177,7 @@ impl Column {
     pub fn data_mut(&mut self) -> Result<&mut Data> {
         match self.data {
             Data::Dictionary(_) => self.expand_dictionary()?,
-            // The scan answers this by ending its batch where the opaque array does.
-            Data::Opaque(_) => {
-                return Err(error!(OverBudget, "an opaque array cannot be extended"));
-            }
+            Data::Opaque(_) => return Err(opaque_is_full()),
             _ => {}
         }
         Ok(&mut self.data)
@@ -325,9 +328,38 @@ impl Column {
 
     /// Checks that `count` more rows fit. Call it before a count from a file sizes anything but a
     /// [`Buffer`], which checks for itself.
-    pub fn ensure_room(&self, count: usize) -> Result<()> {
-        let fits = self.len().saturating_add(count) <= COLUMN_LEN;
-        ensure!(fits, OverBudget, "{count} more values are above the column limit of {COLUMN_LEN}");
+    #[inline]
+    pub fn ensure_room(&mut self, count: usize) -> Result<()> {
+        let len = self.len().saturating_add(count);
+        if len <= self.room.0 { Ok(()) } else { self.make_room(len) }
+    }
+
+    #[cold]
+    fn make_room(&mut self, len: usize) -> Result<()> {
+        ensure!(
+            len <= COLUMN_LEN,
+            OverBudget,
+            "{len} values are above the column limit of {COLUMN_LEN}"
+        );
+        let bits_per_row = match &self.data {
+            Data::Opaque(_) => return Err(opaque_is_full()),
+            _ if len <= UNCOUNTED_ROWS => {
+                self.room = (UNCOUNTED_ROWS, None);
+                return Ok(());
+            }
+            Data::Fixed(fixed) => 8 * fixed.width,
+            Data::Strings(_) | Data::Dictionary(_) | Data::List(_) => 32,
+            _ => 1,
+        };
+        Buffer::check_limit(len * bits_per_row / 8, self.buffer_limit)?;
+
+        // Bitmaps grow as vectors do, which no budget sees and which aborts if the system refuses.
+        let rows = len.next_power_of_two().min(COLUMN_LEN);
+        let values = if let Data::Bool(bits) = &mut self.data { Some(bits) } else { None };
+        let mut bitmaps = [values, self.dtype.is_nullable().then_some(&mut self.validity)];
+        let counted = self.memory.reserve(bitmaps.iter().flatten().count() * rows / 8)?;
+        bitmaps.iter_mut().flatten().try_for_each(|bitmap| bitmap.allocate_for(rows))?;
+        self.room = (rows, Some(counted));
         Ok(())
     }
 
@@ -340,9 +372,15 @@ impl Column {
         rows: Vec<usize>,
     ) {
         let replaced = self.empty_like();
+        self.room = (0, None);
         self.validity.clear();
         self.data = Data::Opaque(Box::new(Opaque { node, unknown_encoding, len, rows, replaced }));
     }
+}
+
+/// The scan answers this by ending its batch where the opaque array does.
+fn opaque_is_full() -> Error {
+    error!(OverBudget, "an opaque array cannot be extended")
 }
 
 /// Defines the two accessors for one form of [`Data`]. A column's dtype fixes its form, so asking

@@ -13,6 +13,7 @@ use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::kernel::{BLOCK, convert};
+use crate::limits::VALUES_AT_ONCE;
 use crate::memory::Memory;
 
 /// The most rows that are decoded at once only to be tested. They should stay in the cache.
@@ -250,7 +251,8 @@ impl Array {
         out.ensure_room(count)?;
         match rows {
             Rows::Picked(rows) if count < span.len() => self.decoder.select(self, rows, out)?,
-            _ => self.decoder.decode(span, out)?,
+            _ if count <= VALUES_AT_ONCE => self.decoder.decode(span, out)?,
+            _ => pieces(span, VALUES_AT_ONCE).try_for_each(|piece| self.decode(piece, out))?,
         }
         let decoded = out.len() - start;
         ensure!(decoded == count, Corrupt, "{decoded} values were decoded for {count} rows");

@@ -201,6 +201,7 @@ impl Decoder for Packed {
 }
 
 /// Appends `rows`, which count from `offset` in the first of the blocks that `block` gives.
+#[inline(never)] // Its blocks would be on the stack at every level of nested patches.
 pub(super) fn unpack<'a>(
     block: &dyn Fn(usize) -> &'a [u8],
     offset: usize,

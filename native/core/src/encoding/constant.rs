@@ -2,8 +2,6 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use prost::Message;
-
 use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
@@ -86,7 +84,7 @@ pub(super) struct Repeated(pub(super) Scalar);
 impl Repeated {
     pub(super) fn parse(node: &Node) -> Result<Self> {
         let [bytes] = node.buffers()?;
-        node.scalar(&ProtoScalar::decode(bytes)?).map(Self)
+        node.scalar(&ProtoScalar::parse(&bytes)?).map(Self)
     }
 
     fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {

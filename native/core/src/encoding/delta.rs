@@ -8,6 +8,7 @@ use super::array::pieces;
 use super::build::NODE_BYTES;
 use super::node::block_offset;
 use super::{Array, Decoder, Encoding, Node, Rows, build, shortlist};
+use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::DType;
@@ -127,24 +128,35 @@ impl Sums {
             Unsupported,
             "old releases ordered the nulls among deltas in two ways that cannot be told apart"
         );
-        let bases = bases.fixed().values.typed::<T>().chunks(T::LANES);
-        let (out, mut values) = (&mut out.fixed_mut()?.values, [T::zeroed(); BLOCK]);
-        for ((deltas, bases), piece) in
-            deltas.lanes_from::<T>(0)?.chunks_mut(BLOCK).zip(bases).zip(pieces(rows, BLOCK))
-        {
-            if let Some(deltas) = deltas.as_mut_array() {
-                pack::undelta(deltas, bases, &mut values);
-            } else {
-                let mut sum = bases[0];
-                for (value, &delta) in values.iter_mut().zip(&*deltas) {
-                    sum = sum.wrapping_add(delta);
-                    *value = sum;
-                }
-            }
-            out.extend(&values[piece.start % BLOCK..][..piece.len()])?;
-        }
-        Ok(())
+        let bases = bases.fixed().values.typed::<T>();
+        add_up(bases, deltas.lanes_from(0)?, rows, &mut out.fixed_mut()?.values)
     }
+}
+
+/// Appends `rows`, given the bases and deltas of the blocks that hold them.
+#[inline(never)] // Its block would be on the stack at every level of nested deltas.
+fn add_up<T: Lane>(
+    bases: &[T],
+    deltas: &mut [T],
+    rows: Range<usize>,
+    out: &mut Buffer,
+) -> Result<()> {
+    let mut values = [T::zeroed(); BLOCK];
+    for ((deltas, bases), piece) in
+        deltas.chunks_mut(BLOCK).zip(bases.chunks(T::LANES)).zip(pieces(rows, BLOCK))
+    {
+        if let Some(deltas) = deltas.as_mut_array() {
+            pack::undelta(deltas, bases, &mut values);
+        } else {
+            let mut sum = bases[0];
+            for (value, &delta) in values.iter_mut().zip(&*deltas) {
+                sum = sum.wrapping_add(delta);
+                *value = sum;
+            }
+        }
+        out.extend(&values[piece.start % BLOCK..][..piece.len()])?;
+    }
+    Ok(())
 }
 
 impl Decoder for Sums {

@@ -233,13 +233,10 @@ impl Coded {
         if nested || rows.len() < self.values.len() / 8 && self.decoded.spares_small_read() {
             codes.prepare_codes(self.values.len())?;
             let (start, fixed) = (out.len(), codes.fixed());
-            let indices: Vec<_> = with_lane!(fixed.width, |T| fixed
-                .values
-                .typed::<T>()
-                .iter()
-                .map(|code| code.row())
-                .collect());
-            self.values.take(&indices, out)?;
+            // In parts, as each dictionary that is nested in the values holds its own indices.
+            with_lane!(fixed.width, |T| for codes in fixed.values.typed::<T>().chunks(1 << 16) {
+                self.values.take(&codes.iter().map(|code| code.row()).collect::<Vec<_>>(), out)?;
+            });
             out.mask_like(start, &codes);
             return Ok(());
         }

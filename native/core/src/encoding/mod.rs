@@ -49,7 +49,7 @@ mod rle;
 mod run_end;
 mod sequence;
 mod sparse;
-mod structure;
+pub(crate) mod structure;
 mod union;
 mod varbin;
 mod varbin_view;

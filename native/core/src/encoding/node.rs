@@ -13,7 +13,7 @@ use crate::column::Column;
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Error, Result, ensure, error};
 use crate::kernel::BLOCK;
-use crate::limits::{ARRAY_DEPTH, ROWS};
+use crate::limits::{ARRAY_DEPTH, MESSAGE_BYTES, ROWS};
 use crate::scalar::Scalar;
 use crate::wire::array::ArrayNode;
 use crate::wire::scalar::{Member, ProtoScalar};
@@ -132,6 +132,7 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn metadata<M: Message + Default>(&self) -> Result<M> {
+        MESSAGE_BYTES.check(self.stored.metadata.len())?;
         Ok(M::decode(&self.stored.metadata[..])?)
     }
 

@@ -5,6 +5,7 @@ use half::slice::HalfBitsSliceExt;
 use parking_lot::Mutex;
 use pco::data_types::Number;
 use pco::errors::PcoError;
+use pco::metadata::{ChunkMeta, DeltaEncoding, PerLatentVar};
 use pco::wrapped::{ChunkDecompressor, FileCompressor, FileDecompressor};
 use pco::{ChunkConfig, PagingSpec};
 use prost::Message;
@@ -16,6 +17,7 @@ use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::{Result, ensure, error};
 use crate::kernel::BLOCK;
+use crate::memory::{Memory, Reservation};
 use crate::scalar::f16;
 use crate::wire::array::ArrayNode;
 
@@ -199,31 +201,51 @@ struct Pages<T: Number> {
     buffers: Vec<Bytes>,
     chunk_of_page: Vec<usize>,
     /// The tables of the last chunk read, which cost more to build than a page does to decode.
-    open: Mutex<Option<(usize, ChunkDecompressor<T>)>>,
+    open: Mutex<Option<(usize, ChunkDecompressor<T>, Reservation)>>,
+}
+
+/// About the bytes of a chunk's tables and scratch space, and those that a page needs on top.
+fn working_bytes(chunk: &ChunkMeta) -> (usize, usize) {
+    let PerLatentVar { delta, primary, secondary } = &chunk.per_latent_var;
+    let variables = [primary].into_iter().chain(delta).chain(secondary);
+    let window = match &chunk.delta_encoding {
+        DeltaEncoding::Lookback { config, .. } => 32 << config.window_n_log,
+        _ => 0,
+    };
+    (variables.map(|variable| (4 << 10) + (16 << variable.ans_size_log)).sum(), window)
 }
 
 impl<T: Number> Pages<T> {
-    fn read(&self, page: usize, out: &mut [T]) -> Result<(), PcoError> {
+    fn read(&self, page: usize, out: &mut [T], memory: &Memory) -> Result<()> {
+        let damaged = |cause: PcoError| error!(Corrupt, "a Pco page is damaged: {cause}");
         let (chunk, mut open) = (self.chunk_of_page[page], self.open.lock());
-        let mut decompressor = match open.take() {
-            Some((open, decompressor)) if open == chunk => decompressor,
+        let (mut decompressor, counted) = match open.take() {
+            Some((open, decompressor, counted)) if open == chunk => (decompressor, counted),
             _ => {
-                FileDecompressor::new(&self.header[..])?
-                    .0
-                    .chunk_decompressor(&self.buffers[chunk][..])?
-                    .0
+                let (file, _) = FileDecompressor::new(&self.header[..]).map_err(damaged)?;
+                let stored = &self.buffers[chunk][..];
+                let (decompressor, _) = file.chunk_decompressor(stored).map_err(damaged)?;
+                let counted =
+                    memory.reserve(stored.len() + working_bytes(decompressor.meta()).0)?;
+                (decompressor, counted)
             }
         };
+        let _window = memory.reserve(working_bytes(decompressor.meta()).1)?;
         let bytes = &self.buffers[self.buffers.len() - self.chunk_of_page.len() + page];
-        decompressor.page_decompressor(&bytes[..], out.len())?.read(out)?;
-        *open = Some((chunk, decompressor));
+        decompressor
+            .page_decompressor(&bytes[..], out.len())
+            .map_err(damaged)?
+            .read(out)
+            .map_err(damaged)?;
+        *open = Some((chunk, decompressor, counted));
         Ok(())
     }
 }
 
 impl<T: Stored> paged::Codec for Pages<T> {
     fn decompress(&self, page: usize, count: usize, out: &mut Column) -> Result<()> {
+        let memory = out.memory().clone();
         let values = T::cast_mut(out.fixed_mut()?.values.grow(count * size_of::<T>())?);
-        self.read(page, values).map_err(|cause| error!(Corrupt, "a Pco page is damaged: {cause}"))
+        self.read(page, values, &memory)
     }
 }

@@ -41,14 +41,20 @@ impl Encoding for Struct {
             node.children.push(cascade.compress_nested(field)?);
         }
         let Some(valid) = null_codes else { return Ok(Some(node)) };
-        ensure!(
-            fields.iter().all(|field| field.dtype.is_nullable()),
-            InvalidArgument,
-            "release 0.36 cannot read a null struct that has required fields: use the edition \
-             core2025.06.0 or a later one"
-        );
+        check_nulls_are_readable(fields, cascade.policy().oldest_reader)?;
         dictionary::masking(node, valid, input.memory(), cascade).map(Some)
     }
+}
+
+/// Refuses nulls in a struct of these fields, if release 0.`oldest_reader` can read them in no form.
+pub(crate) fn check_nulls_are_readable(fields: &[Field], oldest_reader: u32) -> Result<()> {
+    ensure!(
+        oldest_reader >= 40 || fields.iter().all(|field| field.dtype.is_nullable()),
+        InvalidArgument,
+        "release 0.36 cannot read a nullable struct that has required fields: use the edition \
+         core2025.06.0 or a later one"
+    );
+    Ok(())
 }
 
 struct Fields(Vec<Array>);

@@ -206,7 +206,8 @@ impl paged::Codec for Frames {
             Some(len)
         };
         strings.offsets.extend_lengths((0..count).map(|_| next_string().unwrap_or(0)))?;
-        ensure!(written + 4 * count == *size, Corrupt, "{size} bytes are not {count} strings");
+        let sound = read == *size && written + 4 * count == *size;
+        ensure!(sound, Corrupt, "{size} bytes are not {count} strings");
         strings.bytes.truncate(written);
         Ok(())
     }

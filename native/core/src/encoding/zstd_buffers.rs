@@ -7,7 +7,8 @@ use prost::Message;
 use super::whole::Whole;
 use super::zstd::{compress, decompress};
 use super::{
-    Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, plain_id, varbin_view,
+    Array, Decoder, Encoding, Node, Rows, constant, decode_and_select_by_read, plain_id, sparse,
+    varbin_view,
 };
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
@@ -16,6 +17,7 @@ use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
 use crate::expr::Test;
+use crate::limits::COMPRESSED_SCALAR_BYTES;
 use crate::memory::Memory;
 use crate::wire::array::ArrayNode;
 use crate::wire::proto_dtype::ProtoDType;
@@ -54,6 +56,12 @@ impl Encoding for ZstdBuffers {
         let inner_children = metadata.inner_children.map_or(children.len(), |count| count as usize);
         let sound = metadata.sizes.len() == buffers.len() && inner_children <= children.len();
         ensure!(sound, Corrupt, "the metadata does not match the buffers and children");
+        if [constant::ID, sparse::ID].contains(&&*metadata.inner_id) {
+            metadata
+                .sizes
+                .iter()
+                .try_for_each(|&size| COMPRESSED_SCALAR_BYTES.check(size as usize))?;
+        }
         let compressed = ArrayNode {
             id: metadata.inner_id.into(),
             metadata: metadata.inner_metadata.into(),

@@ -98,7 +98,7 @@ impl Test {
     }
 
     /// If this tests bytes for equality: the one value, and `true`. For inequality, `false`.
-    pub fn as_equality(&self) -> Option<(&[u8], bool)> {
+    pub(crate) fn as_equality(&self) -> Option<(&[u8], bool)> {
         let Self::Bytes(set) = self else { return None };
         single_value(set)
     }
@@ -134,7 +134,7 @@ fn test_strings(set: &RangeSet<Vec<u8>>, strings: &Strings, out: &mut Bitmap) {
 
 impl Column {
     /// Appends `passing[code]` for each of these integer codes, and false for each null.
-    pub fn look_up_codes(&mut self, passing: &Bitmap, out: &mut Bitmap) -> Result<()> {
+    pub(crate) fn look_up_codes(&mut self, passing: &Bitmap, out: &mut Bitmap) -> Result<()> {
         /// Up to this many runs of passing codes, comparing vectors beats looking up each code.
         const MOST_RUNS: usize = 4;
         self.prepare_codes(passing.len())?;

@@ -233,7 +233,7 @@ impl Opener {
             allow_unknown: self.options.allow_unknown,
             storage: Arc::new(Storage { specs: footer.segments, checksums, tail, source, policy }),
             memory: self.memory.clone(),
-            children_made: 0.into(),
+            parsed_bytes: 0.into(),
         };
         let root = LayoutNode::root(context, self.dtype(&postscript)?)
             .map_err(|error| error.within("layout"))?;

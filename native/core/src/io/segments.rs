@@ -1,11 +1,11 @@
 //! The segments that one scan holds, wants and has parsed.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use foldhash::HashMap;
 
 use super::plan::{ReadPolicy, Request, coalesce};
 use super::source::{SegmentBuffer, Source};
@@ -79,8 +79,8 @@ impl Segments {
             memory,
             verifies,
             step: 0,
-            held: HashMap::new(),
-            derived: HashMap::new(),
+            held: HashMap::default(),
+            derived: HashMap::default(),
             needed: Vec::new(),
             requested: Vec::new(),
             counters: Counters::default(),

@@ -114,7 +114,7 @@ impl LocalFile {
     pub fn mapped(file: &fs::File) -> Result<Self> {
         // SAFETY: no mapping can be proof against other processes. Asking for one is the caller's
         // promise that the file stays as it is, and the option's docs say so.
-        #[allow(unsafe_code)]
+        #[allow(unsafe_code, reason = "mapping a file is unsafe in Rust")]
         let mapping = unsafe { memmap2::Mmap::map(file) }?;
         Ok(Self(Access::Mapped(Bytes::from_owner(mapping))))
     }

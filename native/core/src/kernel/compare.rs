@@ -12,12 +12,7 @@ const MOST_PASSES: usize = 16;
 #[inline(always)]
 fn pack<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> u64 {
     let mut answers = [0u8; 64];
-    match <&[T; 64]>::try_from(values) {
-        Ok(full) => answers = full.map(|value| test(value).into()),
-        Err(_) => {
-            answers.iter_mut().zip(values).for_each(|(answer, &value)| *answer = test(value).into())
-        }
-    }
+    answers.iter_mut().zip(values).for_each(|(answer, &value)| *answer = test(value).into());
     gather_bits(answers)
 }
 
@@ -33,7 +28,11 @@ fn gather_bits(answers: [u8; 64]) -> u64 {
 /// Appends `test(value)` for each value.
 #[inline]
 pub(crate) fn test_each<T: Copy>(values: &[T], out: &mut Bitmap, test: impl Fn(T) -> bool) {
-    values.chunks(64).for_each(|chunk| out.push_word(pack(chunk, &test), chunk.len()));
+    let (words, rest) = values.as_chunks::<64>();
+    words.iter().for_each(|word| out.push_word(pack(word, &test), 64));
+    if !rest.is_empty() {
+        out.push_word(pack(rest, &test), rest.len());
+    }
 }
 
 /// Appends whether each value after the first differs from the one before.
@@ -55,12 +54,76 @@ pub(crate) fn in_ranges<T: Lane>(values: &[T], ranges: &[RangeInclusive<u64>], o
             ranges.get(next).is_some_and(|range| *range.start() <= value)
         });
     }
-    for chunk in values.chunks(64) {
-        let hits = |range: &RangeInclusive<u64>| {
-            let (low, span) =
-                (T::truncate(*range.start()), T::truncate(range.end() - range.start()));
-            pack(chunk, |value| value.wrapping_sub(low) <= span)
-        };
-        out.push_word(ranges.iter().map(hits).fold(0, |word, hits| word | hits), chunk.len());
+    let bounds = |range: &RangeInclusive<u64>| {
+        (T::truncate(*range.start()), T::truncate(range.end() - range.start()))
+    };
+    let (words, rest) = values.as_chunks::<64>();
+    if let [range] = ranges {
+        let (low, span) = bounds(range);
+        out.extend_words(64 * words.len(), |at| within(&words[at / 64], low, span));
+    } else {
+        out.extend_words(64 * words.len(), |at| {
+            let hits =
+                ranges.iter().map(bounds).map(|(low, span)| within(&words[at / 64], low, span));
+            hits.fold(0, |word, hits| word | hits)
+        });
     }
+    out.extend_with(rest.len(), |at| ranges.iter().any(|range| range.contains(&rest[at].into())));
+}
+
+/// A bit for each value that is at most `span` above `low`.
+#[cfg(not(target_feature = "avx2"))]
+#[inline(always)]
+fn within<T: Lane>(values: &[T; 64], low: T, span: T) -> u64 {
+    pack(values, |value| value.wrapping_sub(low) <= span)
+}
+
+/// A bit for each value that is at most `span` above `low`.
+#[cfg(target_feature = "avx2")]
+#[allow(unsafe_code, reason = "the compiler does not find the instructions that gather sign bits")]
+#[inline(always)]
+fn within<T: Lane>(values: &[T; 64], low: T, span: T) -> u64 {
+    use std::arch::x86_64::*;
+    // Only signed lanes can be compared, so both sides move down by half the range.
+    let half = T::truncate(1 << (T::T - 1));
+    let splat = |value: T| -> __m256i {
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&[value; 32])[..32])
+    };
+    let (low, span) = (splat(low.wrapping_add(half)), splat(span.wrapping_add(half)));
+    let (vectors, mut beyond) = (bytemuck::cast_slice::<T, [u8; 32]>(values), 0);
+    let load = |index: usize| bytemuck::cast::<_, __m256i>(vectors[index]);
+    // SAFETY: the whole library is compiled for AVX2, and none of these touches memory.
+    unsafe {
+        match size_of::<T>() {
+            1 => {
+                for index in 0..2 {
+                    let lanes = _mm256_cmpgt_epi8(_mm256_sub_epi8(load(index), low), span);
+                    beyond |= u64::from(_mm256_movemask_epi8(lanes) as u32) << (32 * index);
+                }
+            }
+            2 => {
+                for index in 0..2 {
+                    let lanes = |at| _mm256_cmpgt_epi16(_mm256_sub_epi16(load(at), low), span);
+                    let interleaved = _mm256_packs_epi16(lanes(2 * index), lanes(2 * index + 1));
+                    let bytes = _mm256_permute4x64_epi64::<0b11_01_10_00>(interleaved);
+                    beyond |= u64::from(_mm256_movemask_epi8(bytes) as u32) << (32 * index);
+                }
+            }
+            4 => {
+                for index in 0..8 {
+                    let lanes = _mm256_cmpgt_epi32(_mm256_sub_epi32(load(index), low), span);
+                    beyond |=
+                        (_mm256_movemask_ps(_mm256_castsi256_ps(lanes)) as u64) << (8 * index);
+                }
+            }
+            _ => {
+                for index in 0..16 {
+                    let lanes = _mm256_cmpgt_epi64(_mm256_sub_epi64(load(index), low), span);
+                    beyond |=
+                        (_mm256_movemask_pd(_mm256_castsi256_pd(lanes)) as u64) << (4 * index);
+                }
+            }
+        }
+    }
+    !beyond
 }

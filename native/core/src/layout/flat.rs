@@ -11,6 +11,7 @@ use crate::column::Column;
 use crate::dtype::DType;
 use crate::encoding::Array;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::limits::VALUES_AT_ONCE;
 use crate::stats::Statistics;
 use crate::wire::array::{self, ArrayNode};
 use crate::wire::layout_metadata::FlatMetadata;
@@ -93,6 +94,12 @@ impl Flat {
         {
             // Over budget makes the scan end its batch before these rows.
             ensure!(start == 0, OverBudget, "an opaque array must start a batch");
+            let count = rows.count();
+            ensure!(
+                count <= VALUES_AT_ONCE,
+                OverBudget,
+                "{count} opaque rows are above the limit of {VALUES_AT_ONCE}"
+            );
             out.make_opaque(node.clone(), id.into(), self.rows, rows.iter().collect());
             return Ok(());
         }

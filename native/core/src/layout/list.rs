@@ -1,10 +1,9 @@
 //! `vortex.list`: the elements, offsets and validity of a list column as separate children.
 
-use std::ops::Range;
-
 use prost::Message;
 
 use super::{Layout, LayoutNode, LayoutParts, Rows, Segments};
+use crate::buffer::Buffer;
 use crate::column::{Column, Index};
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Result, ensure, error};
@@ -47,34 +46,33 @@ fn boundaries<'a>(rows: Rows, scratch: &'a mut Vec<usize>) -> Rows<'a> {
     }
 }
 
-/// Joins the ranges that touch, and drops the empty ones.
-fn runs(spans: &[Range<usize>]) -> impl Iterator<Item = Rows<'static>> + '_ {
-    let runs = spans
-        .chunk_by(|left, right| left.end == right.start)
-        .map(|run| run[0].start..run[run.len() - 1].end);
-    runs.filter(|run| !run.is_empty()).map(Rows::from)
+/// The first element of a row, and the one after its last.
+type Span = [usize; 2];
+
+/// Joins the spans that touch, and drops the empty ones.
+fn runs(spans: &[Span]) -> impl Iterator<Item = Rows<'static>> + '_ {
+    let runs = spans.chunk_by(|left, right| left[1] == right[0]);
+    runs.map(|run| run[0][0]..run[run.len() - 1][1]).filter(|run| !run.is_empty()).map(Rows::from)
 }
 
 impl List {
-    /// The elements of each row.
-    fn spans(&self, rows: Rows, segments: &mut Segments) -> Result<Vec<Range<usize>>> {
+    /// A [`Span`] for each row. The rows may be the elements of other lists, and so of any number.
+    fn spans(&self, rows: Rows, segments: &mut Segments) -> Result<Buffer> {
+        let mut buffer = Buffer::new(segments.memory());
+        let spans = buffer.grow::<Span>(rows.count())?;
         let mut offsets = self.offsets.read_new(boundaries(rows, &mut Vec::new()), segments)?;
         offsets.prepare_codes(self.elements.rows() + 1)?;
-        let fixed = offsets.fixed();
-        let offsets: Vec<_> = with_lane!(fixed.width, |T| fixed
-            .values
-            .typed::<T>()
-            .iter()
-            .map(|offset| offset.row())
-            .collect());
-        ensure!(offsets.is_sorted(), Corrupt, "list offsets decrease");
-        let mut next = 0;
-        let span = |index: usize| {
-            let follows_last = index == 0 || rows.get(index) == rows.get(index - 1) + 1;
-            next += if follows_last { 1 } else { 2 };
-            offsets[next - 1]..offsets[next]
-        };
-        Ok((0..rows.count()).map(span).collect())
+        let (fixed, mut next) = (offsets.fixed(), 0);
+        with_lane!(fixed.width, |T| {
+            let offsets = fixed.values.typed::<T>();
+            ensure!(offsets.is_sorted(), Corrupt, "list offsets decrease");
+            for (index, span) in spans.iter_mut().enumerate() {
+                let follows_last = index == 0 || rows.get(index) == rows.get(index - 1) + 1;
+                next += if follows_last { 1 } else { 2 };
+                *span = [offsets[next - 1].row(), offsets[next].row()];
+            }
+        });
+        Ok(buffer)
     }
 }
 
@@ -96,7 +94,7 @@ impl Layout for List {
         if !self.offsets.plan_new(boundaries(rows, &mut Vec::new()), segments)? {
             return Ok(false);
         }
-        for run in runs(&self.spans(rows, segments)?) {
+        for run in runs(self.spans(rows, segments)?.typed()) {
             ready &= self.elements.plan(run, &shape.list().elements, segments)?;
         }
         Ok(ready)
@@ -104,8 +102,9 @@ impl Layout for List {
 
     fn read(&self, rows: Rows, segments: &mut Segments, out: &mut Column) -> Result<()> {
         let (start, spans, list) = (out.len(), self.spans(rows, segments)?, out.list_mut()?);
-        list.offsets.extend_lengths(spans.iter().map(Range::len))?;
-        runs(&spans).try_for_each(|run| self.elements.read(run, segments, &mut list.elements))?;
+        let spans = spans.typed::<Span>();
+        list.offsets.extend_lengths(spans.iter().map(|[start, end]| end - start))?;
+        runs(spans).try_for_each(|run| self.elements.read(run, segments, &mut list.elements))?;
         if let Some(validity) = &self.validity {
             out.mask(start, validity.read_new(rows, segments)?.bools());
         }

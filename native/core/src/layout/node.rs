@@ -30,8 +30,8 @@ pub(crate) struct Context {
     pub(crate) storage: Arc<Storage>,
     /// Holds the dictionaries and zone maps that the file keeps between scans.
     pub(crate) memory: Memory,
-    /// An honest tree spends four bytes at least on each child. Shared tables would not.
-    pub(crate) children_made: AtomicUsize,
+    /// The bytes of the nodes parsed so far. Only a tree that shares them can exceed its own size.
+    pub(crate) parsed_bytes: AtomicUsize,
 }
 
 /// A node of a file's layout tree.
@@ -161,6 +161,11 @@ impl LayoutNode {
         Ok(self.stored()?.id)
     }
 
+    /// The layout's parameters.
+    pub fn metadata(&self) -> Result<Bytes> {
+        Ok(self.stored()?.metadata)
+    }
+
     /// The bytes of the file that the node itself refers to.
     pub fn byte_ranges(&self) -> Result<Vec<Range<u64>>> {
         let range = |segment: u32| Ok(self.context.storage.spec(segment)?.range());
@@ -198,13 +203,10 @@ impl LayoutNode {
         let parse =
             self.context.layouts.0.get(&**id).ok_or_else(|| edition::unknown("layout", id))?;
         let reader = parse(&parts).map_err(|error| error.within(format_args!("layout {id}")))?;
-        let children = self.context.children_made.fetch_add(parts.child_count(), Relaxed)
-            + parts.child_count();
-        ensure!(
-            children <= self.context.tree.len() / 4,
-            Corrupt,
-            "the layout tree repeats its own nodes"
-        );
+        let size = parts.stored.byte_size();
+        let fits =
+            self.context.parsed_bytes.fetch_add(size, Relaxed) + size <= self.context.tree.len();
+        ensure!(fits, Corrupt, "the layout tree repeats its own nodes");
         Ok(&**self.reader.get_or_init(|| reader))
     }
 

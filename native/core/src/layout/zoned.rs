@@ -6,7 +6,9 @@ use super::whole::Whole;
 use super::{Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, Verdict};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::dtype::{DType, Kind};
 use crate::error::{ErrorKind, Result};
+use crate::limits::ZONES;
 use crate::scalar::Scalar;
 use crate::stats::{Bound, Statistics};
 use crate::wire::layout_metadata::{ZoneField, ZoneSchema};
@@ -38,14 +40,26 @@ pub(super) fn with_zones(
     schema: Option<ZoneSchema>,
 ) -> Result<Box<dyn Layout>> {
     let mut zones = None;
-    if let Some(schema) = schema.filter(|schema| schema.zone_len > 0) {
+    if let Some(mut schema) = schema.filter(|schema| schema.zone_len > 0) {
         let table = parts.child(1, schema.dtype(), None)?;
         // The oldest writers give an empty column one zone.
-        if table.rows() == parts.rows().div_ceil(schema.zone_len) {
+        if table.rows() == parts.rows().div_ceil(schema.zone_len) && table.rows() <= ZONES {
+            if !has_useful_bounds(parts.dtype()) {
+                schema.ignore_bounds();
+            }
             zones = Some(ZoneMap { schema, table: Whole::new(table) });
         }
     }
     Ok(Box::new(Zoned { data: parts.child(0, parts.dtype().clone(), Some(parts.rows()))?, zones }))
+}
+
+/// No test uses the bound of a list, bar a UUID's, and as a scalar it could take any amount of memory.
+fn has_useful_bounds(dtype: &DType) -> bool {
+    match dtype.storage().kind() {
+        Kind::FixedSizeList(element, size) => element.ptype().is_some() && *size <= 256,
+        Kind::List(_) | Kind::Map { .. } | Kind::Struct(_) | Kind::Union { .. } => false,
+        _ => true,
+    }
 }
 
 impl ZoneMap {

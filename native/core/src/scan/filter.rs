@@ -14,6 +14,34 @@ use crate::range_set::RangeSet;
 /// Rows are tested in blocks that fit the cache and end where zones usually do.
 const BLOCK_ROWS: usize = 8192;
 
+/// While one row in this many of a block is left, testing them all beats listing those.
+const DENSE: usize = 32;
+
+/// The rows that are being filtered.
+#[derive(Default)]
+pub(super) struct Window {
+    pub(super) rows: RowQueue,
+    /// For each of `rows`, whether it has passed every test so far.
+    passing: Bitmap,
+}
+
+impl Window {
+    pub(super) fn new(rows: RowQueue) -> Self {
+        Self { passing: Bitmap::filled(rows.count(), true), rows }
+    }
+
+    fn push(&mut self, block: Rows, passing: &Bitmap, is_final: bool) {
+        let count = passing.count_ones();
+        if is_final || count * DENSE < block.count() {
+            self.rows.push_passing(block, passing);
+            self.passing.extend_constant(count, true);
+        } else {
+            self.rows.push(block);
+            self.passing.extend(passing);
+        }
+    }
+}
+
 /// One of the predicates that a row must all pass.
 pub(super) struct Conjunct {
     predicate: Predicate,
@@ -64,48 +92,52 @@ impl Conjunct {
         )
     }
 
-    /// The rows of `window` that pass.
+    /// What is left of `window`. If this test `is_final`, all of its rows pass.
     pub(super) fn apply(
         &mut self,
         root: &LayoutNode,
-        window: &RowQueue,
+        window: &Window,
+        is_final: bool,
         segments: &mut Segments,
-    ) -> Result<RowQueue> {
-        let (mut survivors, mut passing) = (RowQueue::default(), Bitmap::new());
-        for block in window.first(window.count()).flat_map(blocks) {
-            if self.is_certain(block) {
-                survivors.push(block);
-            } else {
-                self.apply_block(root, block, segments, &mut passing, &mut survivors)?;
+    ) -> Result<Window> {
+        let (mut left, mut done) = (Window::default(), 0);
+        let (mut passing, mut tested) = (Bitmap::new(), Bitmap::new());
+        for block in window.rows.first(window.rows.count()).flat_map(blocks) {
+            passing.clear();
+            passing.extend_from_bytes(window.passing.bytes(), done..done + block.count());
+            done += block.count();
+            if !self.is_certain(block) {
+                self.test_block(root, block, segments, &mut tested)?;
+                passing.and_at(0, &tested);
             }
+            left.push(block, &passing, is_final);
         }
-        self.tested += window.count();
-        self.passed += survivors.count();
-        Ok(survivors)
+        self.tested += window.passing.count_ones();
+        self.passed += left.passing.count_ones();
+        Ok(left)
     }
 
-    fn apply_block(
+    /// Replaces `out` by whether each row passes.
+    fn test_block(
         &self,
         root: &LayoutNode,
         rows: Rows,
         segments: &mut Segments,
-        passing: &mut Bitmap,
-        survivors: &mut RowQueue,
+        out: &mut Bitmap,
     ) -> Result<()> {
-        passing.clear();
-        match (
-            test(&self.predicate, root, rows, segments, passing),
-            rows.split_at(rows.count().div_ceil(2)),
-        ) {
-            (Ok(()), _) => survivors.push_passing(rows, passing),
+        out.clear();
+        let tested = test(&self.predicate, root, rows, segments, out);
+        match (tested, rows.split_at(rows.count().div_ceil(2))) {
             // Values too large to decode together may fit in halves.
             (Err(error), (first, Some(second))) if error.kind() == ErrorKind::OverBudget => {
-                self.apply_block(root, first, segments, passing, survivors)?;
-                self.apply_block(root, second, segments, passing, survivors)?;
+                let mut rest = Bitmap::new();
+                self.test_block(root, first, segments, out)?;
+                self.test_block(root, second, segments, &mut rest)?;
+                out.extend(&rest);
+                Ok(())
             }
-            (Err(error), _) => return Err(error),
+            (tested, _) => tested,
         }
-        Ok(())
     }
 }
 

@@ -8,6 +8,9 @@ mod plan;
 mod queue;
 mod take;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 pub use options::{RowSet, ScanOptions, Selection};
 use pipeline::Pipeline;
 use take::Take;
@@ -76,6 +79,11 @@ impl Scan {
     /// The type of the batches, after projection.
     pub fn dtype(&self) -> &DType {
         self.pipeline.planner.shape.dtype()
+    }
+
+    /// The flag that makes the scan fail promptly, as cancelled, when any thread sets it.
+    pub fn cancel_flag(&mut self) -> Arc<AtomicBool> {
+        self.pipeline.cancel.get_or_insert_default().clone()
     }
 
     /// Moves on to the next batch, or says which bytes that needs.

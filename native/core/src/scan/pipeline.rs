@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Step;
 use super::batch::Batcher;
-use super::filter::Conjunct;
+use super::filter::{Conjunct, Window};
 use super::options::ScanOptions;
 use super::plan::{Planner, Work};
 use super::queue::RowQueue;
@@ -35,14 +35,14 @@ pub(super) struct Pipeline {
     pub(super) batcher: Batcher,
     prune_only: bool,
     rows_left: usize,
-    cancel: Option<Arc<AtomicBool>>,
+    pub(super) cancel: Option<Arc<AtomicBool>>,
 
     candidates: RangeSet<usize>,
     /// The first row that has not been through pruning.
     next_span: usize,
     unfiltered: RowQueue,
 
-    window: RowQueue,
+    window: Window,
     /// The rows that the window started with.
     window_rows: usize,
     /// How many conjuncts the window has been through.
@@ -88,7 +88,7 @@ impl Pipeline {
             candidates: options.candidates(file.row_count())?,
             next_span: 0,
             unfiltered: RowQueue::default(),
-            window: RowQueue::default(),
+            window: Window::default(),
             window_rows: 0,
             applied: 0,
             many_survive: !tests_rows,
@@ -114,7 +114,7 @@ impl Pipeline {
                 Some(self.emit()?)
             } else if !self.survivors.is_empty() {
                 self.fetch_survivors()?
-            } else if !self.window.is_empty() {
+            } else if !self.window.rows.is_empty() {
                 self.filter_window()?
             } else if !self.unfiltered.is_empty() {
                 self.open_window().map(|()| None)?
@@ -179,7 +179,7 @@ impl Pipeline {
         }
         self.window_rows =
             self.planner.fit(&self.unfiltered, 0, self.unfiltered.count(), Work::Filter)?.count;
-        self.window = self.unfiltered.take(self.window_rows);
+        self.window = Window::new(self.unfiltered.take(self.window_rows));
         self.planner.segments.counters.rows_decoded += self.window_rows as u64;
         self.applied = 0;
         let cost = |index: &usize| self.planner.conjuncts[*index].cost_per_dropped_row();
@@ -188,35 +188,36 @@ impl Pipeline {
     }
 
     fn filter_window(&mut self) -> Result<Option<Step>> {
-        let (conjunct, count) = (self.order[self.applied], self.window.count());
+        let (conjunct, count) = (self.order[self.applied], self.window.rows.count());
         // Far away, one round trip for all conjuncts beats the bytes that the first might save.
         let all_at_once = self.planner.segments.prefetches() && self.applied == 0;
         let plan = self.planner.plan(
-            &self.window,
+            &self.window.rows,
             0,
             count,
             if all_at_once { Work::Filter } else { Work::Conjunct(conjunct) },
         )?;
         if !plan.ready {
             let likely = if self.many_survive {
-                self.planner.likely(&self.window, 0, Work::Projection)
+                self.planner.likely(&self.window.rows, 0, Work::Projection)
             } else {
                 self.planner.likely(&self.unfiltered, 0, Work::Filter)
             };
             return self.fetch(&plan.needed, &likely);
         }
         let Planner { file, segments, conjuncts, .. } = &mut self.planner;
-        let passed = conjuncts[conjunct].apply(file.layout(), &self.window, segments)?;
-        if passed.is_empty() {
+        let is_final = self.applied + 1 == self.order.len();
+        let passed = conjuncts[conjunct].apply(file.layout(), &self.window, is_final, segments)?;
+        if passed.rows.is_empty() {
             // Keeps the segments that reach into the next window, though this one has no use for them.
-            self.planner.touch(&self.window);
+            self.planner.touch(&self.window.rows);
             self.planner.segments.advance();
         }
         self.window = passed;
         self.applied += 1;
-        if self.applied == self.order.len() || self.window.is_empty() {
-            self.many_survive = self.window.count() * LIKELY_SURVIVAL > self.window_rows;
-            self.survivors = std::mem::take(&mut self.window);
+        if is_final || self.window.rows.is_empty() {
+            self.many_survive = self.window.rows.count() * LIKELY_SURVIVAL > self.window_rows;
+            self.survivors = std::mem::take(&mut self.window).rows;
         }
         Ok(None)
     }

@@ -90,10 +90,8 @@ impl RowQueue {
             count => {
                 let list = self.list(count);
                 match rows {
-                    Rows::Span(start, _) => {
-                        passing.ones().for_each(|index| list.push(start + index))
-                    }
-                    Rows::Picked(rows) => passing.ones().for_each(|index| list.push(rows[index])),
+                    Rows::Span(start, _) => passing.list_ones(list, |index| start + index),
+                    Rows::Picked(rows) => passing.list_ones(list, |index| rows[index]),
                 }
             }
         }

@@ -72,8 +72,8 @@ pub(crate) fn decode(
     };
     let buffers = array.values(1)?.map(locate).collect::<Result<Vec<_>>>()?;
     let root = required(array.table(0)?, "root of an array")?;
-    let node =
-        Parser { tree: &tree, ids, buffers: &buffers, allowance: tree.len() }.node(root, 1)?;
+    let allowance = tree.len() + data.len();
+    let node = Parser { tree: &tree, ids, buffers: &buffers, allowance }.node(root, 1)?;
     let statistics = root.table(4)?.map(|table| stats::decode(table, dtype)).transpose()?;
     Ok((node, statistics.unwrap_or_default()))
 }
@@ -82,24 +82,26 @@ struct Parser<'a> {
     tree: &'a Bytes,
     ids: &'a [Arc<str>],
     buffers: &'a [ArrayBuffer],
-    /// An honest tree spends bytes on each node and buffer. Shared tables would not.
+    /// An honest segment spends bytes on each node, its metadata and its buffers. If those were
+    /// shared, a small one could take any amount of time and memory to parse.
     allowance: usize,
 }
 
 impl Parser<'_> {
     fn node(&mut self, table: Table, depth: usize) -> Result<ArrayNode> {
         ARRAY_DEPTH.check(depth)?;
-        let indices = table.values::<u16>(3)?;
-        let left = self.allowance.checked_sub(4 + 2 * indices.len());
+        let id = self.ids.get(usize::from(table.number::<u16>(0)?));
+        let metadata = self.tree.slice_ref(table.bytes(1)?);
+        let buffer = |index: u16| required(self.buffers.get(usize::from(index)).cloned(), "buffer");
+        let buffers = table.values(3)?.map(buffer).collect::<Result<Vec<_>>>()?;
+        let buffer_bytes: usize = buffers.iter().map(|buffer| 2 + buffer.bytes.len()).sum();
+        let left = self.allowance.checked_sub(4 + metadata.len() + buffer_bytes);
         self.allowance =
             left.ok_or_else(|| error!(Corrupt, "the array tree repeats its own nodes"))?;
-        let id = self.ids.get(usize::from(table.number::<u16>(0)?));
-        let buffers =
-            indices.map(|index| required(self.buffers.get(usize::from(index)).cloned(), "buffer"));
         Ok(ArrayNode {
             id: required(id, "id of an array's encoding")?.clone(),
-            metadata: self.tree.slice_ref(table.bytes(1)?),
-            buffers: buffers.collect::<Result<_>>()?,
+            metadata,
+            buffers,
             children: table
                 .tables(2)?
                 .map(|child| self.node(child, depth + 1))

@@ -5,18 +5,23 @@ use std::sync::Arc;
 use super::table::{Builder, Built, Table, build_buffer, build_table, push_offset, required, slot};
 use crate::dtype::{DType, Extension, Field, Kind, PType};
 use crate::error::{Result, ensure, error};
-use crate::limits::{DTYPE_DEPTH, DTYPE_NODES, FOOTER_BYTES};
+use crate::limits::{DTYPE_DEPTH, DTYPE_NODES};
 
 /// Parses a dtype buffer. The result still needs [`DType::validate`].
 pub(crate) fn decode(buffer: &[u8]) -> Result<DType> {
-    Parser::default().dtype(Some(Table::root(buffer)?), 1)
+    Parser { nodes: 0, allowance: SHARING * buffer.len() }.dtype(Some(Table::root(buffer)?), 1)
 }
 
+/// How many times its own size a buffer may stand for, by sharing tables and strings.
+const SHARING: usize = 16;
+
+/// The fewest bytes that a dtype takes when nothing is shared.
+const NODE_BYTES: usize = 16;
+
 /// Counts what it builds, because tables and strings can be shared any number of times.
-#[derive(Default)]
 struct Parser {
     nodes: usize,
-    copied_bytes: usize,
+    allowance: usize,
 }
 
 impl Parser {
@@ -24,6 +29,7 @@ impl Parser {
         self.nodes += 1;
         DTYPE_NODES.check(self.nodes)?;
         DTYPE_DEPTH.check(depth)?;
+        self.spend(NODE_BYTES)?;
         let table = required(table, "type of a field or element")?;
         let member = required(table.table(1)?, "body of a dtype")?;
         let mut child = |slot| self.dtype(member.table(slot)?, depth + 1).map(Arc::new);
@@ -71,8 +77,13 @@ impl Parser {
     }
 
     fn copy<'a, T: ?Sized>(&mut self, bytes: &'a T) -> Result<&'a T> {
-        self.copied_bytes += size_of_val(bytes);
-        FOOTER_BYTES.check(self.copied_bytes).map(|()| bytes)
+        self.spend(size_of_val(bytes)).map(|()| bytes)
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<()> {
+        let left = self.allowance.checked_sub(bytes);
+        self.allowance = left.ok_or_else(|| error!(Corrupt, "the type repeats its own nodes"))?;
+        Ok(())
     }
 }
 

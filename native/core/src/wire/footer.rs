@@ -7,9 +7,7 @@ use super::table::{
     Builder, Table, build_buffer, build_structs, build_table, push_offset, required,
 };
 use crate::error::{Result, ensure};
-
-/// Real ids are a few words. The bound stops a shared string from being copied without end.
-const LONGEST_ID: usize = 1024;
+use crate::limits::ID_BYTES;
 
 /// Where a segment lies in the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,7 +69,7 @@ impl Footer {
         let table = Table::root(buffer)?;
         let id = |spec: Table| {
             let id = required(spec.string(0)?, "id of an encoding or layout")?;
-            ensure!(id.len() <= LONGEST_ID, Corrupt, "an id is {} bytes long", id.len());
+            ID_BYTES.check(id.len())?;
             Ok(id.into())
         };
         let ids =

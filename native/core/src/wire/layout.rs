@@ -30,6 +30,11 @@ impl StoredLayout {
         ROWS.check(rows).map(|()| rows)
     }
 
+    /// The fewest bytes of the layout buffer that the node takes.
+    pub(crate) fn byte_size(&self) -> usize {
+        self.metadata.len() + 4 * (self.segments.len() + self.children.len())
+    }
+
     pub(crate) fn decode(buffer: &Bytes, position: usize, ids: &[Arc<str>]) -> Result<Self> {
         let table = Table::at(buffer, position);
         Ok(Self {

@@ -4,6 +4,7 @@ use prost::Message;
 
 use crate::dtype::{DType, Field, Kind, PType};
 use crate::error::{Result, ensure, error};
+use crate::limits::ZONE_METADATA_BYTES;
 use crate::stats::sum_dtype;
 
 #[derive(Message)]
@@ -110,7 +111,7 @@ impl ZoneSchema {
     pub(crate) fn of_zoned(metadata: &[u8], dtype: &DType) -> Result<Option<Self>> {
         let (&version, message) =
             metadata.split_first().ok_or_else(|| error!(Corrupt, "no zone metadata"))?;
-        if version != ZONED_VERSION {
+        if version != ZONED_VERSION || message.len() > ZONE_METADATA_BYTES {
             return Ok(None);
         }
         let ZonedMetadata { zone_len, aggregates } = ZonedMetadata::decode(message)?;
@@ -177,6 +178,14 @@ impl ZoneSchema {
             }
         }
         Ok(Self { zone_len: bytemuck::pod_read_unaligned::<u32>(zone_len) as usize, fields })
+    }
+
+    pub(crate) fn ignore_bounds(&mut self) {
+        for (field, _) in &mut self.fields {
+            if matches!(field, ZoneField::Min | ZoneField::Max | ZoneField::BoundedMax) {
+                *field = ZoneField::Other;
+            }
+        }
     }
 
     /// The type of the table. Field names are not stored.

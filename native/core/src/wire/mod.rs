@@ -12,3 +12,5 @@ pub(crate) mod proto_dtype;
 pub(crate) mod scalar;
 pub(crate) mod stats;
 mod table;
+#[cfg(test)]
+mod tests;

@@ -5,6 +5,7 @@ use prost::{Message, Oneof};
 use super::proto_dtype::ProtoDType;
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Result, ensure, error};
+use crate::limits::MESSAGE_BYTES;
 use crate::scalar::{Scalar, f16, largest_decimal, sign_extend};
 
 /// A scalar as a field of another message. It has no dtype of its own.
@@ -59,7 +60,7 @@ pub(crate) struct Union(
 
 /// Parses a whole message as a value of `dtype`.
 pub(crate) fn decode(bytes: &[u8], dtype: &DType) -> Result<Scalar> {
-    ProtoScalar::decode(bytes)?.to_scalar(dtype)
+    ProtoScalar::parse(bytes)?.to_scalar(dtype)
 }
 
 /// The message for a value of `dtype`.
@@ -83,6 +84,19 @@ fn variant_dtype(dtype: &DType, type_id: u32) -> Option<&DType> {
 }
 
 impl ProtoScalar {
+    /// Parses a whole message, which may have any size only if it is one string.
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
+        const STRING_KEYS: [u8; 2] = [7 << 3 | 2, 8 << 3 | 2];
+        let is_string = bytes.split_first().is_some_and(|(key, mut rest)| {
+            STRING_KEYS.contains(key)
+                && prost::decode_length_delimiter(&mut rest).is_ok_and(|len| len == rest.len())
+        });
+        if !is_string {
+            MESSAGE_BYTES.check(bytes.len())?;
+        }
+        Ok(Self::decode(bytes)?)
+    }
+
     /// The value, checked against `dtype`.
     pub(crate) fn to_scalar(&self, dtype: &DType) -> Result<Scalar> {
         let mismatch = || error!(Corrupt, "a scalar does not fit its type {dtype}");

@@ -6,6 +6,7 @@ use std::mem::discriminant;
 use crate::column::{Column, Data};
 use crate::dtype::{DType, Field, Kind};
 use crate::edition::{Editions, IdKind};
+use crate::encoding::structure;
 use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::limits::{DTYPE_DEPTH, DTYPE_NODES};
 
@@ -31,6 +32,9 @@ fn check_node(dtype: &DType, editions: &Editions, depth: usize, nodes: &mut usiz
         _ => None,
     };
     needed.map_or(Ok(()), |(kind, id)| editions.require(kind, id))?;
+    if let (Kind::Struct(fields), true) = (dtype.kind(), dtype.is_nullable()) {
+        structure::check_nulls_are_readable(fields, editions.oldest_reader())?;
+    }
     let mut check = |child: &DType| check_node(child, editions, depth + 1, nodes);
     match dtype.kind() {
         Kind::Struct(fields) | Kind::Union { variants: fields, .. } => {

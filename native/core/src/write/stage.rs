@@ -12,6 +12,7 @@ use crate::bitmap::Bitmap;
 use crate::column::{Column, Data, Fixed, Offsets, Struct};
 use crate::dtype::{DType, Kind};
 use crate::edition::Editions;
+use crate::encoding::unshred::{Parts, Shredding};
 use crate::error::{ErrorKind, Result, ensure};
 use crate::kernel::with_lane;
 use crate::memory::Memory;
@@ -40,6 +41,24 @@ fn adopt_shredding(stage: &mut Column, batch: &Column, editions: &Editions) -> R
     let children = stage.data_mut()?.children_mut().iter_mut().zip(batch.data().children());
     children.enumerate().try_for_each(|(index, (stage, batch))| {
         adopt_shredding(stage, batch, editions).map_err(|error| in_child(error, &dtype, index))
+    })
+}
+
+/// Puts the stage's shredded variants together as a reader will, since parts that do not fit would
+/// make a file that cannot be read.
+pub(super) fn check_shredding(stage: &Column) -> Result<()> {
+    let (dtype, children) = (stage.dtype(), stage.data().children());
+    if let (Kind::Variant, [metadata, value, typed]) = (dtype.storage().kind(), children) {
+        let mut whole = Column::new(dtype, stage.memory());
+        return Parts { metadata, value: Some(value), typed: Some(typed) }
+            .unshred(Shredding::Parquet, |row| stage.is_valid(row), &mut whole)
+            .map_err(|error| match error.kind() {
+                ErrorKind::OverBudget => error,
+                _ => error.with_kind(ErrorKind::InvalidArgument),
+            });
+    }
+    children.iter().enumerate().try_for_each(|(index, child)| {
+        check_shredding(child).map_err(|error| in_child(error, dtype, index))
     })
 }
 
@@ -186,7 +205,7 @@ fn copy_runs(
             start = ends[row + 1] as usize;
         }
     } else {
-        offsets.extend_lengths(ends.windows(2).map(length))?;
+        offsets.extend_ends(ends)?;
     }
     copy_span(start..ends[rows.len()] as usize)
 }

@@ -132,6 +132,7 @@ impl Writer {
             let count =
                 rows_within(batch, start..batch.len().min(start + in_zone), stage_bits).max(1);
             stage::copy(&mut stage, batch, start..start + count, None)?;
+            stage::check_shredding(&stage)?;
             self.add_staged(root, &stage)?;
             start += count;
             self.unflushed += stage.byte_size();

@@ -41,6 +41,11 @@ pub fn fixtures() -> Vec<Entry> {
     read_manifest(&repository().join("fixtures/corpus"))
 }
 
+/// The files that earlier versions of Gyre wrote.
+pub fn golden() -> Vec<Entry> {
+    read_manifest(&repository().join("fixtures/golden"))
+}
+
 /// The files in `GYRE_CORPUS`, which may be relative to the repository, or else the fixtures.
 /// `GYRE_ONLY=a,b` keeps those whose name contains `a` or `b`.
 pub fn entries() -> Vec<Entry> {

@@ -2,6 +2,9 @@
 
 pub mod compare;
 pub mod corpus;
+pub mod crafted;
+pub mod damage;
+pub mod exercise;
 mod table;
 
 pub use table::Table;

@@ -2,6 +2,7 @@
 
 mod choices;
 mod columns;
+mod old_shapes;
 
 use std::collections::BTreeSet;
 use std::ops::Range;

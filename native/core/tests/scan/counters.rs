@@ -10,7 +10,7 @@ use gyre::{
 };
 
 use super::open_supplied;
-use super::tables::{longs, noise, table, texts, write};
+use crate::tables::{longs, noise, table, texts, write};
 
 /// A disk that logs its reads.
 struct Logged(Bytes, Mutex<Vec<Range<u64>>>);

@@ -2,82 +2,34 @@
 
 use std::sync::Arc;
 
+use gyre::layout::LayoutNode;
 use gyre::write::WriteOptions;
-use gyre::{
-    Bytes, Column, ErrorKind, FieldPath, File, Filter, OpenOptions, Projection, Result, ScanOptions,
-};
+use gyre::{Bytes, Column, ErrorKind, File, OpenOptions, ScanOptions};
+use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
 
 use super::property::same_rows;
-use super::tables::{longs, noise, open, table, texts, write};
 use super::{read_all, setting};
-use crate::common;
-
-/// Reads a bounded part of the file in each way that there is.
-fn exercise(bytes: Vec<u8>) -> Result<()> {
-    let mut opening = OpenOptions::default();
-    opening.allow_unknown = true;
-    let file = File::open(Arc::new(Bytes::from(bytes)), "damaged", &opening)?;
-    let mut options = ScanOptions::default();
-    (options.rows, options.memory_budget) = (0..3000, 1 << 28);
-    for filtered in [false, true] {
-        let columns = 0..file.dtype().fields().map_or(0, <[_]>::len).min(40);
-        options.filter = filtered.then(|| {
-            Filter::Or(
-                columns.map(|position| Filter::IsNull(FieldPath::from([position]))).collect(),
-            )
-        });
-        let mut scan = file.scan(&options)?;
-        while scan.next_batch()?.is_some() {}
-    }
-    let last = file.row_count().saturating_sub(1);
-    file.take(&[last, last / 2][..last.min(2) as usize], &Projection::All)?.next_batch().map(drop)
-}
-
-fn damaged(rng: &mut SmallRng, original: &[u8]) -> Vec<u8> {
-    let mut bytes = original.to_vec();
-    for _ in 0..rng.random_range(1..4) {
-        // Half of the changes land near the end, where the structure is.
-        let reach = if rng.random() { bytes.len() } else { bytes.len().min(3000) };
-        let at = bytes.len() - 1 - rng.random_range(0..reach);
-        bytes[at] = *[bytes[at] ^ 1 << rng.random_range(0..8), 0, 0xff, 0x7f, rng.random()]
-            .choose(rng)
-            .unwrap();
-    }
-    bytes
-}
+use crate::common::corpus;
+use crate::common::damage::damaged;
+use crate::common::exercise::read_every_way;
+use crate::tables::{longs, noise, open, table, texts, write};
 
 #[test]
 fn altered_files_give_rows_or_an_error_that_names_them() {
-    let mut failures = 0;
-    for (index, entry) in common::corpus::entries().iter().enumerate() {
-        let (original, mut rng) = (
-            std::fs::read(&entry.file).unwrap(),
-            SmallRng::seed_from_u64(setting("GYRE_SEED", 0) * 1000 + index as u64),
-        );
-        for round in 0..setting("GYRE_ROUNDS", 3) {
-            let bytes = damaged(&mut rng, &original);
-            let outcome = std::panic::catch_unwind(|| {
-                exercise(bytes).err().map(|error| (error.kind(), error.to_string()))
-            });
-            let Ok(outcome) = outcome else { panic!("{} panicked in round {round}", entry.name) };
-            if let Some((kind, message)) = outcome {
-                let is_typed = matches!(
-                    kind,
-                    ErrorKind::Corrupt | ErrorKind::Unsupported | ErrorKind::OverBudget
-                ) || message.contains("no dtype");
-                assert!(
-                    is_typed && message.starts_with("damaged: "),
-                    "{} in round {round}: {kind:?} {message}",
-                    entry.name
-                );
-                failures += 1;
+    let (mut read, mut refused) = (0, 0);
+    let mut rng = SmallRng::seed_from_u64(setting("GYRE_SEED", 0));
+    corpus::check_each(&[corpus::entries(), corpus::golden()].concat(), |entry| {
+        let original = std::fs::read(&entry.file).unwrap();
+        for _ in 0..setting("GYRE_ROUNDS", 3) {
+            match read_every_way(damaged(&mut rng, &original).into(), 2100) {
+                Ok(()) => read += 1,
+                Err(_) => refused += 1,
             }
         }
-    }
-    assert!(failures > 0);
+        Ok(())
+    });
+    assert!(read > 0 && refused > 0, "{read} were read and {refused} refused");
 }
 
 fn sample() -> Column {
@@ -102,6 +54,30 @@ fn checksums_let_no_changed_byte_change_a_row() {
 }
 
 #[test]
+fn checksums_refuse_a_change_to_any_byte_of_any_segment() {
+    let mut options = WriteOptions::default();
+    (options.compact, options.layout.zone_rows, options.layout.stripe_rows) = (true, 10, 20);
+    let original = write(&sample(), &options);
+    let file = open(&original);
+    let (mut nodes, mut changed) = (vec![(Vec::new(), file.layout())], 0);
+    while let Some((path, node)) = nodes.pop() {
+        for at in node.byte_ranges().unwrap().into_iter().flatten() {
+            let mut bytes = original.to_vec();
+            bytes[at as usize] ^= 1 << (at % 8);
+            let file = open(&bytes.into());
+            let child = |node, &index: &usize| LayoutNode::children(node).unwrap()[index].1;
+            let node = path.iter().fold(file.layout(), child);
+            let error = file.read_node(node, 0..1).unwrap_err();
+            assert!(error.to_string().ends_with("do not match their checksum"), "{at}: {error}");
+            changed += 1;
+        }
+        let children = node.children().unwrap().into_iter().enumerate();
+        nodes.extend(children.map(|(index, (_, child))| ([&path[..], &[index]].concat(), child)));
+    }
+    assert!(changed > 1000, "{changed}");
+}
+
+#[test]
 fn damage_is_reported_with_its_file_column_and_segment() {
     let mut bytes = write(&sample(), &WriteOptions::default()).to_vec();
     let value = noise(1, 1).fixed().values.bytes().to_vec();
@@ -120,7 +96,7 @@ fn no_truncation_opens() {
     let original = write(&sample(), &WriteOptions::default());
     for len in 0..original.len() {
         assert_eq!(
-            exercise(original[..len].to_vec()).unwrap_err().kind(),
+            read_every_way(original.slice(..len), 50).unwrap_err().kind(),
             ErrorKind::Corrupt,
             "{len} bytes"
         );

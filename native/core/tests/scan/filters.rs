@@ -7,7 +7,7 @@ use gyre::{
     Literal, PType, Scalar, ScanOptions, TimeUnit,
 };
 
-use super::tables::{column, longs, open, table, texts, write};
+use crate::tables::{column, longs, open, table, texts, write};
 
 /// A file whose zones hold one row each, so that pruning decides, and one in which nothing but
 /// the values can.
@@ -47,7 +47,7 @@ fn not(filter: Filter) -> Filter {
 }
 
 fn doubles(values: &[f64]) -> Column {
-    column(DType::primitive(PType::F64, false), values.iter().map(|&value| Scalar::F64(value)))
+    column(&DType::primitive(PType::F64, false), values.iter().map(|&value| Scalar::F64(value)))
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn the_caller_chooses_how_floats_compare() {
 fn logic_has_three_values() {
     let files = files([(
         "x",
-        column(DType::primitive(PType::I32, true), [Scalar::Null, Scalar::Int(1), Scalar::Int(2)]),
+        column(&DType::primitive(PType::I32, true), [Scalar::Null, Scalar::Int(1), Scalar::Int(2)]),
     )]);
     let one_or_null = Filter::In("x".into(), vec![1.into(), Literal::Null]);
     check(&files, not(x(NullSafeEqual, 1)), &[0, 2]);
@@ -100,7 +100,7 @@ fn logic_has_three_values() {
 fn a_literal_is_never_rounded_to_fit() {
     for sign in [1, -1] {
         let seconds = column(
-            Extension::timestamp(TimeUnit::Seconds, None, false).into(),
+            &Extension::timestamp(TimeUnit::Seconds, None, false).into(),
             [1, 2].map(|value| Scalar::Int(sign * value)),
         );
         let (files, between) =
@@ -110,7 +110,7 @@ fn a_literal_is_never_rounded_to_fit() {
         check(&files, x(Equal, between), &[]);
     }
     let prices = column(
-        DType::required(Kind::Decimal { precision: 7, scale: 2 }),
+        &DType::required(Kind::Decimal { precision: 7, scale: 2 }),
         [10000, 10001].map(|cents: i64| Scalar::Decimal(cents.into())),
     );
     let prices = files([("x", prices)]);
@@ -122,7 +122,7 @@ fn a_literal_is_never_rounded_to_fit() {
 
     let floats = files([(
         "x",
-        column(DType::primitive(PType::F32, false), [0.1, 16_777_216.0].map(Scalar::F32)),
+        column(&DType::primitive(PType::F32, false), [0.1, 16_777_216.0].map(Scalar::F32)),
     )]);
     check(&floats, x(Equal, 0.1), &[]);
     check(&floats, x(Equal, f64::from(0.1f32)), &[0]);
@@ -131,7 +131,7 @@ fn a_literal_is_never_rounded_to_fit() {
 
     let large = files([(
         "x",
-        column(DType::primitive(PType::U64, false), [200, u64::MAX.into()].map(Scalar::Int)),
+        column(&DType::primitive(PType::U64, false), [200, u64::MAX.into()].map(Scalar::Int)),
     )]);
     check(&large, x(Greater, -1), &[0, 1]);
     check(&large, x(Greater, i64::MAX), &[1]);
@@ -151,7 +151,7 @@ fn columns_of_different_types_compare_by_value() {
 #[test]
 fn a_null_struct_hides_its_fields() {
     let dtype = DType::structure([Field::new("a", DType::primitive(PType::I64, false))], true);
-    let files = files([("s", column(dtype, [Scalar::List(vec![Scalar::Int(0)]), Scalar::Null]))]);
+    let files = files([("s", column(&dtype, [Scalar::List(vec![Scalar::Int(0)]), Scalar::Null]))]);
     check(&files, Filter::compare(["s", "a"], Equal, 0), &[0]);
     check(&files, Filter::IsNull(["s", "a"].into()), &[1]);
     check(&files, not(Filter::IsNull("s".into())), &[0]);

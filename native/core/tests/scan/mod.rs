@@ -3,12 +3,12 @@
 mod counters;
 mod damage;
 mod filters;
+mod limits;
 mod oddities;
 mod oracle;
 mod property;
 mod random;
 mod sources;
-mod tables;
 
 use gyre::{
     Bytes, Column, File, Memory, OpenOptions, Opener, Opening, Result, Scan, ScanOptions, Step,

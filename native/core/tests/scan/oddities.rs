@@ -11,8 +11,9 @@ use gyre::{
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
-use super::tables::{column, compose, longs, open, table, texts, write};
 use super::{property, read_all};
+use crate::common::crafted::compose;
+use crate::tables::{column, longs, open, table, texts, write};
 
 fn read(file: &File, projection: Projection) -> Result<Column> {
     let mut options = ScanOptions::default();
@@ -110,7 +111,8 @@ fn an_unknown_encoding_is_handed_over_on_request() {
 
 #[test]
 fn extension_types_are_checked_at_open() {
-    let dates = column(gyre::Extension::date(gyre::TimeUnit::Days, false).into(), [Scalar::Int(5)]);
+    let dates =
+        column(&gyre::Extension::date(gyre::TimeUnit::Days, false).into(), [Scalar::Int(5)]);
     let bytes = without_checksums(&table([("day", dates)]));
     let misdeclared = replace(&bytes, b"vortex.date", b"vortex.uuid");
     assert_fails(
@@ -190,21 +192,6 @@ fn a_compressed_or_encrypted_segment_is_refused() {
     }
 }
 
-#[test]
-fn a_trillion_constant_rows_open_and_count_in_no_memory() {
-    let bytes = compose(&DType::primitive(PType::I64, false), |file| {
-        // The scalar is the signed integer 21.
-        file.write_array(&ArrayNode::new("vortex.constant").with_buffer(vec![0x18, 42], 1), 1 << 40)
-            .unwrap()
-    });
-    let file = open(&bytes);
-    assert_eq!(file.row_count(), 1 << 40);
-    let mut scan = file.take(&[(1 << 40) - 1], &Projection::All).unwrap();
-    assert_eq!(scan.next_batch().unwrap().unwrap().scalar(0).unwrap(), Scalar::Int(21));
-    let mut scan = file.scan(&ScanOptions::default()).unwrap();
-    assert!(scan.next_batch().unwrap().unwrap().len() == 8192 && scan.memory().peak() < 1 << 20);
-}
-
 /// Row groups, whose one column is a dictionary of chunked values and of codes that are themselves
 /// a dictionary, and whose other is a list layout over a chunked struct layout.
 #[test]
@@ -216,7 +203,7 @@ fn layouts_nest_in_any_order() {
     ];
     let small = |values: Vec<u64>| {
         column(
-            DType::primitive(PType::U8, false),
+            &DType::primitive(PType::U8, false),
             values.into_iter().map(|value| Scalar::Int(value.into())),
         )
     };

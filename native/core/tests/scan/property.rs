@@ -12,6 +12,7 @@ use rand::{Rng, SeedableRng};
 use super::oracle::{Leaf, evaluate, paths};
 use super::{drive, open_supplied, random, read_all, setting};
 use crate::common;
+use crate::tables::is_same;
 
 /// Bounds the plain evaluation of one scan. It still spans several zones.
 const MOST_ROWS: usize = 30_000;
@@ -20,22 +21,9 @@ const ROWS_PER_ROUND: usize = 50_000;
 
 /// Whether two columns hold the same values, NaNs and signs of zero included.
 pub fn same_rows(left: &Column, right: &Column) -> bool {
-    fn same(left: &gyre::Scalar, right: &gyre::Scalar) -> bool {
-        use gyre::Scalar::{List, Union};
-        match (left, right) {
-            (List(left), List(right)) => {
-                left.len() == right.len() && left.iter().zip(right).all(|(a, b)| same(a, b))
-            }
-            (Union(left_id, left), Union(right_id, right)) => {
-                left_id == right_id && same(left, right)
-            }
-            _ => {
-                left.to_le_bytes().map_or(left == right, |bytes| Some(bytes) == right.to_le_bytes())
-            }
-        }
-    }
     left.len() == right.len()
-        && (0..left.len()).all(|row| same(&left.scalar(row).unwrap(), &right.scalar(row).unwrap()))
+        && (0..left.len())
+            .all(|row| is_same(&left.scalar(row).unwrap(), &right.scalar(row).unwrap()))
 }
 
 fn gathered(table: &Column, projection: &Projection, rows: &[usize]) -> Column {
@@ -168,6 +156,6 @@ fn the_same_holds_for_gyres_own_files_cut_small() {
         let table = read_all(&entry.open().unwrap(), &head).unwrap();
         writing.compact = rng.random();
         let rounds = setting("GYRE_ROUNDS", 1) as usize;
-        check_file(&mut rng, &entry.name, &super::tables::write(&table, &writing), rounds);
+        check_file(&mut rng, &entry.name, &crate::tables::write(&table, &writing), rounds);
     }
 }

@@ -11,7 +11,7 @@ use gyre::{
 };
 
 use super::read_all;
-use super::tables::{longs, noise, open, table, texts, write};
+use crate::tables::{longs, noise, open, table, texts, write};
 
 /// Holds a file with every bit flipped, so that only a copy through it gives the right bytes.
 struct Device {

@@ -128,11 +128,9 @@ fn what_the_editions_lack_is_refused_by_name() {
     assert_refused(start("none", long(), Some("fastlanes.for.v2")), &["fastlanes.for.v2"]);
     start("preview2026.08.0", long(), Some("fastlanes.delta")).unwrap();
 
-    let mut point = structure([("x", longs([1, 2]))], true);
-    point.set_valid(0, false);
-    let mut writer = start("core2025.05.0", point.dtype().clone(), None).unwrap();
-    writer.write(&table([("c", point)])).unwrap();
-    assert_refused(writer.finish(), &["\"c\"", "core2025.06.0"]);
+    let point = structure([("x", longs([]))], true).dtype().clone();
+    assert_refused(start("core2025.05.0", point.clone(), None), &["\"c\"", "core2025.06.0"]);
+    start("core2025.06.0", point, None).unwrap();
 
     let composer = Composer::new(Vec::new(), &long(), &WriteOptions::default()).unwrap();
     assert_refused(composer.finish(LayoutTree::new("my.layout", 0, Vec::new())), &["my.layout"]);

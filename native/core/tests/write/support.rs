@@ -1,56 +1,18 @@
-//! Building, writing, reading and comparing columns.
+//! Writing, reading and comparing columns.
 
 use std::sync::Arc;
 
-use gyre::column::{Data, Struct};
+use gyre::column::Data;
 use gyre::layout::LayoutNode;
 use gyre::write::{StreamWriter, WriteOptions, WriteSummary};
-use gyre::{
-    Bytes, Column, DType, Field, File, Kind, Memory, OpenOptions, PType, Scalar, ScanOptions,
-};
+use gyre::{Bytes, Column, File, Memory, OpenOptions, Scalar, ScanOptions};
+
+pub use crate::tables::{column, is_same, longs, numbers, strings, structure, table};
 
 pub fn options(change: impl FnOnce(&mut WriteOptions)) -> WriteOptions {
     let mut options = WriteOptions::default();
     change(&mut options);
     options
-}
-
-pub fn column(dtype: &DType, values: impl IntoIterator<Item = Scalar>) -> Column {
-    let mut column = Column::new(dtype, &Memory::unlimited());
-    values.into_iter().for_each(|value| column.append_scalar(&value, 1).unwrap());
-    column
-}
-
-/// A column of `dtype`, whose values are numbers of the type `T`.
-pub fn numbers<T: bytemuck::Pod>(dtype: &DType, values: impl IntoIterator<Item = T>) -> Column {
-    let mut column = Column::new(dtype, &Memory::unlimited());
-    column.fixed_mut().unwrap().values.extend(&Vec::from_iter(values)).unwrap();
-    column
-}
-
-pub fn longs(values: impl IntoIterator<Item = i64>) -> Column {
-    numbers(&DType::primitive(PType::I64, false), values)
-}
-
-pub fn strings(kind: Kind, values: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Column {
-    let mut column = Column::new(&DType::required(kind), &Memory::unlimited());
-    let strings = column.strings_mut().unwrap();
-    values.into_iter().for_each(|value| strings.push(value.as_ref()).unwrap());
-    column
-}
-
-pub fn structure<'a>(
-    fields: impl IntoIterator<Item = (&'a str, Column)>,
-    nullable: bool,
-) -> Column {
-    let field = |(name, column): (&str, Column)| (Field::new(name, column.dtype().clone()), column);
-    let (fields, columns): (Vec<_>, _) = fields.into_iter().map(field).unzip();
-    let data = Data::Struct(Struct::whole(columns));
-    Column::from_data(DType::structure(fields, nullable), data, &Memory::unlimited())
-}
-
-pub fn table<'a>(columns: impl IntoIterator<Item = (&'a str, Column)>) -> Column {
-    structure(columns, false)
 }
 
 pub fn slice(column: &Column, rows: std::ops::Range<usize>) -> Column {
@@ -109,22 +71,6 @@ pub fn read(file: &File) -> Column {
 
 pub fn scalars(column: &Column) -> impl Iterator<Item = Scalar> {
     (0..column.len()).map(|row| column.scalar(row).unwrap())
-}
-
-/// Equality in which floats are compared by their bits.
-pub fn is_same(one: &Scalar, other: &Scalar) -> bool {
-    match (one, other) {
-        (Scalar::F16(one), Scalar::F16(other)) => one.to_bits() == other.to_bits(),
-        (Scalar::F32(one), Scalar::F32(other)) => one.to_bits() == other.to_bits(),
-        (Scalar::F64(one), Scalar::F64(other)) => one.to_bits() == other.to_bits(),
-        (Scalar::List(one), Scalar::List(other)) => {
-            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| is_same(a, b))
-        }
-        (Scalar::Union(tag, one), Scalar::Union(other_tag, other)) => {
-            tag == other_tag && is_same(one, other)
-        }
-        _ => one == other,
-    }
 }
 
 #[track_caller]

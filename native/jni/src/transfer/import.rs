@@ -126,11 +126,7 @@ impl Importer<'_, '_> {
             return Ok(0);
         }
         self.read_scratch::<i32>(node, Slot::Values, len + 1)?;
-        let ends = self.scratch.typed::<u32>();
-        // Offsets that went down would wrap to a length that `extend_lengths` refuses.
-        Ok(offsets.extend_lengths(
-            ends[1..].iter().zip(ends).map(|(end, start)| end.wrapping_sub(*start) as usize),
-        )?)
+        Ok(offsets.extend_ends(self.scratch.typed())?)
     }
 
     fn bits(&mut self, node: usize, slot: Slot, len: usize) -> Result<Bitmap> {

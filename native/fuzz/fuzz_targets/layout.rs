@@ -1,0 +1,30 @@
+//! Any tree of layouts, over any arrays.
+
+#![no_main]
+
+use gyre::write::{Composer, WriteOptions};
+use gyre::{DType, Editions, Result};
+use gyre_fuzz::tree::{self, Tree};
+use gyre_fuzz::{exercise, limit_memory};
+
+fn write(tree: &Tree, dtype: &DType) -> Result<Vec<u8>> {
+    let (mut bytes, mut options) = (Vec::new(), WriteOptions::default());
+    (options.editions, options.checksums) = (Editions::NONE, false);
+    let mut file = Composer::new(&mut bytes, dtype, &options)?;
+    let root = tree.write_layout(&mut file)?;
+    file.finish(root).map(|_| bytes)
+}
+
+libfuzzer_sys::fuzz_target!(init: limit_memory(), |input: &[u8]| {
+    if let Some(Ok(bytes)) = Tree::from_input(input).map(|(tree, dtype)| write(&tree, dtype)) {
+        drop(exercise::read_every_way(bytes.into(), 1200));
+    }
+});
+
+libfuzzer_sys::fuzz_mutator!(|input: &mut [u8], len: usize, room: usize, seed: u32| {
+    tree::mutate(input, len, room, seed)
+});
+
+libfuzzer_sys::fuzz_crossover!(|stock: &[u8], scion: &[u8], out: &mut [u8], seed: u32| {
+    tree::graft(stock, scion, out, seed)
+});
