@@ -5,6 +5,7 @@ import select
 import socket
 import socketserver
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
@@ -15,7 +16,9 @@ REQUEST_LINE = re.compile(rb"(GET|HEAD|PUT|POST|DELETE) (/\S*) HTTP/1\.1\r\n")
 
 
 @contextmanager
-def counting_proxy(endpoint: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+def counting_proxy(
+    endpoint: str, delay_seconds: float = 0
+) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     """Yields the proxy's endpoint, and a growing list of each request's method and path."""
     requests: list[tuple[str, str]] = []
 
@@ -23,6 +26,8 @@ def counting_proxy(endpoint: str) -> Iterator[tuple[str, list[tuple[str, str]]]]
         def handle(self) -> None:
             address = (LOOPBACK, urlsplit(endpoint).port)
             with socket.create_connection(address) as server, suppress(ConnectionError):
+                for each in (self.request, server):
+                    each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 while True:
                     source = select.select([self.request, server], [], [])[0][0]
                     if not (data := source.recv(1 << 20)):
@@ -30,10 +35,12 @@ def counting_proxy(endpoint: str) -> Iterator[tuple[str, list[tuple[str, str]]]]
                     # A client starts each request with a write of its own.
                     if source is self.request and (line := REQUEST_LINE.match(data)):
                         requests.append((line[1].decode(), line[2].decode()))
+                        time.sleep(delay_seconds)
                     (server if source is self.request else self.request).sendall(data)
 
     with socketserver.ThreadingTCPServer((LOOPBACK, 0), Relay) as proxy:
         proxy.daemon_threads = True
+        proxy.socket.listen(socket.SOMAXCONN)  # A scan opens many connections at once.
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
         try:
             yield f"http://{LOOPBACK}:{proxy.server_address[1]}", requests

@@ -1,6 +1,5 @@
 """The packaged jar beside stock Iceberg, in stock PySpark."""
 
-import json
 import subprocess
 from collections import Counter
 from decimal import Decimal
@@ -11,37 +10,9 @@ import pyarrow.parquet as pq
 import pyspark
 import pytest
 import vortex
-from conftest import ROOT, SparkSubmit
+from conftest import SparkSubmit
 from counting_proxy import counting_proxy
-
-PROGRAMS = Path(__file__).parent / "iceberg_programs"
-JARS = ROOT / "java/iceberg-spark/build/iceberg-jars"
-MANUAL = ROOT / "docs" / "iceberg.md"
-PLUGIN = dict([MANUAL.read_text().split("```properties\n")[1].split("\n")[0].split("=")])
-
-
-def stock_jar(name, version="1.12.0"):
-    jar = JARS / f"iceberg-{name}-{version}.jar"
-    assert jar.exists(), "Run `gradle :iceberg-spark:icebergJars`"
-    return jar
-
-
-def runtime_jar(version="1.12.0"):
-    return stock_jar("spark-runtime-4.1_2.13", version)
-
-
-def catalog(warehouse, **options):
-    """The settings that Iceberg needs with or without Gyre."""
-    options = {"type": "hadoop", "warehouse": warehouse, "cache-enabled": "false", **options}
-    return {
-        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-        "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
-        **{f"spark.sql.catalog.lake.{key}": value for key, value in options.items()},
-    }
-
-
-def report_in(printed):
-    return json.loads(printed.splitlines()[-1])
+from iceberg_setup import JARS, MANUAL, PLUGIN, PROGRAMS, catalog, report_in, runtime_jar, stock_jar
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +104,7 @@ def test_executors_in_other_jvms(spark_submit, gyre_jar, tmp_path, version, same
     assert report["vortex"]["rows"] == report["parquet"]["rows"]
     assert report["vortex"]["files"] == [[0, "VORTEX"]] * 2 + [[1, "VORTEX"]] * 2
     assert (report["vortex"]["columnar"], report["parquet"]["columnar"]) == (True, False)
+    assert report["variants"] == [["0"], ["2"]]
 
 
 def test_the_jar_is_a_java_agent(gyre_jar):

@@ -1,23 +1,19 @@
-"""What `make dist` publishes."""
+"""What `make dist` publishes. slow_installs.py has the installations that need more tools."""
 
 import re
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pytest
 from conftest import ROOT
-from test_iceberg import PLUGIN, catalog, runtime_jar
+from readme_setup import follow_the_readme
 
 REPOSITORY = ROOT / "dist" / "maven"
 VERSION = re.findall(r"^version=(.*)", (ROOT / "gradle.properties").read_text(), re.MULTILINE)[0]
-SPARK = "gyre-spark-4.1_2.13"
-
-# Keeps Spark from asking its default repositories on the network.
-OFFLINE_IVY = """<ivysettings>
-  <settings defaultResolver="none"/>
-  <resolvers><filesystem name="none"/></resolvers>
-</ivysettings>"""
+WITH_ICEBERG = [f"gyre-spark-{line}" for line in ("3.5_2.12", "4.0_2.13", "4.1_2.13")]
+SPARK = [*WITH_ICEBERG, "gyre-spark-4.2_2.13"]
 
 
 def published(artifact, suffix):
@@ -29,12 +25,12 @@ def entries(jar):
         return [name for name in archive.namelist() if not name.endswith("/")]
 
 
-@pytest.mark.parametrize("artifact", ["gyre-core", "gyre-arrow", "gyre-iceberg", SPARK])
+@pytest.mark.parametrize("artifact", ["gyre-core", "gyre-arrow", "gyre-iceberg", *SPARK])
 def test_an_artifact_has_sources_javadoc_and_no_foreign_package(artifact):
     ours = ("dev/gyre/", "META-INF/", "module-info.class")
-    assert [
-        name for name in entries(published(artifact, ".jar")) if not name.startswith(ours)
-    ] == []
+    names = entries(published(artifact, ".jar"))
+    assert [name for name in names if not name.startswith(ours)] == []
+    assert "META-INF/LICENSE" in names
     assert any(name.endswith(".java") for name in entries(published(artifact, "-sources.jar")))
     assert any(
         name.endswith("package-summary.html")
@@ -42,24 +38,40 @@ def test_an_artifact_has_sources_javadoc_and_no_foreign_package(artifact):
     )
 
 
-@pytest.mark.parametrize("artifact", ["gyre-core", SPARK])
+@pytest.mark.parametrize("artifact", ["gyre-core", *SPARK])
 def test_one_coordinate_is_all_that_is_needed(artifact):
     assert ElementTree.parse(published(artifact, ".pom")).findall(".//{*}dependency") == []
     assert any("gyre_jni" in name for name in entries(published(artifact, ".jar")))
 
 
-def test_stock_spark_installs_from_the_coordinate(spark_submit, tmp_path):
-    (tmp_path / "ivy.xml").write_text(OFFLINE_IVY)
-    install = {
-        "spark.jars.repositories": REPOSITORY.as_uri(),
-        "spark.jars.packages": f"dev.gyre:{SPARK}:{VERSION}",
-        "spark.jars.ivy": str(tmp_path / "ivy"),
-        "spark.jars.ivySettings": str(tmp_path / "ivy.xml"),
-    }
-    printed = spark_submit(
-        Path(__file__).parent / "package_programs" / "files_and_table.py",
-        str(tmp_path / "files"),
-        jars=[runtime_jar()],
-        conf=install | catalog(tmp_path / "lake") | PLUGIN,
-    )
-    assert printed.splitlines()[-1] == "45 VORTEX"
+@pytest.mark.parametrize("artifact", ["gyre-core", *SPARK])
+def test_a_jar_has_the_licences_of_what_it_bundles(artifact):
+    with ZipFile(published(artifact, ".jar")) as jar:
+        crates = jar.read("META-INF/licenses/rust-crates.txt").decode()
+        names = jar.namelist()
+    # A crate of the core, one of the JNI layer, and the C library inside a third.
+    for notice in ("\npco ", "\nslotmap ", "For Zstandard software"):
+        assert notice in crates
+    has_asm = any(name.startswith("dev/gyre/shaded/asm/") for name in names)
+    assert ("META-INF/licenses/asm.txt" in names) == has_asm == (artifact in WITH_ICEBERG)
+
+
+def test_the_jars_folder_has_the_jar_of_each_line():
+    jars = sorted((ROOT / "dist" / "jars").iterdir())
+    assert [jar.name for jar in jars] == [published(line, ".jar").name for line in SPARK]
+
+
+def test_the_readme_sets_up_stock_spark(spark_conf, tmp_path):
+    follow_the_readme(Path(sys.prefix), "4.1_2.13", spark_conf, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+)
+def test_the_docs_name_targets_and_artifacts_that_exist(page):
+    text = page.read_text(encoding="utf-8")
+    targets = re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.MULTILINE)) <= set(targets)
+    assert set(re.findall(r"gyre-spark-\d[\d.]*_\d\.\d+", text)) <= set(SPARK)
+    for jar in re.findall(r"dist/jars/\S+\.jar", text):
+        assert list(ROOT.glob(jar)), jar

@@ -21,7 +21,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from arrow_compare import assert_same, assert_same_table, is_any_list, plain
+from arrow_compare import assert_same, assert_same_table
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
@@ -130,14 +130,13 @@ def assert_reads_back(reference: Reference, table: str, directory: Path, flags: 
         assert_same_table(actual, expected)
 
 
-def has_null_structs_with_required_fields(values: pa.Array | pa.ChunkedArray) -> bool:
-    """Release 0.36.1 can read these in no form, so Gyre refuses them in its edition."""
-    values = plain(values)
-    if pa.types.is_struct(values.type):
-        if values.null_count and not all(field.nullable for field in values.type):
-            return True
-        return any(map(has_null_structs_with_required_fields, values.flatten()))
-    return is_any_list(values.type) and has_null_structs_with_required_fields(values.flatten())
+def has_nullable_struct_with_required_fields(field: pa.Field) -> bool:
+    """Release 0.36.1 can read the nulls of these in no form, so its edition refuses the type."""
+    children = [field.type.field(index) for index in range(field.type.num_fields)]
+    has_required = not all(child.nullable for child in children)
+    if pa.types.is_struct(field.type) and field.nullable and has_required:
+        return True
+    return any(map(has_nullable_struct_with_required_fields, children))
 
 
 READABLE_TABLES = [table for table in TABLES if Path(table).stem not in BEYOND_THE_REFERENCE]
@@ -158,7 +157,7 @@ def test_the_oldest_release_reads_its_edition(
     whole = pa.ipc.open_file(CORPUS / table).read_all()
     described = " ".join(f"{field.type} {field.metadata}" for field in whole.schema)
     needed = [needs for name, needs in NEWER_TYPES.items() if name in described]
-    if any(map(has_null_structs_with_required_fields, whole.columns)):
+    if any(map(has_nullable_struct_with_required_fields, whole.schema)):
         needed.append("core2025.06.0")
     if needed:
         result = run_convert(CORPUS / table, tmp_path / "refused.vortex", OLDEST_EDITION)

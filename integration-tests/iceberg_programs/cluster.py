@@ -22,6 +22,15 @@ for file_format in ("vortex", "parquet"):
         "files": sorted(spark.sql(f"SELECT content, file_format FROM {table}.files").collect()),
     }
 
+spark.sql("""
+    CREATE TABLE lake.db.variants USING iceberg
+    TBLPROPERTIES (
+      'write.format.default' = 'vortex', 'format-version' = 3,
+      'write.delete.mode' = 'merge-on-read')
+    AS SELECT id, parse_json(string(id)) AS v FROM range(0, 3, 1, 1)""")
+spark.sql("DELETE FROM lake.db.variants WHERE id = 1")
+report["variants"] = spark.sql("SELECT to_json(v) FROM lake.db.variants").collect()
+
 loader = spark._jvm.Thread.currentThread().getContextClassLoader()
 gyre = loader.loadClass("dev.gyre.spark.GyrePlugin").getClassLoader()
 iceberg = loader.loadClass("org.apache.iceberg.FileFormat").getClassLoader()

@@ -1,14 +1,14 @@
-"""Writes and reads plain Vortex files and an Iceberg table of them."""
+"""Writes and reads plain Vortex files, and the Iceberg table that the README creates."""
 
-import sys
+from pathlib import Path
 
 from pyspark.sql import SparkSession
 
 spark = SparkSession.builder.getOrCreate()
-spark.range(1000).write.format("vortex").save(sys.argv[1])
-spark.read.format("vortex").load(sys.argv[1]).where("id < 10").writeTo("lake.db.t").tableProperty(
-    "write.format.default", "vortex"
-).create()
-total = spark.sql("SELECT sum(id) FROM lake.db.t").first()[0]
-file_format = spark.sql("SELECT file_format FROM lake.db.t.files").first()[0]
-print(total, file_format)
+spark.range(1000).write.format("vortex").save("files")
+spark.read.format("vortex").load("files").createTempView("files")
+spark.sql(Path("create.sql").read_text())
+spark.sql("INSERT INTO lake.db.trips SELECT id, 'Oslo', id FROM files WHERE id < 10")
+total = spark.sql("SELECT sum(id) FROM lake.db.trips").first()[0]
+file_format = spark.sql("SELECT file_format FROM lake.db.trips.files").first()[0]
+print(spark.version[:3], total, file_format)

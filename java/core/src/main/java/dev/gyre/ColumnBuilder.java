@@ -2,9 +2,12 @@ package dev.gyre;
 
 import static dev.gyre.Checks.argument;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ColumnBuilder {
   private static final int MAX_ARRAY = Integer.MAX_VALUE - 16;
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   /** The bytes in strings and lists, which a count of rows does not bound. One for a writer. */
   static final class Tally {
@@ -214,11 +219,18 @@ public final class ColumnBuilder {
       appendLong(value);
       return;
     }
-    reserve(Shape.WIDE_DECIMALS, 1);
-    int start = length++ * (int) width;
-    for (int i = 0; i < width; i++) {
-      data[start + i] = (byte) (value >> Math.min(Byte.SIZE * i, 63));
+    appendUnscaled(value >> 63, value);
+  }
+
+  /** Appends a decimal of over 18 digits by the halves of its 128-bit unscaled value. */
+  public void appendUnscaled(long high, long low) {
+    if (shape != Shape.WIDE_DECIMALS || (length + 1L) * width > data.length) {
+      reserve(Shape.WIDE_DECIMALS, 1);
     }
+    int start = length++ * (int) width;
+    WORDS.set(data, start, low);
+    WORDS.set(data, start + Long.BYTES, high);
+    Arrays.fill(data, start + 2 * Long.BYTES, start + (int) width, (byte) (high >> 63));
   }
 
   /** Appends a decimal of any precision by its unscaled value. */

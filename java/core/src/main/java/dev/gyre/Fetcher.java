@@ -29,6 +29,8 @@ final class Fetcher implements AutoCloseable {
             return thread;
           });
 
+  private static final int MOST_SPARE_ARRAYS = 8;
+
   private record Range(long offset, int length) {}
 
   private final SharedReader shared;
@@ -112,11 +114,11 @@ final class Fetcher implements AutoCloseable {
     return new byte[length];
   }
 
-  /** Keeps the longest arrays, shortest first, and no more than can be in use at once. */
+  /** Keeps a few of the longest arrays, shortest first. */
   private synchronized void recycle(byte[] array) {
     spare.add(array);
     spare.sort(Comparator.comparingInt(each -> each.length));
-    if (spare.size() > maxHelpers + 1) {
+    if (spare.size() > Math.min(MOST_SPARE_ARRAYS, maxHelpers + 1)) {
       spare.remove(0);
     }
   }

@@ -15,6 +15,7 @@ final class NativeLoader {
   static final String LIBRARY_PROPERTY = "gyre.native.library";
   static final String CPU_PROPERTY = "gyre.native.cpu";
   static final String TEMP_PROPERTY = "gyre.native.tmpdir";
+  static final String BUDGET_PROPERTY = "gyre.native.memory-budget-bytes";
 
   /** What x86-64-v3 adds to the baseline, as Linux names it. */
   private static final Set<String> V3_FLAGS =
@@ -34,6 +35,7 @@ final class NativeLoader {
   static synchronized String load() {
     String name = loaded;
     if (name == null) {
+      long budget = budget();
       name = System.getProperty(LIBRARY_PROPERTY);
       if (name == null) {
         name = choose();
@@ -41,9 +43,24 @@ final class NativeLoader {
       } else {
         link(Path.of(name), "Check the system property " + LIBRARY_PROPERTY);
       }
+      Native.setMemoryBudget(budget);
       loaded = name;
     }
     return name;
+  }
+
+  /** The budget of the process, for programs such as executors that cannot call {@link Gyre}. */
+  private static long budget() {
+    String bytes = System.getProperty(BUDGET_PROPERTY);
+    if (bytes == null) {
+      return Long.MAX_VALUE;
+    }
+    Checks.argument(
+        bytes.matches("[1-9]\\d{0,17}"),
+        "Invalid value '%s' for %s: use a number of bytes above 0",
+        bytes,
+        BUDGET_PROPERTY);
+    return Long.parseLong(bytes);
   }
 
   private static String choose() {

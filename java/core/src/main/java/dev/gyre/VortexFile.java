@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,11 @@ public final class VortexFile implements AutoCloseable {
   final @Nullable SharedReader reader;
   final Map<String, ExtensionType<?>> extensions;
   private volatile @Nullable DType schema;
+
+  /** The takes under way, which nobody else could close. */
+  private final Set<Scan> takes = ConcurrentHashMap.newKeySet();
+
+  private volatile boolean closed;
 
   private VortexFile(long handle, @Nullable SharedReader reader, OpenOptions options) {
     this.extensions = options.extensions;
@@ -177,15 +183,28 @@ public final class VortexFile implements AutoCloseable {
     byte[] request = new Wire.Out().projection(projection).toBytes();
     try (Scan scan =
         new Scan(() -> handle.call(file -> Native.beginTake(file, request, rows)), this, false)) {
-      scan.next();
-      return scan.batch();
+      takes.add(scan);
+      try {
+        if (closed) { // Closing may have looked at the takes just before this one joined them.
+          scan.close();
+        }
+        scan.next();
+        return scan.batch();
+      } finally {
+        takes.remove(scan);
+      }
     }
   }
 
-  /** Closes the file. Closing again does nothing, and any other call then throws. */
+  /**
+   * Closes the file, and ends any {@link #take(long...)} under way. Closing again does nothing, and
+   * any other call then throws.
+   */
   @Override
   public void close() {
+    closed = true;
     schema = null;
+    takes.forEach(Scan::close);
     handle.close();
   }
 }

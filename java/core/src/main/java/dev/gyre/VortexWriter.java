@@ -25,6 +25,7 @@ public final class VortexWriter implements AutoCloseable {
   private static final int PENDING_BYTES = 256 << 10;
   private static final int DRAIN_BYTES = 64 << 10;
 
+  private final DType schema;
   private final Sink sink;
   private final Handle handle;
   private final ColumnBuilder.Tally tally = new ColumnBuilder.Tally();
@@ -37,11 +38,13 @@ public final class VortexWriter implements AutoCloseable {
   private volatile boolean closed;
 
   private VortexWriter(Sink sink, DType schema, WriteOptions options) {
+    this.schema = schema;
     this.sink = sink;
     try {
       NativeLoader.load();
-      root = new ColumnBuilder("", schema, Transfer.ROOT_NODE, tally, options.extensions);
-      transfer = new Transfer(schema);
+      DType built = options.asBuilt(schema);
+      root = new ColumnBuilder("", built, Transfer.ROOT_NODE, tally, options.extensions);
+      transfer = new Transfer(built);
       handle = new Handle(Native.beginWrite(options.encode(schema)), sink::discard);
     } catch (RuntimeException | Error e) {
       sink.discard();
@@ -60,7 +63,7 @@ public final class VortexWriter implements AutoCloseable {
   /** Starts a local file, which appears or is replaced in one step when it is finished. */
   public static VortexWriter create(Path path, DType schema, WriteOptions options)
       throws IOException {
-    return new VortexWriter(new Sink(path), schema, options);
+    return new VortexWriter(new Sink.Staged(path), schema, options);
   }
 
   /** Starts a file on a stream, which the writer flushes but never closes. */
@@ -70,12 +73,13 @@ public final class VortexWriter implements AutoCloseable {
 
   /** Starts a file on a stream, which the writer flushes but never closes. */
   public static VortexWriter create(OutputStream stream, DType schema, WriteOptions options) {
-    return new VortexWriter(new Sink(Objects.requireNonNull(stream, "stream")), schema, options);
+    return new VortexWriter(
+        new Sink.Borrowed(Objects.requireNonNull(stream, "stream")), schema, options);
   }
 
   /** Returns the type of the rows. */
   public DType schema() {
-    return root.type();
+    return schema;
   }
 
   /**
@@ -129,7 +133,10 @@ public final class VortexWriter implements AutoCloseable {
   /** Writes the rows of a batch that has this writer's schema. */
   public void write(Batch batch) throws IOException {
     argument(
-        batch.schema().equals(schema()), "The batch holds %s, not %s", batch.schema(), schema());
+        batch.schema().equals(root.type()),
+        "The batch holds %s, not %s",
+        batch.schema(),
+        root.type());
     flush();
     send(batch.transfer);
   }
@@ -214,7 +221,7 @@ public final class VortexWriter implements AutoCloseable {
       Checks.notInterrupted();
       size = handle.call(writer -> Native.drain(writer, drained));
       if (size > 0) {
-        sink.stream.write(drained, 0, size);
+        sink.write(drained, size);
       }
     } while (size > 0);
   }

@@ -3,6 +3,7 @@ package dev.gyre;
 import static dev.gyre.Checks.argument;
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +34,7 @@ public final class WriteOptions {
   private final LayoutPreset layout;
   private final @Nullable List<String> editions;
   private final Map<String, ColumnOptions> columns;
+  private final Map<String, DType> shredded;
   private final Map<String, byte[]> metadata;
   private final long memoryBudget;
 
@@ -42,6 +44,7 @@ public final class WriteOptions {
     layout = builder.layout;
     editions = builder.editions;
     columns = new TreeMap<>(builder.columns);
+    shredded = new TreeMap<>(builder.shredded);
     metadata = new TreeMap<>(builder.metadata);
     memoryBudget = builder.memoryBudget;
   }
@@ -57,7 +60,34 @@ public final class WriteOptions {
           out.text(name).list(column.encodings(), out::text).number(column.chunkRows());
           out.flag(compacted != null).flag(compacted != null && compacted);
         });
-    return out.toBytes();
+    out.flag(!shredded.isEmpty());
+    return (shredded.isEmpty() ? out : out.type(asBuilt(schema))).toBytes();
+  }
+
+  /** Returns the type of a writer's builders, where a shredded variant is a struct of its parts. */
+  DType asBuilt(DType schema) {
+    if (shredded.isEmpty()) {
+      return schema;
+    }
+    argument(schema instanceof DType.Struct, "Only a column of a struct can be shredded");
+    DType.Struct table = (DType.Struct) schema;
+    List<DType.Field> fields = new ArrayList<>(table.fields());
+    shredded.forEach(
+        (name, typed) -> {
+          int position = table.indexOf(name);
+          argument(
+              position >= 0 && fields.get(position).type() instanceof DType.Variant,
+              "There is no variant column '%s' to shred",
+              name);
+          DType parts =
+              DType.struct(
+                  DType.field("metadata", DType.binary()),
+                  DType.field("value", DType.binary().asNullable()),
+                  DType.field("typed_value", typed.asNullable()));
+          boolean nullable = fields.get(position).type().nullable();
+          fields.set(position, DType.field(name, parts.withNullable(nullable)));
+        });
+    return new DType.Struct(fields, table.nullable());
   }
 
   /** Starts from the defaults. */
@@ -76,6 +106,7 @@ public final class WriteOptions {
     private LayoutPreset layout = LayoutPreset.SCAN;
     private @Nullable List<String> editions;
     private final Map<String, ColumnOptions> columns = new TreeMap<>();
+    private final Map<String, DType> shredded = new TreeMap<>();
     private final Map<String, byte[]> metadata = new TreeMap<>();
     private long memoryBudget;
 
@@ -122,6 +153,16 @@ public final class WriteOptions {
       Checks.positive(rows, "The rows of a chunk");
       ColumnOptions old = columns.getOrDefault(column, ColumnOptions.NONE);
       columns.put(column, new ColumnOptions(old.encodings(), old.compact(), rows));
+      return this;
+    }
+
+    /**
+     * Takes a top-level variant column shredded, as Parquet does it. Its builder is then a struct
+     * of {@code metadata}, {@code value} and a {@code typed_value} of this type, of which the last
+     * two may be null. Readers get whole variants.
+     */
+    public Builder columnShredding(String column, DType typedValue) {
+      shredded.put(column, requireNonNull(typedValue, "typedValue"));
       return this;
     }
 

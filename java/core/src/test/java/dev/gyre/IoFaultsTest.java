@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -129,6 +130,55 @@ class IoFaultsTest {
       assertThat(Gyre.liveHandles()).isZero();
       assertThatThrownBy(() -> VortexFile.open(stored.toByteArray()))
           .isInstanceOf(CorruptFileException.class);
+    }
+  }
+
+  /** Writes the sample to a stream that calls the hook before each write and flush. */
+  private static int writeSample(BytesReader.Hook hook) throws IOException {
+    AtomicInteger requests = new AtomicInteger();
+    Samples.write(
+        new FilterOutputStream(OutputStream.nullOutputStream()) {
+          @Override
+          public void write(byte[] bytes, int offset, int count) throws IOException {
+            hook.before(requests.getAndIncrement());
+          }
+
+          @Override
+          public void flush() throws IOException {
+            hook.before(requests.getAndIncrement());
+          }
+        },
+        ROWS);
+    return requests.get();
+  }
+
+  @Test
+  void aFailureOrAnInterruptAtAnyRequestEndsTheWrite() throws IOException {
+    int requests = writeSample(request -> {});
+    assertThat(requests).isGreaterThan(5);
+    for (int faulty = 0; faulty < requests; faulty++) {
+      int at = faulty;
+      IOException failure = new IOException("request " + at);
+      BytesReader.Hook failing =
+          request -> {
+            if (request == at) {
+              throw failure;
+            }
+          };
+      assertThatThrownBy(() -> writeSample(failing)).isSameAs(failure);
+      if (at < requests - 1) { // The last is the flush, which completes the file.
+        BytesReader.Hook interrupting =
+            request -> {
+              assertThat(request).isLessThanOrEqualTo(at);
+              if (request == at) {
+                Thread.currentThread().interrupt();
+              }
+            };
+        assertThatThrownBy(() -> writeSample(interrupting))
+            .isInstanceOf(InterruptedIOException.class);
+        assertThat(Thread.interrupted()).as("the flag stays set").isTrue();
+      }
+      assertThat(Gyre.liveHandles()).isZero();
     }
   }
 

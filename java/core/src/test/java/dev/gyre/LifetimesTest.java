@@ -2,9 +2,12 @@ package dev.gyre;
 
 import static dev.gyre.Samples.ROWS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -15,9 +18,11 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(300)
 class LifetimesTest {
@@ -109,6 +114,42 @@ class LifetimesTest {
   }
 
   @Test
+  void anAbortThatRacesWithFinishLeavesTheWholeFileOrNone(@TempDir Path folder) throws Exception {
+    Path path = folder.resolve("t.vortex");
+    Random random = new Random(12);
+    for (int round = 0; round < 300; round++) {
+      VortexWriter writer = VortexWriter.create(path, Samples.SCHEMA);
+      Samples.append(writer, 0, 100);
+      int completedBefore = completed.get();
+      Future<Void> finishing = threads.submit(rightOrClosed(writer::finish));
+      LockSupport.parkNanos(random.nextInt(1 << random.nextInt(25)));
+      writer.abort();
+      finishing.get();
+      if (completed.get() > completedBefore) {
+        try (VortexFile file = VortexFile.open(path)) {
+          assertThat(Samples.ids(file, ScanOptions.builder())).isEqualTo(Samples.range(0, 100));
+        }
+        Files.delete(path);
+      }
+      assertThat(folder).isEmptyDirectory();
+    }
+    assertThat(completed.get()).isPositive();
+    assertThat(refused.get()).isPositive();
+  }
+
+  @Test
+  void closingAFileEndsItsTakeAtTheNextRequest() throws IOException {
+    BytesReader reader = new BytesReader(Samples.file(), 1);
+    VortexFile file = VortexFile.open(reader, Samples.SMALL_REQUESTS);
+    int before = reader.requests.get();
+    reader.hook = request -> file.close();
+    assertThatThrownBy(() -> file.take(LongStream.range(0, ROWS).toArray()))
+        .isInstanceOf(ClosedException.class);
+    assertThat(reader.requests.get() - before).isEqualTo(1);
+    assertThat(reader.closes).hasValue(1);
+  }
+
+  @Test
   void tenThousandCyclesLeakNothingThoughHalfAreNeverClosed() throws Exception {
     for (int cycle = 0; cycle < 10_000; cycle++) {
       ByteArrayOutputStream written = new ByteArrayOutputStream();
@@ -127,6 +168,26 @@ class LifetimesTest {
       }
     }
     collectUntilNothingIsLive();
+  }
+
+  @Test
+  void filtersThatAreDeclinedHalfwayLeaveNothingAllocated() throws IOException {
+    try (VortexFile file = VortexFile.open(Samples.column(DType.i32(), 1, 2))) {
+      long atRest = Gyre.nativeBytes();
+      for (int i = 0; i < 200_000; i++) {
+        Filter.Column second = Filter.column(i % 10 == 0 ? "absent" : "v");
+        Filter filter = Filter.column("v").lessThan(Literal.of(i)).and(second.isNotNull());
+        try (Scan scan = file.scan(ScanOptions.builder().filter(filter).build())) {
+          completed.addAndGet(scan.schema().equals(file.schema()) ? 1 : 0);
+        } catch (IllegalArgumentException e) {
+          refused.incrementAndGet();
+        }
+      }
+      assertThat(completed).hasValue(180_000);
+      assertThat(refused).hasValue(20_000);
+      assertThat(Gyre.liveHandles()).isEqualTo(1);
+      assertThat(Gyre.nativeBytes()).isEqualTo(atRest);
+    }
   }
 
   @Test

@@ -1,20 +1,25 @@
 package dev.gyre;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.io.UncheckedIOException;
 import java.lang.module.ModuleFinder;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.jar.JarFile;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -62,6 +67,95 @@ class LoadingTest {
   }
 
   @Test
+  void eachLoaderUnpacksIntoANewFolderThatOnlyItsUserCanEnter() throws Exception {
+    Path temp = Files.createDirectory(folder.resolve("temp"));
+    List<String> folders = new ArrayList<>();
+    Runnable look =
+        () -> {
+          try (Stream<Path> all = Files.list(temp)) {
+            for (Path each : all.toList()) {
+              assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(each)))
+                  .isEqualTo("rwx------");
+              folders.add(each.toString());
+            }
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        };
+    System.setProperty(NativeLoader.TEMP_PROPERTY, temp.toString());
+    try {
+      for (int i = 0; i < 2; i++) {
+        try (URLClassLoader loader = new LookingLoader(look)) {
+          loader.loadClass(Gyre.class.getName()).getMethod("nativeLibrary").invoke(null);
+        }
+        assertThat(temp).isEmptyDirectory();
+      }
+    } finally {
+      System.clearProperty(NativeLoader.TEMP_PROPERTY);
+    }
+    assertThat(folders).hasSize(2).doesNotHaveDuplicates();
+  }
+
+  /** Loads the jar, and runs an action at the moment when the library is copied out of it. */
+  private static final class LookingLoader extends URLClassLoader {
+    private final Runnable action;
+
+    LookingLoader(Runnable action) throws IOException {
+      super(new URL[] {JAR.toUri().toURL()}, ClassLoader.getPlatformClassLoader());
+      this.action = action;
+    }
+
+    @Override
+    @SuppressWarnings("InputStreamSlowMultibyteRead") // It has no bytes.
+    public InputStream getResourceAsStream(String name) {
+      InputStream atTheEnd =
+          new InputStream() {
+            @Override
+            public int read() {
+              action.run();
+              return -1;
+            }
+          };
+      return new SequenceInputStream(super.getResourceAsStream(name), atTheEnd);
+    }
+  }
+
+  @Test
+  void theLibraryImportsNothingThatOpensASocketOrStartsAThread() throws Exception {
+    Process nm =
+        new ProcessBuilder(
+                "nm", "--dynamic", "--undefined-only", unpack(Gyre.nativeLibrary()).toString())
+            .redirectErrorStream(true)
+            .start();
+    assertThat(new String(nm.getInputStream().readAllBytes(), UTF_8).split("[\\s@]+"))
+        .contains("malloc")
+        .doesNotContain(
+            "socket",
+            "socketpair",
+            "pthread_create",
+            "clone",
+            "fork",
+            "posix_spawn",
+            "posix_spawnp",
+            "dlopen");
+  }
+
+  @Test
+  void aPropertySetsTheBudgetOfTheProcess() throws Exception {
+    assertThat(probe("-Dgyre.native.memory-budget-bytes=1000")).contains("MemoryBudgetException");
+    assertThat(probe("-Dgyre.native.memory-budget-bytes=1g"))
+        .contains("'1g' for gyre.native.memory-budget-bytes: use a number of bytes");
+  }
+
+  private Path unpack(String platform) throws IOException {
+    String name = System.mapLibraryName("gyre_jni");
+    try (InputStream library = Gyre.class.getResourceAsStream("native/" + platform + "/" + name)) {
+      Files.copy(library, folder.resolve(name));
+    }
+    return folder.resolve(name);
+  }
+
+  @Test
   void theCpuPicksTheLibraryAndAPropertyOverridesIt() throws Exception {
     boolean bundled = Gyre.class.getResource("native/linux-x86-64-v3/libgyre_jni.so") != null;
     boolean tuned = bundled && Files.readString(Path.of("/proc/cpuinfo")).contains(" avx2 ");
@@ -78,12 +172,7 @@ class LoadingTest {
         .contains("UnsupportedFeatureException", "gyre.native.tmpdir", "gyre.native.library");
     assertThat(probe(broken, "-Dgyre.native.tmpdir=" + folder)).contains("200 rows");
 
-    String name = System.mapLibraryName("gyre_jni");
-    Path installed = folder.resolve(name);
-    try (InputStream library =
-        Gyre.class.getResourceAsStream("native/" + baseline() + "/" + name)) {
-      Files.copy(library, installed);
-    }
+    Path installed = unpack(baseline());
     assertThat(probe(broken, "-Dgyre.native.library=" + installed))
         .endsWith("200 rows on " + installed);
   }
@@ -93,6 +182,17 @@ class LoadingTest {
     assertThat(probe("-Dos.arch=riscv64")).containsPattern("no native library for \\w+-riscv64");
     assertThat(probe("-Dgyre.native.library=" + folder.resolve("absent.so")))
         .contains("Cannot load Gyre's native library", "absent.so");
+  }
+
+  @Test
+  void aBundledLibraryThatTheSystemRefusesNamesTheLibc() throws Exception {
+    String platform = baseline().replaceFirst("-.*", "-other");
+    Path natives = Files.createDirectories(folder.resolve("dev/gyre/native/" + platform));
+    Files.write(natives.resolve(System.mapLibraryName("gyre_jni")), new byte[4096]);
+    String path =
+        String.join(File.pathSeparator, "" + JAR, "" + Path.of(PROBE.toURI()), "" + folder);
+    assertThat(probe("-cp", path, "-Dos.arch=other"))
+        .contains("UnsupportedFeatureException", "needs glibc on Linux, not musl");
   }
 
   @Test

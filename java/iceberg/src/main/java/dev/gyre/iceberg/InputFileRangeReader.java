@@ -17,6 +17,9 @@ import org.apache.iceberg.io.SeekableInputStream;
  * {@code VortexFile.open(new InputFileRangeReader(table.io().newInputFile(dataFile)))}.
  */
 public final class InputFileRangeReader implements RangeReader {
+  /** An idle stream may hold on to a connection of the client's pool. */
+  private static final int MOST_IDLE_STREAMS = 8;
+
   private final InputFile file;
 
   /** Iceberg's streams are not thread-safe, so each read under way has one to itself. */
@@ -83,7 +86,7 @@ public final class InputFileRangeReader implements RangeReader {
   }
 
   private synchronized boolean giveBack(SeekableInputStream stream) {
-    return !closed && idle.offerFirst(stream);
+    return !closed && idle.size() < MOST_IDLE_STREAMS && idle.offerFirst(stream);
   }
 
   @Override

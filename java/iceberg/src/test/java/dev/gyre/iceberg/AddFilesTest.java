@@ -20,10 +20,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gyre.DType;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -39,6 +42,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AddFilesTest {
   private static final Schema SCHEMA =
@@ -76,6 +80,63 @@ class AddFilesTest {
     ReadBuilder<Record, Object> renamed = reader(table.io().newInputFile(file), table.schema());
     assertThat(values(renamed.withNameMapping(mapping).build(), "town"))
         .containsExactly("Oslo", null);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"counts", "truncate(16)", "full"})
+  void metricsEqualParquetsForNestedFieldsAndLongStrings(String mode) throws IOException {
+    Types.StructType inner = Types.StructType.of(optional(6, "x", Types.DoubleType.get()));
+    Types.StructType outer =
+        Types.StructType.of(required(4, "n", Types.LongType.get()), optional(5, "inner", inner));
+    Schema schema =
+        new Schema(
+            optional(1, "text", Types.StringType.get()),
+            optional(2, "s", outer),
+            optional(3, "l", Types.ListType.ofRequired(7, Types.IntegerType.get())));
+    table =
+        table(
+            schema, PartitionSpec.unpartitioned(), Map.of("write.metadata.metrics.default", mode));
+    DType innerType = DType.struct(DType.field("x", DType.f64())).asNullable();
+    DType type =
+        DType.struct(
+            DType.field("l", DType.list(DType.i32())),
+            DType.field("text", DType.utf8()),
+            DType.field(
+                "s",
+                DType.struct(DType.field("inner", innerType), DType.field("n", DType.i16()))
+                    .asNullable()));
+    String text = "x".repeat(100);
+    DataFile added =
+        add(
+                "/a.vortex",
+                type,
+                row(List.of(1), text + 1, List.of(List.of(-0.0), 5)),
+                row(List.of(), text + 2, List.of(List.of(Double.NaN), -3)),
+                row(List.of(), text + 3, Arrays.asList(null, 9)),
+                row(List.of(), text + 4, null))
+            .get(0);
+
+    DataFile parquet =
+        Fixtures.write(
+                FileFormat.PARQUET,
+                table.schema(),
+                list(IcebergGenerics.read(table).build()),
+                builder -> builder.metricsConfig(MetricsConfig.forTable(table)))
+            .entry();
+    assertThat(added.nullValueCounts()).isEqualTo(Map.of(1, 0L, 4, 1L, 6, 2L));
+    assertThat(added.valueCounts()).isEqualTo(parquet.valueCounts());
+    assertThat(added.nanValueCounts()).isEqualTo(parquet.nanValueCounts());
+    assertThat(added.lowerBounds()).isEqualTo(parquet.lowerBounds());
+    assertThat(added.upperBounds()).isEqualTo(parquet.upperBounds());
+  }
+
+  @Test
+  void refusesAFixedValueOfAnotherLength() {
+    Schema schema = new Schema(optional(1, "code", Types.FixedType.ofLength(2)));
+    table = table(schema, PartitionSpec.unpartitioned(), Map.of());
+    DType type = DType.struct(DType.field("code", DType.binary()));
+    assertThatThrownBy(() -> add("/a.vortex", type, row((Object) new byte[3])))
+        .hasMessageContaining("'code' is fixed[2], but has a value of 3 bytes");
   }
 
   @Test

@@ -206,16 +206,15 @@ class FilterTest {
     assertThat(list(reader(file, READ).filter(notNull("missing")).build())).isEmpty();
   }
 
+  /** The innermost test is the one that the scan needs the most levels for. */
   @Test
-  void survivesFiltersDeeperThanTheScanTakes() {
-    Schema ids = READ.select("id");
-    Expression filter = equal("id", 1);
-    for (int i = 0; i < 150; i++) {
-      filter = or(equal("id", -i), and(greaterThan("id", -i), filter));
+  void survivesFiltersOfAnyDepth() {
+    Schema schema = READ.select("i");
+    InputFile file = write(schema, column(schema, 1, -999)).input();
+    Expression filter = notIn("i", 2, 3);
+    for (int depth = 1; depth <= 300; depth++) {
+      filter = depth % 2 == 0 ? or(equal("i", -depth), filter) : and(notEqual("i", -999), filter);
+      assertThat(values(reader(file, schema).filter(filter).build(), "i")).containsExactly(1);
     }
-    assertThat(
-            values(
-                reader(write(ids, column(ids, 1, -999)).input(), ids).filter(filter).build(), "id"))
-        .containsExactly(1);
   }
 }

@@ -21,6 +21,7 @@ import dev.gyre.CorruptFileException;
 import dev.gyre.DType;
 import dev.gyre.Gyre;
 import dev.gyre.TimeUnit;
+import dev.gyre.iceberg.testing.Watcher;
 import java.io.IOException;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -29,7 +30,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetadataColumns;
@@ -41,7 +41,6 @@ import org.apache.iceberg.inmemory.InMemoryOutputFile;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.CloseableIterator;
 import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -189,7 +188,8 @@ class ReadTest {
 
   @Test
   void closingEitherTheIteratorOrTheIterableFreesTheScan() throws IOException {
-    Watched file = new Watched(ids(100_000));
+    Watcher watcher = new Watcher();
+    InputFile file = watcher.watch(ids(100_000));
     CloseableIterator<Record> iterator = reader(file, IDS).build().iterator();
     iterator.next();
     assertThat(Gyre.liveHandles()).isPositive();
@@ -201,30 +201,36 @@ class ReadTest {
       iterable.iterator().next();
     }
     assertThat(Gyre.liveHandles()).isZero();
-    assertThat(file.open).hasValue(0);
+    assertThat(watcher.openStreams).hasValue(0);
   }
 
   @Test
   void aFailedReadReachesTheCallerAndNeverLooksLikeTheEnd() {
     Schema schema = new Schema(required(1, "id", Types.DoubleType.get()));
-    Watched file =
-        new Watched(
+    Watcher watcher = new Watcher();
+    InputFile file =
+        watcher.watch(
             write(schema, column(schema, new Random(1).doubles(300_000).boxed().toArray()))
                 .input());
     Iterator<Record> rows = reader(file, schema).build().iterator();
-    file.failure = new IOException("The disk is gone");
+    IOException failure = new IOException("The disk is gone");
+    watcher.hook =
+        request -> {
+          throw failure;
+        };
 
-    assertThatThrownBy(() -> rows.forEachRemaining(row -> {})).hasRootCause(file.failure);
+    assertThatThrownBy(() -> rows.forEachRemaining(row -> {})).hasRootCause(failure);
     assertThatThrownBy(rows::hasNext).hasMessageContaining("closed");
-    assertThatThrownBy(() -> reader(file, schema).build().iterator()).hasRootCause(file.failure);
+    assertThatThrownBy(() -> reader(file, schema).build().iterator()).hasRootCause(failure);
     assertThat(Gyre.liveHandles()).isZero();
   }
 
   @Test
   void aSmallFileCostsOneRequest() {
-    Watched file = new Watched(ids(1000));
+    Watcher watcher = new Watcher();
+    InputFile file = watcher.watch(ids(1000));
     assertThat(list(reader(file, IDS).build())).hasSize(1000);
-    assertThat(file.reads).hasValue(1);
+    assertThat(watcher.requests).hasValue(1);
   }
 
   @Test
@@ -233,68 +239,5 @@ class ReadTest {
     assertThatThrownBy(() -> list(reader(parquet, IDS).build()))
         .isInstanceOf(CorruptFileException.class)
         .hasMessageContaining(parquet.location());
-  }
-
-  /** Counts open streams and seeks, and fails on request. */
-  private static final class Watched implements InputFile {
-    final AtomicInteger open = new AtomicInteger();
-    final AtomicInteger reads = new AtomicInteger();
-    volatile IOException failure;
-    private final InputFile file;
-
-    Watched(InputFile file) {
-      this.file = file;
-    }
-
-    @Override
-    public long getLength() {
-      return file.getLength();
-    }
-
-    @Override
-    public String location() {
-      return file.location();
-    }
-
-    @Override
-    public boolean exists() {
-      return true;
-    }
-
-    @Override
-    public SeekableInputStream newStream() {
-      SeekableInputStream stream = file.newStream();
-      open.incrementAndGet();
-      return new SeekableInputStream() {
-        @Override
-        public long getPos() throws IOException {
-          return stream.getPos();
-        }
-
-        @Override
-        public void seek(long position) throws IOException {
-          reads.incrementAndGet();
-          if (failure != null) {
-            throw failure;
-          }
-          stream.seek(position);
-        }
-
-        @Override
-        public int read() throws IOException {
-          return stream.read();
-        }
-
-        @Override
-        public int read(byte[] buffer, int offset, int length) throws IOException {
-          return stream.read(buffer, offset, length);
-        }
-
-        @Override
-        public void close() {
-          open.decrementAndGet();
-        }
-      };
-    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.gyre.spark;
 
 import dev.gyre.spark.internal.IcebergInstaller;
+import dev.gyre.spark.internal.SparkLine;
 import java.util.Map;
 import java.util.ServiceLoader;
 import org.apache.spark.SparkContext;
@@ -22,6 +23,7 @@ public final class GyrePlugin implements SparkPlugin {
 
   @Override
   public DriverPlugin driverPlugin() {
+    SparkLine.check();
     installIceberg();
     return new DriverPlugin() {
       @Override

@@ -16,6 +16,9 @@ import org.apache.hadoop.util.functional.FutureIO;
  * threads run at the same time.
  */
 public final class HadoopRangeReader implements RangeReader {
+  /** An idle stream may hold on to a connection of the client's pool. */
+  private static final int MOST_IDLE_STREAMS = 8;
+
   private final FileSystem fileSystem;
   private final Path path;
   private final long length;
@@ -83,7 +86,7 @@ public final class HadoopRangeReader implements RangeReader {
   }
 
   private synchronized boolean giveBack(FSDataInputStream stream) {
-    return !closed && idle.offerFirst(stream);
+    return !closed && idle.size() < MOST_IDLE_STREAMS && idle.offerFirst(stream);
   }
 
   @Override

@@ -15,6 +15,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StringType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -84,6 +85,17 @@ class DifferentialTest extends SparkTest {
       }
     }
     check("aggregates", rows -> rows.agg(count("*"), extremes.toArray(Column[]::new)));
+  }
+
+  static IntStream moreSeeds() {
+    return IntStream.range(1000, 1024);
+  }
+
+  @ParameterizedTest
+  @MethodSource("moreSeeds")
+  @Tag("soak")
+  void moreRandomQueriesAgree(int seed) {
+    randomQueriesAgree(seed);
   }
 
   private void check(String description, UnaryOperator<Dataset<Row>> query) {

@@ -23,6 +23,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Reads and writes through a Hadoop file system that is not the local one. */
@@ -70,6 +71,18 @@ class FileSystemTest extends SparkTest {
 
   @Test
   void smallFilesTakeOneRequestEachAndPlanningOpensOnlyAFew() throws IOException {
+    readSmallFiles(0);
+  }
+
+  @Test
+  @Tag("soak")
+  void smallFilesTakeNoMoreRequestsBehindLatency() throws IOException {
+    readSmallFiles(20);
+  }
+
+  private void readSmallFiles(long latencyMillis) throws IOException {
+    ProbeFileSystem.Hook latency = () -> Thread.sleep(latencyMillis);
+    ProbeFileSystem.beforeTransfer = latency;
     int files = 2_000;
     Path first = filesIn(write(spark.range(3).toDF())).get(0);
     for (int i = 1; i < files; i++) {
@@ -81,9 +94,13 @@ class FileSystemTest extends SparkTest {
         .isEqualTo(3L * files);
     assertThat(rows.rdd().getNumPartitions()).isLessThan(10);
     assertThat(ProbeFileSystem.reads.get()).isLessThanOrEqualTo(5);
+    assertThat(ProbeFileSystem.opens.get() + ProbeFileSystem.lookUps.get()).isLessThanOrEqualTo(10);
 
     ProbeFileSystem.reset();
+    ProbeFileSystem.beforeTransfer = latency;
     assertRows(rows.selectExpr("sum(id)"), "(" + 3 * files + ")");
+    assertThat(ProbeFileSystem.opens).hasValue(files);
+    assertThat(ProbeFileSystem.lookUps).hasValue(0);
     assertThat(ProbeFileSystem.reads).hasValue(files);
   }
 
@@ -104,16 +121,15 @@ class FileSystemTest extends SparkTest {
   void hundredsOfOpenFilesKeepWithinTheBudgetOfTheProcess() {
     set("spark.sql.maxConcurrentOutputFileWriters", 501);
     set("spark.sql.optimizer.plannedWrite.enabled", false);
-    set("spark.sql.vortex.memory-budget-bytes", 1 << 20);
     Dataset<Row> rows =
         spark
-            .range(0, 100_000, 1, 1)
+            .range(0, 200_000, 1, 1)
             .selectExpr(
                 IntStream.rangeClosed(0, 100)
                     .mapToObj(i -> i == 0 ? "id % 500 AS p" : "id * " + i + " AS c" + i)
                     .toArray(String[]::new));
     long budget = Gyre.memoryBudget();
-    Gyre.setMemoryBudget(500L << 20);
+    Gyre.setMemoryBudget(96L << 20); // The values alone take 160 MB.
     try {
       rows.write()
           .format("vortex")
@@ -142,6 +158,18 @@ class FileSystemTest extends SparkTest {
     assertFails(rows::collectAsList, "java.io.IOException: The disk is on fire");
     assertFails(() -> save(sql(NOISE), path("t")), "java.io.IOException: The disk is on fire");
     assertThat(filesIn(path("t"))).isEmpty();
+  }
+
+  @Test
+  void anInterruptedReadIsNotTakenForACorruptFile() {
+    String folder = "probe:" + write(sql(NOISE));
+    ProbeFileSystem.beforeTransfer =
+        () -> {
+          throw new InterruptedException();
+        };
+    DataFrameReader lenient = withToken().option("ignoreCorruptFiles", true);
+    assertFails(() -> lenient.load(folder), "InterruptedIOException");
+    assertFails(lenient.schema("id LONG").load(folder)::collectAsList, "InterruptedIOException");
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gyre.DType;
 import dev.gyre.TimeUnit;
+import dev.gyre.spark.testing.AwkwardText;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.UUID;
@@ -126,6 +127,26 @@ class FilterTest extends SparkTest {
         column("STRING COLLATE UTF8_BINARY_RTRIM", "('a '), ('b')").where("x = 'a'"), "('a ')");
     Dataset<Row> plain = column("STRING", "('a'), ('A'), ('b')");
     assertRows(plain.where("x COLLATE UTF8_LCASE = 'a'"), "('a')", "('A')");
+  }
+
+  @Test
+  void textStaysText() {
+    Dataset<Row> expected = AwkwardText.table(spark);
+    Dataset<Row> read = roundTrip(expected);
+    assertThat(read.columns()).isEqualTo(expected.columns());
+    assertSameRows(read, expected);
+    assertThat(AwkwardText.searches(expected).count()).isEqualTo(2L * AwkwardText.TEXTS.size());
+    assertSameRows(AwkwardText.searches(read), AwkwardText.searches(expected));
+    String extremes = "struct(min(`a.b`), max(```tick```), count(tick))";
+    assertSameRows(read.selectExpr(extremes), expected.selectExpr(extremes));
+  }
+
+  @Test
+  void aDottedNameIsNeverTakenForAField() {
+    set("spark.sql.optimizer.nestedPredicatePushdown.supportedFileSources", "vortex");
+    Dataset<Row> rows =
+        roundTrip(sql("SELECT 1 AS `a.b`, named_struct('b', 2) AS a, 3 AS ```x y```, 4 AS `x y`"));
+    assertThat(rows.where("`a.b` = 1 AND a.b = 2 AND ```x y``` = 3 AND `x y` = 4").count()).isOne();
   }
 
   @Test

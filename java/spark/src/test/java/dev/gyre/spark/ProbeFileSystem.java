@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.fs.permission.FsPermission;
@@ -29,11 +30,18 @@ public final class ProbeFileSystem extends RawLocalFileSystem {
 
   static final AtomicInteger reads = new AtomicInteger();
   static final AtomicLong bytesRead = new AtomicLong();
+  static final AtomicInteger opens = new AtomicInteger();
+
+  /** Requests for the status of one file, other than those that this class makes of itself. */
+  static final AtomicInteger lookUps = new AtomicInteger();
+
   static final AtomicInteger openStreams = new AtomicInteger();
   static volatile Hook beforeTransfer = () -> {};
 
   static void reset() {
     reads.set(0);
+    opens.set(0);
+    lookUps.set(0);
     bytesRead.set(0);
     beforeTransfer = () -> {};
   }
@@ -60,8 +68,19 @@ public final class ProbeFileSystem extends RawLocalFileSystem {
   }
 
   @Override
+  public FileStatus getFileStatus(Path path) throws IOException {
+    Class<?> caller =
+        StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).getCallerClass();
+    if (caller != RawLocalFileSystem.class && path.getName().endsWith(".vortex")) {
+      lookUps.incrementAndGet();
+    }
+    return super.getFileStatus(path);
+  }
+
+  @Override
   public FSDataInputStream open(Path path, int bufferSize) throws IOException {
     FSDataInputStream file = super.open(path, bufferSize);
+    opens.incrementAndGet();
     openStreams.incrementAndGet();
     return new FSDataInputStream(file) {
       @Override

@@ -5,6 +5,7 @@ import dev.gyre.VortexWriter;
 import dev.gyre.iceberg.internal.Source;
 import dev.gyre.iceberg.internal.VortexModel;
 import dev.gyre.spark.internal.RowWriter;
+import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -54,12 +55,20 @@ final class SparkModels {
         new RowWriter(
             engineSchema != null ? engineSchema : SparkSchemaUtil.convert(schema), writer);
     Consumer<InternalRow> check = FixedLengths.check(schema);
-    if (check == null) {
-      return rows::write;
-    }
-    return row -> {
-      check.accept(row);
-      rows.write(row);
+    TaskContext task = TaskContext.get();
+    return new VortexModel.Encoder<>() {
+      @Override
+      public void write(InternalRow row) throws IOException {
+        if (check != null) {
+          check.accept(row);
+        }
+        rows.write(row);
+      }
+
+      @Override
+      public boolean taskHasFailed() {
+        return task != null && task.isFailed();
+      }
     };
   }
 

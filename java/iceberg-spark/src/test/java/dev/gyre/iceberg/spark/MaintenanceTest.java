@@ -9,8 +9,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 import org.apache.iceberg.Table;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
@@ -41,13 +41,34 @@ class MaintenanceTest {
             + ")",
         "CALL system.expire_snapshots(table => '$t', older_than => TIMESTAMP'2999-01-01')");
     assertThat(twins.same("SELECT * FROM $t")).hasSize(980);
-    try (Stream<Path> files = Files.walk(Path.of(Sql.load(twins.vortex()).location()))) {
-      assertThat(files.map(Path::toString).filter(file -> file.endsWith(".vortex")))
-          .containsExactlyInAnyOrderElementsOf(
-              sql(twins.onVortex("SELECT file_path FROM $t.files")).stream()
-                  .map(row -> row.getString(0))
-                  .toList());
+    assertThat(twins.storedFiles())
+        .map(Path::toString)
+        .containsExactlyInAnyOrderElementsOf(
+            sql(twins.onVortex("SELECT file_path FROM $t.files")).stream()
+                .map(row -> row.getString(0))
+                .toList());
+  }
+
+  @Test
+  void aTableWithDeleteFilesCanBeMoved() throws IOException {
+    Twins twins = Twins.create("(id bigint)", Twins.rowLevel(2, "merge-on-read"));
+    twins.run("INSERT INTO $t SELECT id FROM range(0, 10, 1, 1)", "DELETE FROM $t WHERE id = 3");
+    String source = Sql.load(twins.vortex()).location();
+    Path target = Sql.ROOT.resolve("moved");
+    String call =
+        "CALL system.rewrite_table_path(table => '$t', source_prefix => '%s', target_prefix => '%s')";
+    Row result = sql(twins.onVortex(call.formatted(source, target))).get(0);
+    for (Row copy :
+        spark().read().csv(result.<String>getAs("file_list_location")).collectAsList()) {
+      Path to = Path.of(copy.getString(1));
+      Files.createDirectories(to.getParent());
+      Files.copy(Path.of(copy.getString(0)), to);
     }
+    for (Path original : twins.storedFiles()) {
+      Files.delete(original);
+    }
+    assertThat(rows(spark().read().format("iceberg").load(target.toString())))
+        .isEqualTo(rows("SELECT * FROM " + twins.parquet()));
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.apache.iceberg.expressions.Expressions.equal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.gyre.spark.testing.AwkwardText;
 import dev.gyre.testing.NoNativeLeaks;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,8 @@ import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 
 /** Types, filters and plans. The right answer is Parquet's unless a test spells it out. */
@@ -29,7 +32,7 @@ class QueryTest {
             (id bigint, b boolean, i int, f float, d double, small decimal(9,2), wide decimal(38,10),
              day date, at timestamp, local timestamp_ntz, s string, few string, bin binary, v variant,
              l array<struct<x: int, y: array<string>>>, m map<string, struct<z: double>>)""",
-            "format-version=3");
+            Twins.rowLevel(3, "merge-on-read"));
     twins.run(
         """
         INSERT INTO $t SELECT id, n % 2 = 0, tinyint(n % 100), n / 3, -n / 7, n / 100, n * 1e17BD,
@@ -45,11 +48,15 @@ class QueryTest {
     twins.same("SELECT * FROM $t" + NO_BATCHES);
     twins.same("SELECT l.y, m['k1'].z FROM $t WHERE i < 5");
     assertThat(twins.fileKinds()).containsExactly("0 VORTEX");
+
+    // Iceberg wraps the vectors of a batch that has deleted rows.
+    twins.run("DELETE FROM $t WHERE id % 10 = 1");
+    assertThat(twins.same("SELECT * FROM $t WHERE id < 500")).hasSize(450);
   }
 
   @Test
   void typesThatSqlCannotDeclare() {
-    Twins twins = Twins.create("(id int)", "format-version=3");
+    Twins twins = Twins.create("(id int)", Twins.rowLevel(3, "merge-on-read"));
     twins.update(
         table ->
             table
@@ -73,6 +80,13 @@ class QueryTest {
     assertThatThrownBy(
             () -> sql(twins.onVortex("INSERT INTO $t (id, fixed) VALUES (3, array(X'01'))")))
         .hasStackTraceContaining("'fixed.element' is Iceberg's fixed[2], and cannot hold 1 bytes");
+
+    twins.update(table -> table.updateSpec().addField("u").commit());
+    twins.run("INSERT INTO $t (id, u) VALUES (4, " + high + ")", "DELETE FROM $t WHERE id = 2");
+    for (String table : List.of("$t", "$t" + NO_BATCHES)) {
+      assertThat(twins.same("SELECT id, u, fixed, st_asbinary(shape), _partition.u FROM " + table))
+          .hasSize(2);
+    }
   }
 
   /** With no metrics Iceberg prunes no file by its own rules, so each answer is the reader's. */
@@ -174,6 +188,20 @@ class QueryTest {
             twins.same(
                 "SELECT *, _spec_id, _partition, _pos, _deleted, regexp_extract(_file, '/data/(.*)/', 1) FROM $t"))
         .hasSize(7);
+  }
+
+  @Test
+  void textStaysText() {
+    Dataset<Row> expected = AwkwardText.table(Sql.spark());
+    expected.createOrReplaceTempView("awkward");
+    String table = Sql.newName("hadoop");
+    sql(
+        "CREATE TABLE %s USING iceberg TBLPROPERTIES ('write.format.default' = 'vortex') AS SELECT * FROM awkward"
+            .formatted(table));
+    Dataset<Row> read = Sql.spark().table(table);
+    assertThat(read.columns()).isEqualTo(expected.columns());
+    assertThat(rows(read)).isEqualTo(rows(expected));
+    assertThat(rows(AwkwardText.searches(read))).isEqualTo(rows(AwkwardText.searches(expected)));
   }
 
   @Test

@@ -10,8 +10,10 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Gives a Vortex and a Parquet table the same random history, and compares them after each step.
@@ -84,6 +86,14 @@ class RandomHistoryTest {
               .collect(Collectors.joining(" UNION ALL ")));
     }
     assertThat(twins.fileKinds()).contains("0 VORTEX").noneMatch(kind -> kind.contains("PARQUET"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {5, 6, 7, 8})
+  @Tag("soak")
+  void moreHistoriesAgree(int seed) {
+    tablesAgreeAfterEveryStep(
+        seed, 2 + seed / 2 % 2, seed % 2 == 0 ? "merge-on-read" : "copy-on-write");
   }
 
   private String statement(Step step) {

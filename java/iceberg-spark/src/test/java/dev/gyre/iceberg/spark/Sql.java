@@ -46,6 +46,9 @@ final class Sql {
         Map.of(
             "hadoop", Map.of("type", "hadoop"),
             "spark_catalog", Map.of("type", "hadoop"),
+            "default_iceberg", Map.of("type", "hadoop"), // Loads tables by their paths.
+            "watched", Map.of("type", "hadoop", "io-impl", WatchedFileIO.class.getName()),
+            "encrypted", Map.of("catalog-impl", EncryptingCatalog.class.getName()),
             "jdbc", Map.of("type", "jdbc", "uri", "jdbc:sqlite:" + ROOT.resolve("catalog.db")),
             "rest",
                 Map.of(

@@ -3,10 +3,14 @@ package dev.gyre.iceberg.spark;
 import static dev.gyre.iceberg.spark.Sql.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 
 /**
@@ -75,5 +79,12 @@ record Twins(String vortex, String parquet) {
         .map(row -> row.getString(0))
         .sorted()
         .toList();
+  }
+
+  /** Returns the Vortex files in the table's folder, committed or not. */
+  List<Path> storedFiles() throws IOException {
+    try (Stream<Path> files = Files.walk(Path.of(Sql.load(vortex).location()))) {
+      return files.filter(file -> file.toString().endsWith(".vortex")).toList();
+    }
   }
 }

@@ -2,15 +2,17 @@ package dev.gyre.iceberg.spark;
 
 import static dev.gyre.iceberg.spark.Sql.spark;
 import static dev.gyre.iceberg.spark.Sql.sql;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.gyre.iceberg.VortexFiles;
 import dev.gyre.testing.NoNativeLeaks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.iceberg.spark.SparkWriteConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.api.java.UDF1;
@@ -82,20 +84,47 @@ class WriteTest {
     twins.run("INSERT INTO $t SELECT flaky(id) FROM range(0, 20000, 1, 1)");
 
     assertThat(twins.same("SELECT * FROM $t")).hasSize(20_000);
-    try (Stream<Path> files = Files.list(Path.of(Sql.load(twins.vortex()).location(), "data"))) {
-      assertThat(files.filter(file -> file.toString().endsWith(".vortex"))).hasSize(1);
-    }
+    assertThat(twins.storedFiles()).hasSize(1);
   }
 
   @Test
-  void textThatIsNotUtf8FailsTheWriteAndNamesTheColumn() throws InterruptedException {
-    // Iceberg gives up closing a task's files at the first that fails, which leaves others open.
+  void anEncryptedTableStoresNothingInTheClear() throws IOException {
+    Twins twins =
+        Twins.createIn(
+            "encrypted", "(id bigint, noise bigint)", Twins.rowLevel(3, "merge-on-read"));
+    sql(
+        twins.onVortex(
+            "ALTER TABLE $t SET TBLPROPERTIES ('encryption.key-id' = 'keyA', 'write.vortex.split-size-bytes' = 500000, 'read.split.target-size' = 500000)"));
+    twins.run(
+        "INSERT INTO $t SELECT id, xxhash64(id) FROM range(0, 200000, 1, 1)",
+        "UPDATE $t SET noise = 0 WHERE id IN (7, 199999)");
+    String digest = "SELECT count(*), bit_xor(xxhash64(id, noise)) FROM $t";
+    assertThat(spark().table(twins.vortex()).rdd().getNumPartitions()).isGreaterThan(2);
+    twins.same(digest);
+    sql(
+        twins.onVortex(
+            "CALL encrypted.system.rewrite_data_files(table => '$t', options => map('rewrite-all', 'true'))"));
+    twins.same(digest);
+    assertThat(twins.storedFiles()).hasSizeGreaterThan(2);
+    for (Path file : twins.storedFiles()) {
+      assertThat(Files.readString(file, ISO_8859_1))
+          .startsWith("AGS1")
+          .doesNotContain("iceberg.schema");
+    }
+    assertThatThrownBy(() -> VortexFiles.add(Sql.load(twins.vortex()), List.of("/plain.vortex")))
+        .hasMessageContaining("in the clear");
+  }
+
+  @Test
+  void textThatIsNotUtf8FailsTheWriteAndNamesTheColumn() throws IOException, InterruptedException {
+    // The task has several files open when the first of them fails to close.
     Twins twins =
         Twins.create(
             "(id bigint, label string) PARTITIONED BY (id)", "write.distribution-mode=none");
     String insert = "INSERT INTO $t SELECT id, CAST(X'C1' AS string) FROM range(0, 5, 1, 1)";
     assertThatThrownBy(() -> sql(twins.onVortex(insert))).hasMessageContainingAll("label", "UTF-8");
     assertThat(Sql.load(twins.vortex()).currentSnapshot()).isNull();
+    assertThat(twins.storedFiles()).isEmpty();
     NoNativeLeaks.check();
   }
 }

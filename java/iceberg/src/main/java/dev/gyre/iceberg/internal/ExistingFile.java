@@ -2,7 +2,6 @@ package dev.gyre.iceberg.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.gyre.ColumnStatistics;
 import dev.gyre.DType;
 import dev.gyre.VortexFile;
 import dev.gyre.iceberg.InputFileRangeReader;
@@ -81,7 +80,8 @@ public final class ExistingFile {
     if (file.rowCount() == 0) {
       throw new IllegalArgumentException("it has no rows");
     }
-    Metrics metrics = metrics(binding);
+    Metrics metrics =
+        ExistingMetrics.of(file, columns, binding, schema, MetricsConfig.forTable(table));
     return DataFiles.builder(table.spec())
         .withPath(location)
         .withFormat(VORTEX)
@@ -133,27 +133,17 @@ public final class ExistingFile {
     return values;
   }
 
-  private Metrics metrics(Binding binding) {
-    FileMetrics metrics = new FileMetrics(schema, MetricsConfig.forTable(table), file.rowCount());
-    List<ColumnStatistics> footer = file.statistics();
-    for (Types.NestedField field : schema.columns()) {
-      if (binding.leaf(field.fieldId()) instanceof Binding.Stored stored) {
-        int position = ((DType.Struct) file.schema()).indexOf(stored.path().get(0));
-        metrics.addFromFooter(field, footer.get(position));
-      }
-    }
-    return metrics.build();
-  }
-
   /**
    * Reads what the footer cannot vouch for: that required fields hold no nulls, which an engine
-   * would take for zeros, and that all rows are in one partition. Returns that partition.
+   * would take for zeros, that fixed values have their length, and that all rows are in one
+   * partition. Returns that partition.
    */
   private StructLike checkRows(Map<Integer, Object> constants, Metrics metrics) throws IOException {
     Set<Integer> ids = new HashSet<>();
     table.spec().fields().forEach(partition -> ids.add(partition.sourceId()));
     for (Types.NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
-      if (field.isRequired() && metrics.nullValueCounts().getOrDefault(field.fieldId(), 1L) > 0) {
+      boolean mayHaveNulls = metrics.nullValueCounts().getOrDefault(field.fieldId(), 1L) > 0;
+      if ((field.isRequired() && mayHaveNulls) || field.type() instanceof Types.FixedType) {
         ids.add(field.fieldId());
       }
     }
@@ -198,7 +188,13 @@ public final class ExistingFile {
   }
 
   private void requireValue(Types.NestedField field, @Nullable Object value) {
-    if (value != null) {
+    if (field.type() instanceof Types.FixedType fixed
+        && value instanceof byte[] bytes
+        && bytes.length != fixed.length()) {
+      throw new IllegalArgumentException(
+          "the field '%s' is %s, but has a value of %s bytes"
+              .formatted(schema.findColumnName(field.fieldId()), fixed, bytes.length));
+    } else if (value != null) {
       requireValues(field.type(), value);
     } else if (field.isRequired()) {
       throw new IllegalArgumentException(

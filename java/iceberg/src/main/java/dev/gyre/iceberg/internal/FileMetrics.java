@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.MetricsConfig;
@@ -20,13 +21,15 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.BinaryUtil;
 import org.apache.iceberg.util.UnicodeUtil;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Collects a manifest entry's metrics under the table's metrics modes. Spark answers COUNT, MIN and
  * MAX from them, so a figure is exact or absent; only bounds of strings and binaries may be loose.
  */
 final class FileMetrics {
+  private static final Set<Type.TypeID> RARELY_BOUNDED =
+      Set.of(Type.TypeID.UUID, Type.TypeID.GEOMETRY, Type.TypeID.GEOGRAPHY);
+
   private final Schema schema;
   private final MetricsConfig config;
   private final long rowCount;
@@ -60,35 +63,54 @@ final class FileMetrics {
         continue;
       }
       WriteSummary.Leaf leaf = leaves.next();
-      if (mode(field) != MetricsModes.None.get()) {
+      if (wants(field)) {
         sizes.put(field.fieldId(), leaf.bytes());
       }
       // As for Parquet: counts inside lists and maps are not counts of rows, and would mislead.
       if (!repeated) {
-        add(field, leaf.nullCount(), leaf.nanCount(), leaf.min(), leaf.max());
+        add(field, leaf);
       }
     }
   }
 
-  /** Adds what the footer of an existing file says about a top-level column. */
-  void addFromFooter(Types.NestedField field, ColumnStatistics footer) {
+  /** Whether the table keeps any metrics of a field. */
+  boolean wants(Types.NestedField field) {
+    return mode(field) != MetricsModes.None.get();
+  }
+
+  /** Adds the figures of a field outside lists and maps. */
+  void add(Types.NestedField field, WriteSummary.Leaf leaf) {
+    add(field, leaf.nullCount(), leaf.nanCount(), leaf.min(), leaf.max());
+  }
+
+  /** Adds what an existing file's footer says about a column, if that is all that is wanted. */
+  boolean addIfComplete(Types.NestedField field, boolean nullable, ColumnStatistics footer) {
+    long nulls = nullable ? footer.nullCount().orElse(-1) : 0;
+    long nans = isFloat(field) ? footer.nanCount().orElse(-1) : 0;
     Type.TypeID type = field.type().typeId();
-    boolean mayBeLoose = type == Type.TypeID.STRING || type == Type.TypeID.BINARY;
-    boolean usable =
-        (mayBeLoose || (footer.minIsExact() && footer.maxIsExact()))
-            && (!isFloat(field) || footer.nanCount().isPresent());
-    add(
-        field,
-        footer.nullCount().isPresent() ? footer.nullCount().getAsLong() : null,
-        footer.nanCount().isPresent() ? footer.nanCount().getAsLong() : null,
-        footer.min().filter(unused -> usable),
-        footer.max().filter(unused -> usable));
+    // In the mode `full`, Spark takes the bounds of strings for their MIN and MAX.
+    boolean mayBeLoose =
+        (type == Type.TypeID.STRING || type == Type.TypeID.BINARY)
+            && mode(field) instanceof MetricsModes.Truncate;
+    boolean hasBounds =
+        footer.min().isPresent()
+            && footer.max().isPresent()
+            && (mayBeLoose || (footer.minIsExact() && footer.maxIsExact()));
+    boolean needsBounds =
+        mode(field) != MetricsModes.Counts.get()
+            && !RARELY_BOUNDED.contains(type)
+            && nulls + nans < rowCount;
+    if (nulls < 0 || nans < 0 || (needsBounds && !hasBounds)) {
+      return false;
+    }
+    add(field, nulls, nans, footer.min().filter(unused -> hasBounds), footer.max());
+    return true;
   }
 
   private void add(
       Types.NestedField field,
-      @Nullable Long nulls,
-      @Nullable Long nans,
+      long nulls,
+      long nans,
       Optional<Literal> min,
       Optional<Literal> max) {
     MetricsMode mode = mode(field);
@@ -97,10 +119,8 @@ final class FileMetrics {
     }
     int id = field.fieldId();
     valueCounts.put(id, rowCount);
-    if (nulls != null) {
-      nullCounts.put(id, nulls);
-    }
-    if (nans != null && isFloat(field)) {
+    nullCounts.put(id, nulls);
+    if (isFloat(field)) {
       nanCounts.put(id, nans);
     }
     if (mode != MetricsModes.Counts.get() && min.isPresent() && max.isPresent()) {

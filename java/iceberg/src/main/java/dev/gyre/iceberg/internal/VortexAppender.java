@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes one file. Iceberg has no way to abort an appender, so one that fails frees itself, and
- * from then on refuses to close, so that the file cannot be committed.
+ * from then on refuses to close, so that the file cannot be committed. The exception is in a task
+ * that has failed: Iceberg deletes its files, but only if all of them close.
  */
 final class VortexAppender<D> implements FileAppender<D> {
   /** Bounds the offsets in a manifest entry when the split size is tiny. */
@@ -29,6 +30,7 @@ final class VortexAppender<D> implements FileAppender<D> {
   private @Nullable Throwable failure;
   private @Nullable WriteSummary summary;
   private long storedLength;
+  private boolean discarded;
 
   VortexAppender(
       String location,
@@ -61,7 +63,7 @@ final class VortexAppender<D> implements FileAppender<D> {
   @Override
   public long length() {
     try {
-      return summary != null ? storedLength : writer.estimatedSize();
+      return summary != null || discarded ? storedLength : writer.estimatedSize();
     } catch (IOException e) {
       throw failed(e);
     } catch (RuntimeException | Error e) {
@@ -73,6 +75,11 @@ final class VortexAppender<D> implements FileAppender<D> {
   @Override
   public void close() throws IOException {
     if (summary != null) {
+      return;
+    }
+    if (encoder.taskHasFailed()) {
+      abandon(new IOException("The task that wrote " + location + " failed"));
+      discarded = true;
       return;
     }
     if (failure != null) {
@@ -92,7 +99,7 @@ final class VortexAppender<D> implements FileAppender<D> {
 
   @Override
   public Metrics metrics() {
-    return toMetrics.apply(finished());
+    return discarded ? new Metrics(0L, null, null, null, null) : toMetrics.apply(finished());
   }
 
   /**
@@ -101,6 +108,9 @@ final class VortexAppender<D> implements FileAppender<D> {
    */
   @Override
   public @Nullable List<Long> splitOffsets() {
+    if (discarded) {
+      return null;
+    }
     long bytes = finished().fileBytes();
     long wanted = Long.highestOneBit(2 * ((bytes - 1) / splitSize) + 1);
     long parts = Math.min(Math.min(wanted, bytes), finished().rowCount() / MIN_SPLIT_ROWS);

@@ -68,6 +68,11 @@ public record VortexModel<D, S>(
   public interface Encoder<D> {
     /** Writes a row. After a failure, part of it may have been written. */
     void write(D row) throws IOException;
+
+    /** Whether the engine's task has failed, so that nothing that it wrote can be committed. */
+    default boolean taskHasFailed() {
+      return false;
+    }
   }
 
   /** Registers this model, unless Iceberg or another copy of Gyre already has one for the type. */

@@ -58,8 +58,8 @@ final class Conversions {
       return number.type().isFloat() ? floats(type, number.type()) : integers(type, number.type());
     } else if (storage instanceof DType.Bool && type instanceof BooleanType) {
       return (source, target) -> target.bits = source.bits();
-    } else if (storage instanceof DType.Binary && SparkShim.srid(type).isPresent()) {
-      int srid = SparkShim.srid(type).getAsInt();
+    } else if (storage instanceof DType.Binary && GeospatialShim.srid(type).isPresent()) {
+      int srid = GeospatialShim.srid(type).getAsInt();
       return (source, target) -> Geospatial.load(srid, source, target);
     } else if (type instanceof StringType || type instanceof BinaryType) {
       if (storage instanceof DType.Utf8 || storage instanceof DType.Binary) {
@@ -145,7 +145,7 @@ final class Conversions {
       return unit == TimeUnit.DAYS
           ? (source, target) -> target.ints = source.ints()
           : throughLongs(counts, (source, target) -> toDays(name, unit, target));
-    } else if (SparkShim.isTime(type) && time) {
+    } else if (TimeShim.isTime(type) && time) {
       return throughLongs(
           counts,
           (source, target) -> {

@@ -124,7 +124,7 @@ final class FieldWriter {
       return Kind.MAP;
     } else if (type instanceof StringType && stored.equals(DType.uuid())) {
       return Kind.UUID;
-    } else if (SparkShim.srid(type).isPresent() && stored instanceof DType.Binary) {
+    } else if (GeospatialShim.srid(type).isPresent() && stored instanceof DType.Binary) {
       return Kind.WKB;
     } else if (type instanceof ByteType && stored.equals(DType.i32())) {
       return Kind.BYTE_AS_INT;
@@ -135,7 +135,7 @@ final class FieldWriter {
     if (!natural.storage().equals(storage)
         || !SparkTypes.timeUnit(natural).equals(SparkTypes.timeUnit(stored))) {
       throw new IllegalArgumentException(builder + " cannot hold Spark's " + type.sql());
-    } else if (SparkShim.isTime(type)) {
+    } else if (TimeShim.isTime(type)) {
       return Kind.TIME;
     } else if (storage instanceof DType.Primitive number) {
       return switch (number.type()) {
@@ -180,9 +180,8 @@ final class FieldWriter {
       case DOUBLE -> builder.appendDouble(from.getDouble(index));
       case NULL -> builder.appendNull();
       case UUID -> Uuids.append(from.getUTF8String(index), builder);
-      case WKB -> append(SparkShim.wkb(from, index, type), builder);
-      case VARIANT -> writeVariant(SparkShim.variantBytes(from, index));
-      case DECIMAL, WIDE_DECIMAL, STRING, BINARY, STRUCT, ARRAY, MAP -> {
+      case WKB -> append(GeospatialShim.wkb(from, index, type), builder);
+      case DECIMAL, WIDE_DECIMAL, STRING, BINARY, VARIANT, STRUCT, ARRAY, MAP -> {
         if (from instanceof UnsafeRow row) {
           writeUnsafe(row.getBaseObject(), row.getBaseOffset(), row.getLong(index));
         } else if (from instanceof UnsafeArrayData list) {
@@ -200,6 +199,7 @@ final class FieldWriter {
     switch (kind) {
       case DECIMAL -> builder.appendLong(word);
       case WIDE_DECIMAL -> writeWideDecimal(base, start, size);
+      case VARIANT -> writeVariant(base, start, size);
       case STRUCT -> {
         struct.pointTo(base, start, size);
         writeStruct(struct);
@@ -212,7 +212,7 @@ final class FieldWriter {
         map.pointTo(base, start, size);
         writeMap(map);
       }
-      default -> writeBytes(base, start, size);
+      default -> writeBytes(base, start, size, builder);
     }
   }
 
@@ -220,9 +220,10 @@ final class FieldWriter {
     switch (kind) {
       case STRING -> {
         UTF8String text = from.getUTF8String(index);
-        writeBytes(text.getBaseObject(), text.getBaseOffset(), text.numBytes());
+        writeBytes(text.getBaseObject(), text.getBaseOffset(), text.numBytes(), builder);
       }
       case BINARY -> append(from.getBinary(index), builder);
+      case VARIANT -> writeVariant(SparkShim.variantBytes(from, index));
       case STRUCT -> writeStruct(from.getStruct(index, struct.numFields()));
       case ARRAY -> writeArray(from.getArray(index));
       case MAP -> writeMap(from.getMap(index));
@@ -238,11 +239,11 @@ final class FieldWriter {
     }
   }
 
-  private void writeBytes(Object base, long start, int size) {
+  private void writeBytes(Object base, long start, int size, ColumnBuilder to) {
     if (base instanceof byte[] bytes) {
-      builder.appendBytes(bytes, (int) (start - Platform.BYTE_ARRAY_OFFSET), size);
+      to.appendBytes(bytes, (int) (start - Platform.BYTE_ARRAY_OFFSET), size);
     } else {
-      builder.appendBytes(copy(base, start, size), 0, size);
+      to.appendBytes(copy(base, start, size), 0, size);
     }
   }
 
@@ -254,18 +255,25 @@ final class FieldWriter {
 
   /** The bytes are those of {@link BigInteger#toByteArray()}. */
   private void writeWideDecimal(Object base, long start, int size) {
-    if (size > Long.BYTES) {
-      builder.appendUnscaled(new BigInteger(copy(base, start, size), 0, size));
-      return;
-    }
-    long unscaled = Platform.getByte(base, start);
+    long low = Platform.getByte(base, start);
+    long high = low >> 63;
     for (int i = 1; i < size; i++) {
-      unscaled = unscaled << Byte.SIZE | (Platform.getByte(base, start + i) & 0xff);
+      high = high << Byte.SIZE | low >>> (Long.SIZE - Byte.SIZE);
+      low = low << Byte.SIZE | (Platform.getByte(base, start + i) & 0xff);
     }
-    builder.appendUnscaled(unscaled);
+    builder.appendUnscaled(high, low);
   }
 
-  private void writeVariant(SparkShim.VariantBytes variant) {
+  /** The bytes are the size of the value, the value, and the metadata. */
+  private void writeVariant(Object base, long start, int size) {
+    int valueSize = Platform.getInt(base, start);
+    long value = start + Integer.BYTES;
+    writeBytes(base, value + valueSize, size - Integer.BYTES - valueSize, builder.child(0));
+    writeBytes(base, value, valueSize, builder.child(1));
+    builder.endStruct();
+  }
+
+  private void writeVariant(VariantBytes variant) {
     append(variant.metadata(), builder.child(0));
     append(variant.value(), builder.child(1));
     builder.endStruct();

@@ -79,7 +79,7 @@ public final class SparkTypes {
       return DType.timestamp(TimeUnit.MICROSECONDS, "UTC");
     } else if (type instanceof TimestampNTZType) {
       return DType.timestamp(TimeUnit.MICROSECONDS);
-    } else if (SparkShim.isTime(type)) {
+    } else if (TimeShim.isTime(type)) {
       return DType.time(TimeUnit.MICROSECONDS);
     } else if (SparkShim.isVariant(type)) {
       return DType.variant();
@@ -155,7 +155,7 @@ public final class SparkTypes {
     }
     return switch (type.id()) {
       case DType.Extension.DATE -> DataTypes.DateType;
-      case DType.Extension.TIME -> SparkShim.timeOfDayType();
+      case DType.Extension.TIME -> TimeShim.timeOfDayType();
       case DType.Extension.TIMESTAMP ->
           type.timeZone().isPresent() ? DataTypes.TimestampType : DataTypes.TimestampNTZType;
       case DURATION -> DataTypes.createDayTimeIntervalType();
@@ -169,6 +169,7 @@ public final class SparkTypes {
     DType storage = type.storage();
     return isExtension(type, ENUM)
         || storage instanceof DType.Union
+        || (storage instanceof DType.Variant && !SparkShim.hasVariants())
         || (storage instanceof DType.Decimal decimal
             && digits(decimal) > DecimalType.MAX_PRECISION());
   }

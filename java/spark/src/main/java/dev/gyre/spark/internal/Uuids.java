@@ -6,6 +6,7 @@ import dev.gyre.ColumnBuilder;
 import dev.gyre.Vector;
 import java.util.Arrays;
 import java.util.HexFormat;
+import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.types.UTF8String;
 
 /** Spark has no UUID type, so it sees their text: 8-4-4-4-12 hexadecimal digits. */
@@ -51,9 +52,9 @@ final class Uuids {
     boolean valid = text.numBytes() == CHARACTERS;
     int next = 0;
     for (int i = 0; i < BYTES && valid; i++) {
-      valid = !followsHyphen(i) || text.getByte(next++) == '-';
-      int high = text.getByte(next++);
-      int low = text.getByte(next++);
+      valid = !followsHyphen(i) || byteAt(text, next++) == '-';
+      int high = byteAt(text, next++);
+      int low = byteAt(text, next++);
       valid = valid && HexFormat.isHexDigit(high) && HexFormat.isHexDigit(low);
       if (valid) {
         uuids
@@ -65,5 +66,10 @@ final class Uuids {
       throw new IllegalArgumentException(uuids + " cannot hold '" + text + "', which is no UUID");
     }
     uuids.endList();
+  }
+
+  /** Spark 3.5 keeps the string's own accessor private. */
+  private static byte byteAt(UTF8String text, int index) {
+    return Platform.getByte(text.getBaseObject(), text.getBaseOffset() + index);
   }
 }

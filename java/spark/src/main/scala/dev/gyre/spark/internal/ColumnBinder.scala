@@ -1,8 +1,8 @@
 package dev.gyre.spark.internal
 
 import scala.collection.mutable
-import scala.jdk.CollectionConverters._
 
+import dev.gyre.spark.internal.Converters._
 import dev.gyre.{DType, Projection}
 import org.apache.spark.sql.types._
 

@@ -36,19 +36,14 @@ private[internal] object FileMetadata {
   /** Tests splits for conditions that pass [[decidesSplits]]. */
   def splitTest(conditions: Seq[Expression]): PartitionedFile => Boolean =
     conditions.reduceOption(And).fold((_: PartitionedFile) => true) { condition =>
+      val fields = FileFormat.BASE_METADATA_FIELDS.map(_.name)
       val test = Predicate.createInterpreted(condition.transform {
         case field @ GetStructField(_: Attribute, _, _) =>
-          BoundReference(
-            Schema.fieldIndex(field.extractFieldName),
-            field.dataType,
-            nullable = false
-          )
+          BoundReference(fields.indexOf(field.extractFieldName), field.dataType, nullable = false)
       })
-      file => test.eval(InternalRow.fromSeq(Schema.map(field => constant(field.name, file))))
+      file => test.eval(InternalRow.fromSeq(fields.map(constant(_, file))))
     }
 
   private def constant(name: String, file: PartitionedFile): Any =
-    FileFormat
-      .getFileConstantMetadataColumnValue(name, file, FileFormat.BASE_METADATA_EXTRACTORS)
-      .value
+    Literal(FileFormat.BASE_METADATA_EXTRACTORS(name)(file)).value
 }

@@ -2,9 +2,8 @@ package dev.gyre.spark.internal
 
 import java.util.{IdentityHashMap, Locale}
 
-import scala.jdk.CollectionConverters._
-
 import dev.gyre.DType
+import dev.gyre.spark.internal.Converters._
 import org.apache.spark.sql.types.{ArrayType, MapType, StructType}
 
 /**

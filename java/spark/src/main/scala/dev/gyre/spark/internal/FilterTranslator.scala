@@ -1,8 +1,7 @@
 package dev.gyre.spark.internal
 
-import scala.jdk.CollectionConverters._
-
 import dev.gyre.Filter.Op
+import dev.gyre.spark.internal.Converters._
 import dev.gyre.{DType, Filter}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types._

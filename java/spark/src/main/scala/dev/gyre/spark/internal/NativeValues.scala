@@ -47,7 +47,7 @@ private[internal] object NativeValues {
       case (TimestampType | TimestampNTZType, _) if is(DType.Extension.TIMESTAMP) =>
         flooredIf(TimeUnit.NANOSECONDS, 1)
       case (LongType, _) if is(DType.Extension.TIMESTAMP) => Fit.Exact
-      case _ if SparkShim.isTime(dataType) && is(DType.Extension.TIME) =>
+      case _ if TimeShim.isTime(dataType) && is(DType.Extension.TIME) =>
         flooredIf(TimeUnit.NANOSECONDS, 1000)
       case _ => Fit.Unrelated
     }
@@ -67,7 +67,7 @@ private[internal] object NativeValues {
       dataType match {
         case DateType => Literal.date(count, TimeUnit.DAYS)
         case TimestampType | TimestampNTZType => Literal.timestamp(count, TimeUnit.MICROSECONDS)
-        case _ if SparkShim.isTime(dataType) => Literal.time(count, TimeUnit.NANOSECONDS)
+        case _ if TimeShim.isTime(dataType) => Literal.time(count, TimeUnit.NANOSECONDS)
         case _ if SparkTypes.isExtension(stored, DType.Extension.TIMESTAMP) =>
           Literal.timestamp(count, SparkTypes.timeUnit(stored).get)
         case _ => Literal.of(count)

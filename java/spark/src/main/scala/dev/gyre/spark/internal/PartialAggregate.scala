@@ -2,8 +2,7 @@ package dev.gyre.spark.internal
 
 import java.util.Optional
 
-import scala.jdk.CollectionConverters._
-
+import dev.gyre.spark.internal.Converters._
 import dev.gyre.{ColumnStatistics, DType, Literal}
 import org.apache.spark.sql.catalyst.expressions.AttributeReference
 import org.apache.spark.sql.connector.expressions.aggregate._

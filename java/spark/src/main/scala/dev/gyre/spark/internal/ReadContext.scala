@@ -1,6 +1,6 @@
 package dev.gyre.spark.internal
 
-import java.io.IOException
+import java.io.{IOException, InterruptedIOException}
 
 import scala.util.control.NonFatal
 
@@ -83,8 +83,12 @@ private[internal] object ReadContext {
   }
 
   /** Whether a failure is the file's fault, so that `ignoreCorruptFiles` may skip it. */
-  def isDamage(failure: Throwable): Boolean =
-    failure.isInstanceOf[CorruptFileException] || failure.isInstanceOf[IOException]
+  def isDamage(failure: Throwable): Boolean = failure match {
+    // An interrupt or a time-out, after which a task must not go on without the file's rows.
+    case _: InterruptedIOException => false
+    case _: IOException => !Thread.currentThread.isInterrupted
+    case _ => failure.isInstanceOf[CorruptFileException]
+  }
 
   /** Spark would skip a sound file for any unchecked exception, such as a lack of memory. */
   private def classifyingErrors[T](action: => T): T =

@@ -61,7 +61,7 @@ private[internal] sealed abstract class ScanMetric(
 }
 
 private[internal] final class BytesRead extends ScanMetric("bytesRead", "bytes read", _.bytesRead) {
-  override def aggregateTaskMetrics(tasks: Array[Long]): String = SparkShim.sizeText(tasks.sum)
+  override def aggregateTaskMetrics(tasks: Array[Long]): String = SparkInternals.sizeText(tasks.sum)
 }
 
 private[internal] final class Requests extends ScanMetric("requests", "read requests", _.requests)
@@ -75,5 +75,5 @@ private[internal] final class RowsDecoded
 private[internal] final class PeakNativeMemory
     extends ScanMetric("peakNativeMemory", "peak native memory of a task", _.peakNativeBytes) {
   override def aggregateTaskMetrics(tasks: Array[Long]): String =
-    SparkShim.sizeText(tasks.foldLeft(0L)(_ max _))
+    SparkInternals.sizeText(tasks.foldLeft(0L)(_ max _))
 }

@@ -3,10 +3,10 @@ package dev.gyre.spark.internal
 import java.io.FileNotFoundException
 import java.nio.charset.StandardCharsets.UTF_8
 
-import scala.jdk.CollectionConverters._
 import scala.util.Try
 import scala.util.control.NonFatal
 
+import dev.gyre.spark.internal.Converters._
 import dev.gyre.{DType, VortexFile}
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileStatus, Path}
@@ -82,7 +82,7 @@ private[internal] object SchemaInference extends Logging {
         .filter(SparkTypes.toVortex(_) == file.schema)
         .toOption
     }
-    stored.fold(own)(SparkShim.asNullable)
+    stored.fold(own)(SparkInternals.asNullable)
   }
 
   private def toSpark(columns: DType.Struct, nanosAsLong: Boolean) =
@@ -90,7 +90,9 @@ private[internal] object SchemaInference extends Logging {
 
   /** The user metadata that a file needs in order to read back with this schema. */
   def metadataFor(schema: StructType): Map[String, Array[Byte]] =
-    if (toSpark(SparkTypes.toVortex(schema), nanosAsLong = false) == SparkShim.asNullable(schema))
+    if (
+      toSpark(SparkTypes.toVortex(schema), nanosAsLong = false) == SparkInternals.asNullable(schema)
+    )
       Map.empty
     else Map(StoredSchemaKey -> schema.json.getBytes(UTF_8))
 }

@@ -58,7 +58,7 @@ private[internal] final class SchemaMerger(caseSensitive: Boolean) extends Seria
 
   private def bySpark(path: String, left: DataType, right: DataType): DataType =
     try
-      SparkShim
+      SparkInternals
         .merge(new StructType().add(path, left), new StructType().add(path, right))
         .head
         .dataType

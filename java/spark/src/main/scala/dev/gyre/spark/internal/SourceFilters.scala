@@ -2,6 +2,8 @@ package dev.gyre.spark.internal
 
 import java.time.{Instant, LocalDate}
 
+import scala.util.Try
+
 import org.apache.spark.sql.catalyst.CatalystTypeConverters
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions._
@@ -53,9 +55,13 @@ private[internal] object SourceFilters {
   private def searched(text: String): Option[String] = Some(text).filterNot(_.contains('\uFFFD'))
 
   private def column(name: String, schema: StructType): Option[Expression] = {
-    // Spark quotes names only for the sources that it knows to take nested fields.
-    val flat = schema.find(_.name == name).map(_ => Seq(name))
-    val path = flat.getOrElse(UnresolvedAttribute.parseAttributeName(name))
+    // Spark quotes names only for the sources that it is told take nested fields, so a name that
+    // means one column when quoted and another when not cannot be used.
+    val readings = Seq(Seq(name)) ++ Try(UnresolvedAttribute.parseAttributeName(name)).toOption
+    Some(readings.distinct.flatMap(field(_, schema))).collect { case Seq(only) => only }
+  }
+
+  private def field(path: Seq[String], schema: StructType): Option[Expression] = {
     val top: Option[Expression] =
       schema
         .find(_.name == path.head)

@@ -17,13 +17,12 @@ private[internal] object SplitPlanner {
     val maxBytes = FilePartition.maxSplitBytes(spark, listing).max(1L)
     val splits = for {
       directory <- listing
-      file <- directory.files
+      file <- directory.files if file.getLen > 0
       // Equal parts, where Spark would leave a short last one.
       parts = (file.getLen + maxBytes - 1) / maxBytes
-      offset = (part: Long) => (BigInt(file.getLen) * part / parts).toLong
-      part <- 0L until parts
-    } yield SparkShim.split(file, directory.values, offset(part), offset(part + 1) - offset(part))
-    // Rounded, so that the parts of a file, which differ by a byte, stay in order.
+      split <- SparkShim.split(spark, file, directory.values, (file.getLen + parts - 1) / parts)
+    } yield split
+    // By the mean, so that the parts of a file, which differ by a few bytes, stay in order.
     val longestFirst = splits
       .filter(wanted)
       .sortBy(split => -split.fileSize / ((split.fileSize + maxBytes - 1) / maxBytes))

@@ -1,8 +1,8 @@
 package dev.gyre.spark.internal
 
 import scala.collection.mutable
-import scala.jdk.CollectionConverters._
 
+import dev.gyre.spark.internal.Converters._
 import dev.gyre.{Filter, RowRange, Scan, ScanOptions}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{And, Expression, Predicate}

@@ -23,6 +23,7 @@ final class VortexDataSource extends ParquetDataSourceV2 {
     table(options, Some(schema))
 
   private def table(options: CaseInsensitiveStringMap, schema: Option[StructType]): Table = {
+    SparkLine.check()
     val paths = getPaths(options)
     val name = getTableName(options, paths)
     PathTable(name, sparkSession, getOptionsWithoutPaths(options), paths, schema)

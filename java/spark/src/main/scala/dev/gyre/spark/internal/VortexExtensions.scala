@@ -105,13 +105,13 @@ private final case class FilteredInScan() extends LeafExpression with Predicate 
 private object RefuseOverwritingInput extends (LogicalPlan => Unit) {
   override def apply(plan: LogicalPlan): Unit = plan.foreach {
     case insert: InsertIntoHadoopFsRelationCommand
-        if insert.mode == SaveMode.Overwrite && !SparkShim.overwritesDynamically(insert) =>
+        if insert.mode == SaveMode.Overwrite && !SparkInternals.overwritesDynamically(insert) =>
       val tables = insert.query.collectWithSubqueries { case relation: DataSourceV2Relation =>
         relation.table
       }
       val inputs = tables.collect { case table: PathTable => table.location.rootPaths }.flatten
       if (inputs.contains(insert.outputPath))
-        throw SparkShim.cannotOverwriteInput(insert.outputPath)
+        throw SparkInternals.cannotOverwriteInput(insert.outputPath)
     case _ =>
   }
 }

@@ -2,9 +2,9 @@ package dev.gyre.spark.internal
 
 import java.io.Closeable
 
-import scala.jdk.CollectionConverters._
 import scala.util.Try
 
+import dev.gyre.spark.internal.Converters._
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileStatus, Path}
 import org.apache.hadoop.mapreduce.Job

@@ -131,7 +131,7 @@ private[internal] final class VortexScan(
 
   override def getMetaData(): Map[String, String] = {
     def listed(items: Iterable[Any]) = items.mkString("[", ", ", "]")
-    val roots = SparkShim.locationText(source.location.rootPaths, conf.maxMetadataStringLength)
+    val roots = SparkInternals.locationText(source.location, conf.maxMetadataStringLength)
     Map(
       "Format" -> VortexFileFormat.ShortName,
       "Location" -> s"${source.location.getClass.getSimpleName}$roots",

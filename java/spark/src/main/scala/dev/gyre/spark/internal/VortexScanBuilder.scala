@@ -21,7 +21,6 @@ import org.apache.spark.sql.connector.expressions.{
 import org.apache.spark.sql.connector.read._
 import org.apache.spark.sql.execution.datasources.FileIndex
 import org.apache.spark.sql.execution.datasources.v2.PushablePredicate
-import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters
 import org.apache.spark.sql.types.StructType
 
 /** The files of a scan, their columns other than the partition's, and the read's options. */
@@ -48,8 +47,8 @@ private[internal] final class VortexScanBuilder(
     spark: SparkSession,
     rowCounts: RowCountEstimator,
     source: ScanSource
-) extends SupportsPushDownRequiredColumns
-    with SupportsPushDownCatalystFilters
+) extends CatalystScanBuilder(spark)
+    with SupportsPushDownRequiredColumns
     with SupportsPushDownAggregates
     with SupportsPushDownLimit
     with SupportsPushDownTopN

@@ -2,8 +2,7 @@ package dev.gyre.spark.internal
 
 import java.util
 
-import scala.jdk.CollectionConverters._
-
+import dev.gyre.spark.internal.Converters._
 import org.apache.hadoop.fs.FileStatus
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.catalog.{

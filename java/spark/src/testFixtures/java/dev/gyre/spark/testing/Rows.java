@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.joining;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import scala.Tuple2;
 import scala.collection.Iterable;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** Results as text that is equal only for equal values, which {@link Row#equals} is not. */
 public final class Rows {
@@ -31,7 +31,8 @@ public final class Rows {
     } else if (value instanceof Tuple2<?, ?> entry) {
       return text(entry._1()) + ": " + text(entry._2());
     } else if (value instanceof Iterable<?> items) {
-      var texts = CollectionConverters.asJavaCollection(items).stream().map(Rows::text);
+      // Scala 2.12 and 2.13 have no converter in common.
+      var texts = Stream.generate(items.iterator()::next).limit(items.size()).map(Rows::text);
       return (items instanceof scala.collection.Map ? texts.sorted() : texts)
           .collect(joining(", ", "[", "]"));
     } else if (value instanceof byte[] bytes) {

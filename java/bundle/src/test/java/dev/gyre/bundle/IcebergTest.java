@@ -1,0 +1,44 @@
+package dev.gyre.bundle;
+
+import static dev.gyre.bundle.Session.assertRows;
+import static dev.gyre.bundle.Session.scanMetric;
+import static dev.gyre.bundle.Session.sql;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.apache.spark.sql.execution.SparkPlan;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The hook and the models, on the line's own Iceberg runtime. */
+class IcebergTest {
+  @ParameterizedTest
+  @CsvSource({"2, VORTEX", "3, PUFFIN"})
+  void rowsAreWrittenFilteredDeletedAndUpdated(int formatVersion, String deleteFormat) {
+    String table = "lake.db.v" + formatVersion;
+    sql(
+        """
+        CREATE TABLE %s USING iceberg PARTITIONED BY (p)
+        TBLPROPERTIES ('write.format.default' = 'vortex', 'format-version' = %s,
+          'write.delete.mode' = 'merge-on-read')
+        AS SELECT id, id DIV 10000 AS p, array(named_struct('s', string(id))) AS l FROM range(20000)"""
+            .formatted(table, formatVersion));
+    SparkPlan point = assertRows("SELECT l FROM " + table + " WHERE id = 9000", "([('9000')])");
+    assertThat(scanMetric(point, "numOutputRows")).isEqualTo(1);
+
+    sql("DELETE FROM " + table + " WHERE id IN (0, 9000, 19999)");
+    assertRows(
+        "SELECT DISTINCT content, file_format FROM " + table + ".files",
+        "(0, 'VORTEX')",
+        "(1, '" + deleteFormat + "')");
+    SparkPlan around =
+        assertRows(
+            "SELECT id, _pos, l FROM " + table + " WHERE id BETWEEN 8999 AND 9001",
+            "(8999, 8999, [('8999')])",
+            "(9001, 9001, [('9001')])");
+    assertThat(around.toString()).contains("ColumnarToRow");
+
+    // Copy-on-write, which must keep the file's other rows and leave out the deleted ones.
+    sql("UPDATE " + table + " SET l = NULL WHERE id = 5");
+    assertRows("SELECT count(*), count(l), sum(id) FROM " + table, "(19997, 19996, 199961001)");
+  }
+}

@@ -1,0 +1,103 @@
+package dev.gyre.iceberg.spark;
+
+import static dev.gyre.iceberg.spark.Sql.spark;
+import static dev.gyre.iceberg.spark.Sql.sql;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.gyre.iceberg.testing.Watcher;
+import dev.gyre.testing.NoNativeLeaks;
+import java.io.IOException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Tasks that fail or are interrupted in the table's {@code FileIO}. */
+@Timeout(120)
+class IoFaultsTest {
+  /** Keeps three files open, the first of which writes a stripe before the rows end. */
+  private static final String INSERT =
+      "INSERT INTO $t SELECT xxhash64(id), IF(id < 2, id, 2) FROM range(0, 150000, 1, 1)";
+
+  private final Twins twins =
+      Twins.createIn(
+          "watched", "(noise bigint, p bigint) PARTITIONED BY (p)", "write.distribution-mode=none");
+  private Watcher watcher;
+
+  private void watch() {
+    watcher = new Watcher();
+    WatchedFileIO.watcher = watcher;
+  }
+
+  @AfterEach
+  void everythingIsClosed() throws InterruptedException {
+    NoNativeLeaks.check();
+    while (watcher.openStreams.get() != 0) {
+      Thread.sleep(10);
+    }
+  }
+
+  @Test
+  void aFullDiskFailsTheWriteAndLeavesNoFile() throws IOException {
+    watch();
+    watcher.hook =
+        request -> {
+          if (request > 4) {
+            throw new IOException("No space left on device");
+          }
+        };
+    assertThatThrownBy(() -> sql(twins.onVortex(INSERT)))
+        .hasStackTraceContaining("java.io.IOException: No space left on device");
+    assertThat(Sql.load(twins.vortex()).currentSnapshot()).isNull();
+    assertThat(twins.storedFiles()).isEmpty();
+  }
+
+  @Test
+  void aBlockedWriteEndsWhenItsTaskIsInterruptedAndLeavesNoFile() throws Exception {
+    cancelOnceBlocked(5, INSERT);
+    assertThat(Sql.load(twins.vortex()).currentSnapshot()).isNull();
+    // The job ends before its task has cleaned up.
+    while (spark().sparkContext().statusTracker().getExecutorInfos()[0].numRunningTasks() > 0) {
+      Thread.sleep(10);
+    }
+    assertThat(twins.storedFiles()).isEmpty();
+  }
+
+  @Test
+  void aBlockedReadEndsWhenItsTaskIsInterrupted() throws Exception {
+    WatchedFileIO.watcher = new Watcher();
+    sql(twins.onVortex(INSERT));
+    cancelOnceBlocked(1, "SELECT bit_xor(noise) FROM $t WHERE p = 2");
+  }
+
+  private void cancelOnceBlocked(int blocking, String statement) throws Exception {
+    CountDownLatch blocked = new CountDownLatch(1);
+    CountDownLatch interrupted = new CountDownLatch(1);
+    watch();
+    watcher.hook =
+        request -> {
+          if (request == blocking) {
+            blocked.countDown();
+            try {
+              new CountDownLatch(1).await();
+            } finally {
+              interrupted.countDown();
+            }
+          }
+        };
+    FutureTask<?> job =
+        new FutureTask<>(
+            () -> {
+              spark().sparkContext().setJobGroup("blocked", "", true);
+              return sql(twins.onVortex(statement));
+            });
+    new Thread(job).start();
+    assertThat(blocked.await(60, SECONDS)).isTrue();
+    spark().sparkContext().cancelJobGroup("blocked");
+    assertThatThrownBy(job::get).hasStackTraceContaining("cancelled");
+    assertThat(interrupted.await(60, SECONDS)).isTrue();
+  }
+}

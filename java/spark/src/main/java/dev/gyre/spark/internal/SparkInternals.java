@@ -1,0 +1,37 @@
+package dev.gyre.spark.internal;
+
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.errors.QueryCompilationErrors;
+import org.apache.spark.sql.execution.datasources.FileIndex;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.Utils;
+
+/** The calls that Spark hides from Scala alone. */
+final class SparkInternals {
+  private SparkInternals() {}
+
+  static StructType asNullable(StructType schema) {
+    return schema.asNullable();
+  }
+
+  static StructType merge(StructType left, StructType right) {
+    return left.merge(right, true);
+  }
+
+  static String sizeText(long bytes) {
+    return Utils.bytesToString(bytes);
+  }
+
+  static String locationText(FileIndex location, int maxLength) {
+    return Utils.buildLocationMetadata(location.rootPaths(), maxLength);
+  }
+
+  static boolean overwritesDynamically(InsertIntoHadoopFsRelationCommand insert) {
+    return insert.dynamicPartitionOverwrite();
+  }
+
+  static Throwable cannotOverwriteInput(Path path) {
+    return QueryCompilationErrors.cannotOverwritePathBeingReadFromError(path.toString());
+  }
+}
