@@ -7,7 +7,7 @@ from functools import partial
 
 import tpch
 from pyspark.sql import DataFrame
-from report import Row, publish, table
+from report import Row, publish_rows
 from timing import Timing, race
 from warehouse import FORMATS, PEER_JARS, Warehouse, open_warehouse
 
@@ -144,12 +144,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=PARTS)
     part = parser.parse_args().part
-    rows = []
     with open_warehouse(memory="8g") as warehouse:
-        for row in PARTS[part](warehouse):
-            print(row, flush=True)
-            rows.append(row)
-    publish(part, table("Parquet", rows))
+        publish_rows(part, "Parquet", PARTS[part](warehouse))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
-"""Gyre from Java beside the reference's wheel, on one core and on TPC-H lineitem."""
+"""Gyre from Java beside the reference, on one core and on TPC-H lineitem."""
 
 import datetime
-import os
-import random
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -11,29 +9,18 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.compute as pc  # type: ignore[import-untyped]
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow as pa
+import pyarrow.parquet as pq
 import tpch
 import vortex
-from report import Row, publish, table
-from timing import Work, WrongAnswerError, race
+from point_reads import race_takes
+from report import Row, publish_rows
+from timing import Work, race
 from vortex import expr
+from worker import Worker, convert, keep_to_one_core, start_worker, totals
 
-JARS = tpch.ROOT / "benchmarks" / "build" / "worker"
-
-
-class Worker:
-    """A JVM that runs `dev.gyre.benchmarks.Worker`."""
-
-    def __init__(self, process: "subprocess.Popen[str]") -> None:
-        self._process = process
-
-    def __call__(self, *words: object) -> str:
-        assert self._process.stdin is not None
-        assert self._process.stdout is not None
-        print(*words, sep="\t", file=self._process.stdin, flush=True)
-        return str(self._process.stdout.readline().strip())
+# The only release of the reference's jar that can be had. It cannot read later files.
+JNI_RELEASE = "0.76.0"
 
 
 def reference_batches(path: Path, query: str) -> Iterator[pa.RecordBatch]:
@@ -57,13 +44,18 @@ def reference_scan(path: Path, query: str) -> str:
     return str(sum(len(batch) for batch in reference_batches(path, query)))
 
 
-def total(column: pa.ChunkedArray) -> int:
-    """As `Worker.total` does it."""
-    if pa.types.is_decimal(column.type):
-        return int(pc.sum(column).as_py().scaleb(column.type.scale))
-    if pa.types.is_string_view(column.type):
-        return total(pc.utf8_length(column.cast(pa.string())))
-    return int(pc.sum(column.cast(pa.int32()) if pa.types.is_date(column.type) else column).as_py())
+def write_with_old_release(source: Path, target: Path) -> Path:
+    wheel = tpch.ROOT / ".tools" / f"vortex-{JNI_RELEASE}"
+    if not wheel.exists():
+        install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps"]
+        subprocess.run([*install, f"--target={wheel}", f"vortex-data=={JNI_RELEASE}"], check=True)
+    program = """
+import sys
+sys.path.insert(0, sys.argv[1])
+import pyarrow.parquet, vortex
+vortex.io.write(pyarrow.parquet.read_table(sys.argv[2]), sys.argv[3])"""
+    subprocess.run([sys.executable, "-c", program, wheel, source, target], check=True)
+    return target
 
 
 def compare(work: str, reference: Work, gyre: Work, target: float, runs: int = 9) -> Row:
@@ -71,59 +63,68 @@ def compare(work: str, reference: Work, gyre: Work, target: float, runs: int = 9
     return Row.timed(work, timings["reference"], timings["Gyre"], target)
 
 
-def measure(worker: Worker, rows: pa.Table, theirs: Path, ours: Path) -> Iterator[Row]:
+def scans(worker: Worker, theirs: Path, ours: Path, old: Path) -> Iterator[Row]:
+    queries = ("all", "query6", "needle")
+    expected = {q: totals(pa.Table.from_batches(reference_batches(theirs, q))) for q in queries}
     for work, query, path in [
         ("Scan into Java batches, the reference's file", "all", theirs),
         ("Scan into Java batches, Gyre's file", "all", ours),
         ("Query 6's filter", "query6", ours),
         ("Needle", "needle", ours),
     ]:
-        expected = [total(c) for c in pa.Table.from_batches(reference_batches(theirs, query))]
-        if (found := worker("totals", path, query)) != str(expected):
-            raise WrongAnswerError(f"{work}: Gyre gave {found}, the reference gave {expected}")
-        scan = partial(reference_scan, theirs, query)
-        yield compare(work, scan, partial(worker, "scan", path, query), 2)
+        worker.expect(expected[query], "scan", path, query, "totals")
+        gyre = partial(worker, "scan", path, query, "rows")
+        yield compare(work, partial(reference_scan, theirs, query), gyre, 2)
     for owner, path in [("the reference's", theirs), ("Gyre's", ours)]:
-        scan = partial(reference_scan, theirs, "all")
-        yield compare(f"Scan to Arrow, {owner} file", scan, partial(worker, "arrow", path), 1.5)
+        worker.expect(expected["all"], "scan-to-arrow", path, "totals")
+        gyre = partial(worker, "scan-to-arrow", path, "rows")
+        work = f"Scan to Arrow, {owner} file"
+        yield compare(work, partial(reference_scan, theirs, "all"), gyre, 1.5)
 
-    picks = sorted(random.Random(1).sample(range(len(rows)), 100))
-    opened, indices = vortex.open(str(theirs)), vortex.array(pa.array(picks, pa.uint64()))
+    worker.expect(expected["all"], "scan-with-vortex-jni", old, "totals")
+    worker.expect(expected["all"], "scan", old, "all", "totals")
+    peer = partial(worker, "scan-with-vortex-jni", old, "rows")
+    gyre = partial(worker, "scan", old, "all", "rows")
+    yield compare("Scan of a 0.76 file, beside vortex-jni 0.76", peer, gyre, 4)
 
-    def reference_take() -> str:
-        return str(total(opened.to_arrow(indices=indices).read_all()["l_partkey"]))
 
-    yield compare("Take 100 rows", reference_take, partial(worker, "take", *picks), 10, runs=30)
+def take(worker: Worker, theirs: Path, ours: Path) -> Row:
+    opened = vortex.open(str(theirs))
 
-    def reference_write(mode: str) -> str:
-        getattr(vortex.io.VortexWriteOptions, mode)().write(rows, str(theirs.with_stem(mode)))
-        return str(len(vortex.open(str(theirs.with_stem(mode)))))
+    def reference(picks: list[int]) -> pa.Table:
+        return opened.to_arrow(indices=vortex.array(pa.array(picks, pa.uint64()))).read_all()
 
+    return Row.timed("Take 100 rows", *race_takes(reference, worker, ours, "mapped"), 10)
+
+
+def writes(worker: Worker, rows: pa.Table, ours: Path) -> Iterator[Row]:
+    def reference(mode: str) -> str:
+        path = str(ours.with_stem(f"reference-{mode}"))
+        getattr(vortex.io.VortexWriteOptions, mode)().write(rows, path)
+        return str(len(vortex.open(path)))
+
+    worker("hold", ours)
     for mode in ("default", "compact"):
-        write = partial(worker, "write", ours.with_stem(f"gyre-{mode}"), mode)
-        yield compare(f"Write, {mode}", partial(reference_write, mode), write, 2, runs=3)
+        written = ours.with_stem(f"gyre-{mode}")
+        gyre = partial(worker, "write", written, mode, len(rows))
+        yield compare(f"Write, {mode}", partial(reference, mode), gyre, 2, runs=3)
+        worker.expect(totals(rows), "scan", written, "all", "totals")
+
+
+def measure(worker: Worker, folder: Path) -> Iterator[Row]:
+    source = tpch.generate(1) / "lineitem.parquet"
+    rows, theirs = pq.read_table(source), folder / "reference.vortex"
+    vortex.io.write(rows, str(theirs))
+    ours = convert(source, folder / "gyre.vortex")
+    yield from scans(worker, theirs, ours, write_with_old_release(source, folder / "old.vortex"))
+    yield take(worker, theirs, ours)
+    yield from writes(worker, rows, ours)
 
 
 def main() -> None:
-    if len(os.sched_getaffinity(0)) > 1:
-        # Starts again, since libraries size their thread pools as they load. The JVM inherits it.
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-        os.execv(sys.executable, [sys.executable, *sys.argv])
-    source = tpch.generate(1) / "lineitem.parquet"
-    rows, results = pq.read_table(source), []
-    with TemporaryDirectory(prefix="gyre-") as folder:
-        theirs, ours = Path(folder, "reference.vortex"), Path(folder, "gyre.vortex")
-        vortex.io.write(rows, str(theirs))
-        subprocess.run([tpch.ROOT / "dist" / "bin" / "gyre", "convert", source, ours], check=True)
-        java = ["java", "-Xmx4g", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", f"{JARS}/*"]
-        command = [*java, "dev.gyre.benchmarks.Worker", str(ours)]
-        with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        ) as process:
-            for row in measure(Worker(process), rows, theirs, ours):
-                print(row, flush=True)
-                results.append(row)
-    publish("library", table(f"Reference {vortex.__version__}", results))
+    keep_to_one_core()
+    with TemporaryDirectory(prefix="gyre-") as folder, start_worker() as worker:
+        publish_rows("library", f"Reference {vortex.__version__}", measure(worker, Path(folder)))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,9 +34,20 @@ class Row:
         return f"| {self.work} | {self.peer} | {self.gyre} | **{self.ratio:.2f}x** | {target} |"
 
 
-def table(peer: str, rows: list[Row]) -> str:
-    head = [f"| Work | {peer} | Gyre | Ratio | Target |", "|---|--:|--:|--:|--:|"]
-    return "\n".join([*head, *map(str, rows), "", f"Measured on {machine()}.", ""])
+def publish_rows(name: str, peer: str, rows: Iterable[Row]) -> None:
+    """Prints each row as it is measured, and then makes them the section's table."""
+    lines = [f"| Work | {peer} | Gyre | Ratio | Target |", "|---|--:|--:|--:|--:|"]
+    for row in rows:
+        print(row, flush=True)
+        lines.append(str(row))
+    publish(name, "\n".join([*lines, "", f"Measured on {machine()}.", ""]))
+
+
+def published_ratios(name: str) -> dict[str, float]:
+    page = PAGE.read_text()
+    section = page[page.index(f"<!-- {name} -->") : page.index(f"<!-- /{name} -->")]
+    rows = re.findall(r"^\| (.*?) \|.*\*\*([\d.]+)x", section, re.MULTILINE)
+    return {work: float(ratio) for work, ratio in rows}
 
 
 def machine() -> str:

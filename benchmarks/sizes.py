@@ -1,7 +1,7 @@
 """Compares the sizes of Gyre's files with those of the reference's, and updates docs/benchmarks.md.
 
 The tables are the corpus's real ones and TPC-H. Both writers get the same rows, and the reference
-must read each of Gyre's files back equal. The run fails if a target is missed.
+must read each of Gyre's files back equal. The run fails if Gyre's files are the larger.
 """
 
 import argparse
@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow as pa
+import pyarrow.parquet as pq
 import tpch
 import vortex
 from report import publish
@@ -26,6 +26,8 @@ ROOT = tpch.ROOT
 CACHE = ROOT / ".tools" / "benchmarks"
 MODES = ("default", "compact")
 
+TARGET_MEAN = 0.95
+# Above these the run fails.
 LARGEST_MEAN = 1.0
 LARGEST_RATIO = 1.1
 # Below this many rows, a file is mostly its footer.
@@ -108,12 +110,12 @@ def mean(results: list[Result], mode: str) -> float:
 def report(results: list[Result], scale: float) -> str:
     large = [result for result in results if result.rows >= LARGE_TABLE_ROWS]
     lines = [
-        "## File size",
+        "## File size (`sizes`)",
         "",
         f"Bytes that `gyre convert` and the reference {vortex.__version__} write for one table,",
         f"by default and in their compact modes. TPC-H is at scale factor {scale:g}; the others",
         "are the real tables of the conformance corpus. Gyre's sizes include its checksums.",
-        "`benchmarks/sizes.py` writes this table.",
+        f"Here lower is better, and the target for the mean is {TARGET_MEAN}.",
         "",
         "| Table | Rows | Gyre | Reference | Ratio | Gyre, compact | Reference, compact | Ratio |",
         "|---|--:|--:|--:|--:|--:|--:|--:|",

@@ -41,13 +41,13 @@ def race(
     runs: int,
     inspect: Callable[[str], object] | None = None,
 ) -> dict[str, Timing]:
-    """Runs the sides in turn, so that noise falls on all alike. Every run must give one answer.
+    """Runs the sides in turn, so that noise falls on all alike. In each lap, all must agree.
 
     For work that changes something, `inspect` gives the answer and undoes the change, untimed.
     """
     seconds: dict[str, list[float]] = {side: [] for side in sides}
-    first: tuple[str, object] | None = None
     for lap in range(warmups + runs):
+        first: tuple[str, object] | None = None
         for side in list(sides)[:: -1 if lap % 2 else 1]:
             start = time.perf_counter()
             answer = sides[side]()

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,7 +48,7 @@ class Warehouse:
 
 
 @contextmanager
-def open_warehouse(memory: str) -> Iterator[Warehouse]:
+def open_warehouse(memory: str, overrides: Mapping[str, str] | None = None) -> Iterator[Warehouse]:
     """Starts Spark on two cores, over an empty warehouse that is removed afterwards."""
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     os.environ.pop("SPARK_HOME", None)
@@ -75,7 +75,7 @@ def open_warehouse(memory: str) -> Iterator[Warehouse]:
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
         }
-        spark = SparkSession.builder.config(map=dict(settings)).getOrCreate()
+        spark = SparkSession.builder.config(map={**settings, **(overrides or {})}).getOrCreate()
         try:
             for file_format in FORMATS:
                 spark.sql(f"CREATE NAMESPACE lake.{file_format}")
