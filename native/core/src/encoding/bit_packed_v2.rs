@@ -56,7 +56,7 @@ impl Encoding for BitPackedV2 {
                 block_offsets_ptype,
                 (offset + node.len).div_ceil(BLOCK) + 1,
             )?,
-            decoded_starts: Whole::new(),
+            decoded_starts: Whole::new(node),
             largest_block: BLOCK * ptype.width(),
             patches: Patches::parse(node, first_patch, patches, node.dtype)?,
             bytes,

@@ -77,7 +77,7 @@ impl Encoding for Dictionary {
         Ok(node.array(Coded {
             codes: node.child(0, &integer_dtype(codes_ptype, nullable)?, node.len)?,
             values: node.child(1, node.dtype, values_len as usize)?,
-            decoded: Whole::new(),
+            decoded: Whole::new(node),
         }))
     }
 

@@ -64,6 +64,7 @@ use std::sync::Arc;
 pub use array::{Array, Decoder};
 pub(crate) use array::{Rows, decode_and_select_by_read};
 pub use node::Node;
+pub(crate) use whole::Reuse;
 
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind};
@@ -187,6 +188,23 @@ impl Encodings {
     /// only when it is decoded.
     pub fn parse(&self, node: &ArrayNode, dtype: &DType, len: usize) -> Result<Array> {
         Node::root(self, node, dtype, len).parse()
+    }
+
+    /// As [`Self::parse`], for an array that may outlive its scan unless `reuse` is spoiled.
+    pub(crate) fn parse_for_reuse(
+        &self,
+        node: &ArrayNode,
+        dtype: &DType,
+        len: usize,
+        reuse: &Reuse,
+    ) -> Result<Array> {
+        if !self.registered.is_empty() {
+            // There is no telling what another crate's decoders hold.
+            reuse.spoil();
+        }
+        let mut root = Node::root(self, node, dtype, len);
+        root.reuse = Some(reuse);
+        root.parse()
     }
 
     pub(crate) fn get(&self, id: &str) -> Option<&dyn Encoding> {

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::masked::Nullable;
-use super::{Array, Decoder, Encodings};
+use super::{Array, Decoder, Encodings, Reuse};
 use crate::column::Column;
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Error, Result, ensure, error};
@@ -28,6 +28,7 @@ pub struct Node<'a> {
     pub len: usize,
     /// Whether the node is beneath a signed `fastlanes.for`, where old files hold unsigned scalars.
     pub(super) in_signed_frame: Cell<bool>,
+    pub(super) reuse: Option<&'a Reuse>,
     encodings: &'a Encodings,
     depth: usize,
     unknown_below: OnceCell<Arc<str>>,
@@ -41,7 +42,16 @@ impl<'a> Node<'a> {
         len: usize,
     ) -> Self {
         let (in_signed_frame, unknown_below) = Default::default();
-        Self { stored, dtype, len, in_signed_frame, encodings, depth: 1, unknown_below }
+        Self {
+            stored,
+            dtype,
+            len,
+            in_signed_frame,
+            reuse: None,
+            encodings,
+            depth: 1,
+            unknown_below,
+        }
     }
 
     /// The array that `decoder` makes of this node.
@@ -117,6 +127,7 @@ impl<'a> Node<'a> {
         ensure!(len <= ROWS.max, Corrupt, "a child claims {len} values");
         let below = Node {
             in_signed_frame: self.in_signed_frame.clone(),
+            reuse: self.reuse,
             depth: self.depth + 1,
             ..Node::root(self.encodings, stored, dtype, len)
         };

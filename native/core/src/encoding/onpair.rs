@@ -28,6 +28,9 @@ use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.onpair";
 
+/// Up to this many codes are cheaper to look up one by one than after decoding the dictionary.
+const FEW_CODES: usize = 128;
+
 #[derive(Message)]
 struct Metadata {
     #[prost(uint32, tag = "1")]
@@ -63,7 +66,7 @@ impl Encoding for OnPair {
         let coded = Coded {
             token_bytes,
             token_offsets: node.integers(0, metadata.token_offsets_ptype, tokens + 1)?,
-            tokens: Whole::new(),
+            tokens: Whole::new(node),
             codes: node.integers(1, metadata.codes_ptype, codes_len)?,
             code_offsets: StoredOffsets::parse(node, 2, metadata.code_offsets_ptype, codes_len)?,
             lengths: Lengths(node.integers(3, metadata.lengths_ptype, node.len)?),
@@ -211,30 +214,53 @@ struct Coded {
 impl Coded {
     fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
         let memory = out.memory().clone();
-        let tokens = self.tokens.get(|| {
-            let offsets =
-                self.token_offsets.indices(&Rows::Run(0..self.token_offsets.len()), &memory)?;
-            Tokens::new(self.token_bytes.clone(), offsets.typed(), &memory)
-        })?;
         let spans = self.code_offsets.spans(rows, &memory, None)?;
         let count: usize = spans.iter().map(Range::len).sum();
-        self.lengths.read(
-            rows,
-            count..count.saturating_mul(LONGEST_TOKEN).saturating_add(1),
-            out,
-            |bytes| {
-                let mut codes = Column::new(self.codes.dtype(), &memory);
-                self.codes.read_spans(spans.into_iter(), &mut codes)?;
-                let ptype = codes.dtype().ptype().expect("codes are parsed as integers");
-                if ptype == PType::U16 {
-                    return Ok(tokens.expand(codes.fixed().values.typed(), bytes));
-                }
+        let possible = count..count.saturating_mul(LONGEST_TOKEN).saturating_add(1);
+        self.lengths.read(rows, possible, out, |bytes| {
+            let mut codes = Column::new(self.codes.dtype(), &memory);
+            self.codes.read_spans(spans.into_iter(), &mut codes)?;
+            let ptype = codes.dtype().ptype().expect("codes are parsed as integers");
+            let mut resized = Buffer::new(&memory);
+            let codes = if ptype == PType::U16 {
+                codes.fixed().values.typed()
+            } else {
                 codes.prepare_codes(1 << 16)?;
-                let mut resized = Buffer::new(&memory);
                 convert::resize::<u16>(codes.fixed().values.bytes(), ptype, resized.grow(count)?);
-                Ok(tokens.expand(resized.typed(), bytes))
-            },
-        )
+                resized.typed()
+            };
+            if count <= FEW_CODES && self.tokens.spares_small_read() {
+                return self.expand_few(codes, bytes, &memory);
+            }
+            Ok(self.tokens(&memory)?.expand(codes, bytes))
+        })
+    }
+
+    fn tokens(&self, memory: &Memory) -> Result<&Tokens> {
+        self.tokens.get(|| {
+            let all = Rows::Run(0..self.token_offsets.len());
+            let offsets = self.token_offsets.indices(&all, memory)?;
+            Tokens::new(self.token_bytes.clone(), offsets.typed(), memory)
+        })
+    }
+
+    /// As [`Tokens::expand`], but looks up only the tokens of `codes`.
+    fn expand_few(&self, codes: &[u16], out: &mut [u8], memory: &Memory) -> Result<Option<usize>> {
+        let mut edges: Vec<_> =
+            codes.iter().flat_map(|&code| [0, 1].map(|end| usize::from(code) + end)).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        if edges.last() >= Some(&self.token_offsets.len()) {
+            return Ok(None);
+        }
+        let offsets = self.token_offsets.indices(&Rows::Picked(&edges), memory)?;
+        let offsets = offsets.typed::<usize>();
+        Ok(codes.iter().try_fold(0, |written, &code| {
+            let at = edges.partition_point(|&edge| edge < code.into());
+            let token = self.token_bytes.get(offsets[at]..offsets[at + 1])?;
+            out.get_mut(written..written + token.len())?.copy_from_slice(token);
+            (1..=LONGEST_TOKEN).contains(&token.len()).then_some(written + token.len())
+        }))
     }
 }
 

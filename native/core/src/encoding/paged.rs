@@ -29,7 +29,7 @@ pub(super) fn array(node: &Node, counts: Option<Vec<usize>>, codec: impl Codec) 
         len: node.len,
         counts,
         validity: validity.clone(),
-        index: Whole::new(),
+        index: Whole::new(node),
         recent: Mutex::default(),
     };
     Ok(node.masked(validity, paged))

@@ -91,20 +91,41 @@ impl Patches {
         let (len, offset) = (len as usize, offset as usize);
         let fits = len <= node.len && offset <= ROWS.max;
         ensure!(fits, Corrupt, "{len} patches from {offset} do not fit {} rows", node.len);
-        let indices =
-            Sorted::new(node.integers(first, indices_ptype, len)?, offset..offset + node.len);
+        let indices = node.integers(first, indices_ptype, len)?;
+        let indices = Sorted::new(node, indices, offset..offset + node.len);
         Ok(Some(Self { indices, offset, values: node.child(first + 1, dtype, len)? }))
     }
 
     /// Appends the values of the patches among `rows` to `values`, and returns where in `rows` they are.
     pub(super) fn read(&self, rows: &Rows, values: &mut Column) -> Result<Vec<usize>> {
-        let span = rows.span();
-        let (first, patched) = self.rows_in(&span, values.memory())?;
-        let Rows::Picked(rows) = rows else {
-            self.values.decode(first..first + patched.len(), values)?;
-            return Ok(patched);
+        let (patches, places) = match rows {
+            Rows::Run(run) => {
+                let (first, places) = self.rows_in(run, values.memory())?;
+                self.values.decode(first..first + places.len(), values)?;
+                return Ok(places);
+            }
+            Rows::Picked(rows) => self.among(rows, values.memory())?,
         };
+        self.values.read(&Rows::Picked(&patches), values)?;
+        Ok(places)
+    }
+
+    /// The patches that fall on any of `rows`, and where in `rows` they are.
+    fn among(&self, rows: &[usize], memory: &Memory) -> Result<(Vec<usize>, Vec<usize>)> {
         let (mut patches, mut places) = (Vec::new(), Vec::new());
+        if self.indices.suits_searches(rows.len()) {
+            for (place, row) in rows.iter().enumerate() {
+                let (patch, found) = self.indices.search(self.offset + row, memory)?;
+                if found == Some(self.offset + row) {
+                    ensure!(patches.last() < Some(&patch), Corrupt, "patches are out of order");
+                    patches.push(patch);
+                    places.push(place);
+                }
+            }
+            return Ok((patches, places));
+        }
+        let span = Rows::Picked(rows).span();
+        let (first, patched) = self.rows_in(&span, memory)?;
         let mut place = 0;
         for (patch, row) in patched.iter().enumerate() {
             let row = span.start + row;
@@ -114,8 +135,7 @@ impl Patches {
                 places.push(place);
             }
         }
-        self.values.read(&Rows::Picked(&patches), values)?;
-        Ok(places)
+        Ok((patches, places))
     }
 
     /// Patches the numbers that `out` holds for `rows` from `start` on, adding `addend` to each patch.

@@ -75,7 +75,7 @@ impl Encoding for Rle {
                 indices,
             )?,
             starts: node.integers(2, metadata.starts_ptype, blocks)?,
-            decoded_starts: Whole::new(),
+            decoded_starts: Whole::new(node),
             offset,
         }))
     }

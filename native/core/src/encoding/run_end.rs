@@ -13,7 +13,7 @@ use crate::buffer::Buffer;
 use crate::column::{Column, Data};
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::Kind;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure, error};
 use crate::expr::Test;
 use crate::kernel::{BLOCK, runs, with_lane};
 use crate::limits::ROWS;
@@ -51,7 +51,7 @@ impl Encoding for RunEnd {
         let Metadata { ends_ptype, runs, offset } = node.metadata()?;
         let (runs, offset) = (runs as usize, offset as usize);
         ensure!(offset <= ROWS.max, Corrupt, "the runs start at row {offset}");
-        let ends = Sorted::new(node.integers(0, ends_ptype, runs)?, offset..1 << 63);
+        let ends = Sorted::new(node, node.integers(0, ends_ptype, runs)?, offset..1 << 63);
         Ok(node.array(Runs { ends, offset, values: node.child(1, node.dtype, runs)? }))
     }
 
@@ -126,10 +126,13 @@ impl Runs {
     fn cover(&self, rows: Range<usize>, memory: &Memory) -> Result<Cover<'_>> {
         let rows = self.offset + rows.start..self.offset + rows.end;
         let (first, ends) = self.ends.window(rows.start + 1..rows.end, memory)?;
-        let covered = ends.last().is_some_and(|&last| last >= rows.end);
-        ensure!(covered, Corrupt, "the runs end before their array does");
+        ends.last().filter(|&&last| last >= rows.end).ok_or_else(too_few_runs)?;
         Ok(Cover { runs: first..first + ends.len(), ends, rows })
     }
+}
+
+fn too_few_runs() -> Error {
+    error!(Corrupt, "the runs end before their array does")
 }
 
 impl Decoder for Runs {
@@ -163,6 +166,13 @@ impl Decoder for Runs {
     }
 
     fn select(&self, _: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
+        if self.ends.suits_searches(rows.len()) {
+            let run_of = |row: &usize| {
+                let (run, end) = self.ends.search(self.offset + row + 1, out.memory())?;
+                end.map(|_| run).ok_or_else(too_few_runs)
+            };
+            return self.values.take(&rows.iter().map(run_of).collect::<Result<Vec<_>>>()?, out);
+        }
         let cover = self.cover(Rows::Picked(rows).span(), out.memory())?;
         let (mut run, mut previous) = (0, rows[0]);
         let run_of = |&row: &usize| {

@@ -4,22 +4,66 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::whole::Whole;
-use super::{Array, Rows};
+use super::{Array, Node, Rows};
 use crate::buffer::Buffer;
 use crate::error::{Result, ensure};
 use crate::kernel::BLOCK;
 use crate::memory::Memory;
 
+/// A search costs about as much as decoding this many positions.
+const SEARCH_COST: usize = 512;
+
+/// So few searches are cheap even beside decoding a short list.
+const FEW: usize = 4;
+
+/// The positions that a search loads at each step. Neighbours cost little more than one.
+const PROBE: usize = 16;
+
 pub(super) struct Sorted {
     array: Array,
     /// What every position must lie in.
     allowed: Range<usize>,
+    /// The rows that the positions are spread over.
+    rows: usize,
     whole: Whole<Buffer>,
 }
 
 impl Sorted {
-    pub(super) fn new(array: Array, allowed: Range<usize>) -> Self {
-        Self { array, allowed, whole: Whole::new() }
+    /// Positions among the rows of `node`.
+    pub(super) fn new(node: &Node, array: Array, allowed: Range<usize>) -> Self {
+        Self { array, allowed, rows: node.len, whole: Whole::new(node) }
+    }
+
+    /// Whether `count` calls of [`Self::search`] are better than decoding all positions.
+    pub(super) fn suits_searches(&self, count: usize) -> bool {
+        count <= FEW.max(self.array.len() / SEARCH_COST) && self.whole.spares_small_read()
+    }
+
+    /// The index of the first position from `wanted` on, and that position if there is one.
+    pub(super) fn search(&self, wanted: usize, memory: &Memory) -> Result<(usize, Option<usize>)> {
+        let (mut low, mut high) = (0, self.array.len());
+        let (mut below, mut found) = (self.allowed.start, None);
+        // Positions tend to be spread evenly. If a few guesses have not shown that, it halves.
+        let mut guesses = 0..4;
+        while low < high {
+            let above = found.unwrap_or(self.allowed.start + self.rows);
+            let share = guesses.next().map_or(0.5, |_| {
+                wanted.saturating_sub(below) as f64 / (above.saturating_sub(below) + 1) as f64
+            });
+            let guess = low + (share.min(1.0) * (high - low) as f64) as usize;
+            let start =
+                guess.min(high.saturating_sub(PROBE / 2)).saturating_sub(PROBE / 2).max(low);
+            let probe = self.load(start..high.min(start + PROBE), memory)?;
+            let probe = probe.typed::<usize>();
+            let (lower, higher) = probe.split_at(probe.partition_point(|&other| other < wanted));
+            if let Some(&last) = lower.last() {
+                (low, below) = (start + lower.len(), last);
+            }
+            if let Some(&first) = higher.first() {
+                (high, found) = (start + lower.len(), Some(first));
+            }
+        }
+        Ok((low, found))
     }
 
     /// The positions in `wanted` and the first one after them, with the index of the first.
@@ -34,19 +78,11 @@ impl Sorted {
             let inside = positions[first..].partition_point(|&position| position < wanted.end);
             first..positions.len().min(first + inside + 1)
         };
-        if len > 2 * BLOCK && wanted.len() <= BLOCK && self.whole.spares_small_read() {
-            let (mut low, mut high) = (0, len);
-            while high - low > 8 {
-                let middle = low.midpoint(high);
-                if self.load(middle..middle + 1, memory)?.typed::<usize>()[0] < wanted.start {
-                    low = middle;
-                } else {
-                    high = middle;
-                }
-            }
-            let near = self.load(low..len.min(high + wanted.len() + 1), memory)?;
+        if len > 2 * BLOCK && wanted.len() <= BLOCK && self.suits_searches(1) {
+            let (first, _) = self.search(wanted.start, memory)?;
+            let near = self.load(first..len.min(first + wanted.len() + 1), memory)?;
             let found = find(near.typed());
-            return Ok((low + found.start, near.typed()[found].to_vec().into()));
+            return Ok((first + found.start, near.typed()[found].to_vec().into()));
         }
         let all = self.whole.get(|| self.load(0..len, memory))?.typed();
         let found = find(all);

@@ -69,7 +69,12 @@ impl Encoding for ZstdBuffers {
             children: children[..inner_children].to_vec(),
         };
         let parse = Box::new(node.parser());
-        Ok(node.array(Wrapped { compressed, sizes: metadata.sizes, parse, inner: Whole::new() }))
+        Ok(node.array(Wrapped {
+            compressed,
+            sizes: metadata.sizes,
+            parse,
+            inner: Whole::new(node),
+        }))
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {

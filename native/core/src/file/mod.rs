@@ -170,7 +170,7 @@ impl File {
 
     /// Reads from the source until `plan` has all that it asks for.
     fn load(&self, mut plan: impl FnMut(&mut Segments) -> Result<bool>) -> Result<Segments> {
-        let mut segments = self.segments(Memory::unlimited(), true);
+        let mut segments = self.segments(Memory::unlimited());
         while !plan(&mut segments).map_err(|error| self.locate(error))? {
             let needed = segments.take_needed();
             let left = segments.fetch(&needed, &[]).map_err(|error| self.locate(error))?;
@@ -179,8 +179,8 @@ impl File {
         Ok(segments)
     }
 
-    pub(crate) fn segments(&self, memory: Memory, verifies: bool) -> Segments {
-        Segments::new(self.0.root.context().storage.clone(), memory, verifies)
+    pub(crate) fn segments(&self, memory: Memory) -> Segments {
+        Segments::new(self.0.root.context().storage.clone(), memory)
     }
 
     pub(crate) fn is_mapped(&self) -> bool {

@@ -60,7 +60,9 @@ struct Held {
 pub struct Segments {
     storage: Arc<Storage>,
     memory: Memory,
-    verifies: bool,
+    /// Whether the scan picks rows of a mapped file. It touches a few pages of each segment, and
+    /// so goes without checksums, which would touch them all.
+    pub(crate) is_mapped_point_read: bool,
     step: u64,
     held: HashMap<u32, Held>,
     derived: HashMap<[usize; 2], (Arc<dyn Any + Send + Sync>, u64)>,
@@ -73,11 +75,11 @@ pub struct Segments {
 }
 
 impl Segments {
-    pub(crate) fn new(storage: Arc<Storage>, memory: Memory, verifies: bool) -> Self {
+    pub(crate) fn new(storage: Arc<Storage>, memory: Memory) -> Self {
         Self {
             storage,
             memory,
-            verifies,
+            is_mapped_point_read: false,
             step: 0,
             held: HashMap::default(),
             derived: HashMap::default(),
@@ -120,9 +122,8 @@ impl Segments {
             error!(InvalidArgument, "segment {segment} was read without being planned")
         })?;
         let bytes = held.buffer.to_host(&self.memory)?;
-        if let Some(&checksum) =
-            self.storage.checksums.get(segment as usize).filter(|_| self.verifies && !held.checked)
-        {
+        let verifies = !held.checked && !self.is_mapped_point_read;
+        if let Some(&checksum) = self.storage.checksums.get(segment as usize).filter(|_| verifies) {
             checksums::verify(&bytes, checksum)?;
         }
         *held = Held { buffer: bytes.clone().into(), checked: true, last_used: self.step };

@@ -3,21 +3,26 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use prost::Message;
 
 use super::{Context, Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, test_decoded};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::dtype::DType;
-use crate::encoding::Array;
+use crate::encoding::{Array, Reuse, constant};
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::limits::VALUES_AT_ONCE;
+use crate::memory::{Memory, Reservation};
 use crate::stats::Statistics;
 use crate::wire::array::{self, ArrayNode};
 use crate::wire::layout_metadata::FlatMetadata;
 
 /// Picked rows are tested with all rows between them while at least one in this many is picked.
 const DENSE: usize = 32;
+
+/// An open file keeps parsed arrays while it holds less than this, which leaves room for dictionaries.
+const KEPT_BY_FILE: usize = 16 << 20;
 
 pub(crate) struct Flat {
     context: Arc<Context>,
@@ -26,6 +31,8 @@ pub(crate) struct Flat {
     segment: u32,
     track: usize,
     inline_tree: Option<Bytes>,
+    /// The array as point reads of a mapped file left it: views of the mapping, and no values.
+    kept: Mutex<Option<(Arc<Parsed>, Reservation)>>,
 }
 
 struct Parsed {
@@ -35,6 +42,8 @@ struct Parsed {
     statistics: Statistics,
     /// The stored form, if it holds an unknown encoding.
     unknown: Option<ArrayNode>,
+    /// Set if the file may keep the array, with about the bytes that it takes.
+    reuse: Option<(Reuse, usize)>,
 }
 
 pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
@@ -51,6 +60,7 @@ pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
         segment,
         track: parts.track(),
         inline_tree,
+        kept: Mutex::default(),
     }))
 }
 
@@ -72,17 +82,46 @@ impl Flat {
             return Ok(parsed);
         }
         let (node, statistics) = self.stored(segments)?;
-        let array = self.context.encodings.parse(&node, &self.dtype, self.rows)?;
+        let reuse = segments.is_mapped_point_read.then(|| (Reuse::default(), parsed_size(&node)));
+        let (encodings, dtype) = (&self.context.encodings, &self.dtype);
+        let array = match &reuse {
+            Some((reuse, _)) => encodings.parse_for_reuse(&node, dtype, self.rows, reuse),
+            None => encodings.parse(&node, dtype, self.rows),
+        }?;
         let unknown = array.unknown_encoding().is_some().then_some(node);
-        Ok(segments.keep(key, Parsed { owner, array, statistics, unknown }))
+        Ok(segments.keep(key, Parsed { owner, array, statistics, unknown, reuse }))
+    }
+
+    /// Runs `work` on the array. A point read would spend most of its time parsing, so on a mapped
+    /// file it leaves the array for the next.
+    fn with_array<T>(
+        &self,
+        segments: &mut Segments,
+        work: impl FnOnce(&Parsed, &Memory) -> Result<T>,
+    ) -> Result<T> {
+        if !segments.is_mapped_point_read {
+            return work(&*self.parsed(segments)?, segments.memory());
+        }
+        let kept = self.kept.lock().as_ref().map(|(parsed, _)| parsed.clone());
+        let parsed = kept.map_or_else(|| self.parsed(segments), Ok)?;
+        let result = work(&parsed, segments.memory());
+        let (mut kept, memory) = (self.kept.lock(), &self.context.memory);
+        match &parsed.reuse {
+            Some((reuse, _)) if reuse.is_spoiled() => *kept = None,
+            &Some((_, size)) if kept.is_none() && memory.used() + size <= KEPT_BY_FILE => {
+                *kept = memory.reserve(size).ok().map(|reservation| (parsed, reservation));
+            }
+            _ => {}
+        }
+        result
     }
 
     fn locate(&self, error: Error) -> Error {
         error.within(format_args!("segment {}", self.segment))
     }
 
-    fn decode(&self, rows: Rows, segments: &mut Segments, out: &mut Column) -> Result<()> {
-        let (parsed, start, nulls) = (self.parsed(segments)?, out.len(), out.null_count());
+    fn decode(&self, parsed: &Parsed, rows: Rows, out: &mut Column) -> Result<()> {
+        let (start, nulls) = (out.len(), out.null_count());
         let decoded = match rows {
             Rows::Span(start, end) => parsed.array.decode(start..end, out),
             Rows::Picked(rows) => parsed.array.select(rows, out),
@@ -116,27 +155,38 @@ impl Flat {
     /// Tests the encoded array. Returns false, with nothing appended, if decoding is the better way.
     fn test_encoded(
         &self,
+        parsed: &Parsed,
         rows: Rows,
         probe: Probe,
-        segments: &mut Segments,
+        memory: &Memory,
         out: &mut Bitmap,
     ) -> Result<bool> {
-        let (parsed, extent) = (self.parsed(segments)?, rows.extent());
+        let extent = rows.extent();
         if let Some(passes) = probe.test().decide(&parsed.statistics, &self.dtype, self.rows) {
             out.extend_constant(rows.count(), passes);
             return Ok(true);
         }
         match rows {
-            Rows::Span(..) => parsed.array.test(probe.test(), extent, segments.memory(), out)?,
+            Rows::Span(..) => parsed.array.test(probe.test(), extent, memory, out)?,
             Rows::Picked(picked) if picked.len() * DENSE >= extent.len() => {
                 let mut passing = Bitmap::new();
-                parsed.array.test(probe.test(), extent.clone(), segments.memory(), &mut passing)?;
+                parsed.array.test(probe.test(), extent.clone(), memory, &mut passing)?;
                 out.extend_with(picked.len(), |index| passing.get(picked[index] - extent.start));
             }
             Rows::Picked(_) => return Ok(false),
         }
         Ok(true)
     }
+}
+
+/// About what the array of `node` takes on the heap.
+fn parsed_size(node: &ArrayNode) -> usize {
+    let own = if &*node.id == constant::ID {
+        node.buffers.iter().map(|buffer| buffer.bytes.len()).sum()
+    } else {
+        0
+    };
+    512 + 8 * (node.metadata.len() + own) + node.children.iter().map(parsed_size).sum::<usize>()
 }
 
 impl Layout for Flat {
@@ -149,7 +199,8 @@ impl Layout for Flat {
     }
 
     fn read(&self, rows: Rows, segments: &mut Segments, out: &mut Column) -> Result<()> {
-        self.decode(rows, segments, out).map_err(|error| self.locate(error))
+        let decoded = self.with_array(segments, |parsed, _| self.decode(parsed, rows, out));
+        decoded.map_err(|error| self.locate(error))
     }
 
     fn test(
@@ -160,9 +211,9 @@ impl Layout for Flat {
         out: &mut Bitmap,
     ) -> Result<()> {
         let is_struct = self.dtype.fields().is_some();
-        if is_struct
-            || !self.test_encoded(rows, probe, segments, out).map_err(|error| self.locate(error))?
-        {
+        let encoded =
+            |parsed: &Parsed, memory: &Memory| self.test_encoded(parsed, rows, probe, memory, out);
+        if is_struct || !self.with_array(segments, encoded).map_err(|error| self.locate(error))? {
             test_decoded(self, rows, probe, segments, out)?;
         }
         Ok(())

@@ -44,11 +44,7 @@ pub enum Step {
 impl File {
     /// Starts a scan.
     pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
-        // A checksum would touch every page of a segment for the sake of one row.
-        let is_mapped_point_read = self.is_mapped()
-            && matches!(options.selection, Selection::Include(RowSet::Positions(_)));
-        let pipeline = Pipeline::new(self, options, !is_mapped_point_read)
-            .map_err(|error| self.locate(error))?;
+        let pipeline = Pipeline::new(self, options).map_err(|error| self.locate(error))?;
         Ok(Scan { pipeline, take: None })
     }
 

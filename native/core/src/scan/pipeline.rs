@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::Step;
 use super::batch::Batcher;
 use super::filter::{Conjunct, Window};
-use super::options::ScanOptions;
+use super::options::{RowSet, ScanOptions, Selection};
 use super::plan::{Planner, Work};
 use super::queue::RowQueue;
 use crate::column::Column;
@@ -59,16 +59,23 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    pub(super) fn new(file: &File, options: &ScanOptions, verifies: bool) -> Result<Self> {
+    pub(super) fn new(file: &File, options: &ScanOptions) -> Result<Self> {
         let memory = Memory::with_limit(options.memory_budget);
         let predicate = options
             .filter
             .as_ref()
             .map(|filter| bind(filter, file.dtype(), options.float_rules, &memory));
         let conjuncts = predicate.transpose()?.map_or_else(Vec::new, Predicate::into_conjuncts);
-        let (segments, tests_rows) =
-            (file.segments(memory.clone(), verifies), !options.prune_only && !conjuncts.is_empty());
+        let mut segments = file.segments(memory.clone());
+        segments.is_mapped_point_read = file.is_mapped()
+            && matches!(options.selection, Selection::Include(RowSet::Positions(_)));
+        let tests_rows = !options.prune_only && !conjuncts.is_empty();
         let (max_rows, max_bytes) = if segments.prefetches() { FAR_WINDOW } else { NEAR_WINDOW };
+        let max_bytes = if segments.is_mapped_point_read {
+            u64::MAX
+        } else {
+            max_bytes.min(options.memory_budget as u64 / 8)
+        };
         let shape = Column::projected(file.dtype(), &options.projection, &memory)?;
         Ok(Self {
             batcher: Batcher::new(&shape, options, file.layout().context().allow_unknown)?,
@@ -80,7 +87,7 @@ impl Pipeline {
                 tests_rows,
                 shape,
                 max_rows,
-                max_bytes: max_bytes.min(options.memory_budget as u64 / 8),
+                max_bytes,
             },
             prune_only: options.prune_only,
             rows_left: options.limit.map_or(usize::MAX, |limit| limit as usize),

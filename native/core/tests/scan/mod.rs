@@ -50,6 +50,14 @@ fn drive(scan: &mut Scan, bytes: &Bytes) -> Result<Step> {
     }
 }
 
+/// Opens a mapped copy of `bytes`.
+fn open_mapped(bytes: &Bytes, options: &OpenOptions) -> File {
+    let mut copy = tempfile::tempfile().unwrap();
+    std::io::Write::write_all(&mut copy, bytes).unwrap();
+    let mapping = gyre::LocalFile::mapped(&copy).unwrap();
+    File::open(std::sync::Arc::new(mapping), "mapped", options).unwrap()
+}
+
 /// All the rows of a scan as one column.
 fn read_all(file: &File, options: &ScanOptions) -> Result<Column> {
     let mut scan = file.scan(options)?;

@@ -97,7 +97,8 @@ fn check_scan(rng: &mut SmallRng, file: &File, bytes: &Bytes, table: &Column, le
 }
 
 fn check_take(rng: &mut SmallRng, file: &File, bytes: &Bytes, table: &Column) {
-    let count = if table.is_empty() { 0 } else { rng.random_range(0..40) };
+    let most = *[4, 40].choose(rng).unwrap();
+    let count = if table.is_empty() { 0 } else { rng.random_range(0..most) };
     let rows: Vec<usize> = (0..count).map(|_| rng.random_range(0..table.len())).collect();
     let projection =
         if rng.random() { Projection::All } else { random::projection(rng, table.dtype()) };
@@ -124,14 +125,20 @@ pub fn check_file(rng: &mut SmallRng, name: &str, bytes: &Bytes, rounds: usize) 
         &ScanOptions::default(),
     )
     .unwrap();
+    // It keeps the arrays that its point reads have parsed.
+    let mapped = super::open_mapped(bytes, &options);
     let mut paths = paths(table.dtype());
     for _ in 0..rounds {
         paths.shuffle(rng);
         for pair in paths.chunks(2).take(ROWS_PER_ROUND.div_ceil(table.len().max(1000))) {
             let leaves: Vec<_> = pair.iter().map(|path| Leaf::new(&table, path)).collect();
-            (0..4).for_each(|_| check_scan(rng, &file, bytes, &table, &leaves));
+            for file in [&file, &file, &file, &file, &mapped] {
+                check_scan(rng, file, bytes, &table, &leaves);
+            }
         }
-        check_take(rng, &file, bytes, &table);
+        for file in [&file, &mapped, &mapped, &mapped] {
+            check_take(rng, file, bytes, &table);
+        }
     }
 }
 

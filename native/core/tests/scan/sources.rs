@@ -90,6 +90,30 @@ fn a_mapped_file_reads_alike_and_its_views_outlive_it() {
 }
 
 #[test]
+fn a_mapped_file_keeps_no_decoded_value_between_point_reads() {
+    let rows = table([
+        ("runs", longs((0..60_000).map(|row| row * row / 900_000))),
+        ("text", texts((0..60_000).map(|row| format!("order {} of {}", row * 7919, row % 97)))),
+    ]);
+    for compact in [false, true] {
+        let mut options = WriteOptions::default();
+        options.compact = compact;
+        let file = super::open_mapped(&write(&rows, &options), &OpenOptions::default());
+        // Few rows are searched for, and many make an array decode its run ends or its tokens.
+        for step in [29_000, 29_000, 3, 29_000] {
+            let picks: Vec<u64> = (5..60_000).step_by(step).collect();
+            let mut scan = file.take(&picks, &Projection::All).unwrap();
+            let batch = scan.next_batch().unwrap().unwrap();
+            assert_eq!(batch.scalar(1).unwrap(), rows.scalar(5 + step).unwrap());
+            let memory = scan.memory().clone();
+            drop(scan);
+            memory.trim();
+            assert_eq!(memory.used(), 0);
+        }
+    }
+}
+
+#[test]
 fn a_file_that_shrinks_during_a_scan_is_an_error() {
     let disk = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(disk.path(), write(&noise(6, 400_000), &WriteOptions::default())).unwrap();
