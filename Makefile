@@ -50,7 +50,7 @@ bench: native cli $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its
 # Much of this work keeps only one core busy, so it runs two commands at a time.
 side_by_side = $(1) & first=$$!; $(2); second=$$?; wait $$first && exit $$second
 
-test: $(VENV)/installed $(GRADLE_PROGRAM) ## Run all linters and all tests
+test: ## Run all linters and all tests
 	cargo fetch --locked
 	+$(call side_by_side,$(MAKE) lint test-rust,$(MAKE) test-jars)
 	$(call side_by_side,$(PYTEST),$(GRADLE_CHECK))
@@ -77,8 +77,9 @@ test-python: test-jars $(VENV)/installed ## Test the packages in PySpark and aga
 	cargo test --locked --workspace --no-run --quiet
 	$(PYTEST)
 
-test-jars: jars
-	$(GRADLE) :spark:s3aJars :iceberg-spark:icebergJars
+test-jars: $(GRADLE_PROGRAM)
+	+$(call side_by_side,$(MAKE) native,$(GRADLE) testClasses compileLines s3aJars icebergJars spotlessCheck --continue)
+	$(MAKE) packages
 
 FUZZ_SECONDS := 720
 
