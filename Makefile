@@ -86,9 +86,10 @@ FUZZ_SECONDS := 720
 fuzz: ## Run each fuzzer for FUZZ_SECONDS, or those in FUZZERS. Needs a C++ compiler
 	native/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZERS)
 
-# The sanitizer makes stack frames larger, so the tests of their size are left out.
+# The sanitizer makes stack frames larger, so the tests of their size are left out. Building for
+# this processor brings in the vector kernels, which `make test` runs only from Java.
 asan: ## Test the core under AddressSanitizer. Needs nightly Rust
-	RUSTFLAGS=-Zsanitizer=address cargo +nightly test --locked --package gyre --lib --test main \
+	RUSTFLAGS="-Zsanitizer=address -Ctarget-cpu=native" cargo +nightly test --locked --package gyre --lib --test main \
 	  --target $$(rustc --print host-tuple) --target-dir target/asan -- --skip small_stack
 
 soak: test-jars $(VENV)/installed ## Run the slow, full-size tests that `make test` leaves out

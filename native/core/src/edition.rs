@@ -210,9 +210,8 @@ impl fmt::Display for Editions {
     }
 }
 
-/// The error for an id that cannot be read. `what` is `encoding` or `layout`.
-pub(crate) fn unknown(what: &str, id: &str) -> Error {
-    let kind = if what == "layout" { IdKind::Layout } else { IdKind::Encoding };
+/// The error for an id that cannot be read.
+pub(crate) fn unknown(kind: IdKind, id: &str) -> Error {
     match Edition::introducing(kind, id) {
         Some(edition) => error!(Unsupported, "unknown {kind} {id:?}, of edition {}", edition.name),
         None => error!(Unsupported, "unknown {kind} {id:?}, which is in no edition"),
@@ -257,8 +256,8 @@ mod tests {
 
     #[test]
     fn an_unknown_id_is_named_with_its_edition() {
-        let message = |what, id| unknown(what, id).to_string();
-        assert!(message("encoding", "vortex.widen").contains("preview2026.11.0"));
-        assert!(message("layout", "vortex.list").contains("in no edition"));
+        let message = |kind, id| unknown(kind, id).to_string();
+        assert!(message(Encoding, "vortex.widen").contains("preview2026.11.0"));
+        assert!(message(Layout, "vortex.list").contains("in no edition"));
     }
 }

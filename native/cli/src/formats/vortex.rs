@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use gyre::column::Data;
 use gyre::write::{LayoutOptions, StreamWriter, WriteOptions};
-use gyre::{Column, Edition, Editions, File, IdKind, Kind, OpenOptions, Projection, ScanOptions};
+use gyre::{Column, Editions, File, Kind, OpenOptions, Projection, ScanOptions};
 
 use super::{Input, ReadArgs};
 
@@ -167,11 +167,7 @@ fn is_table_in_all_but_type(file: &File) -> Result<bool> {
 /// Rows in an unknown encoding cannot be carried into another file.
 pub fn refuse_opaque(column: &Column) -> Result<()> {
     if let Data::Opaque(opaque) = column.data() {
-        let id = &opaque.unknown_encoding;
-        match Edition::introducing(IdKind::Encoding, id) {
-            Some(edition) => bail!("unknown encoding {id:?}, of edition {}", edition.name()),
-            None => bail!("unknown encoding {id:?}, which is in no edition"),
-        }
+        return Err(opaque.error().into());
     }
     let names = column.dtype().fields();
     column.data().children().iter().enumerate().try_for_each(|(index, child)| match names {

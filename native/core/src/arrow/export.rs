@@ -77,7 +77,7 @@ impl Exporter {
         }
         match column.into_parts() {
             (Data::Struct(Struct { fields: columns, .. }), None) => self.fields(columns, &fields),
-            (Data::Opaque(opaque), _) => Err(unknown_encoding(&opaque)),
+            (Data::Opaque(opaque), _) => Err(opaque.error()),
             _ => Err(error!(Corrupt, "a table that is not nullable has a null row")),
         }
     }
@@ -136,7 +136,7 @@ impl Exporter {
                     .add_buffer(moved(union.type_ids))
                     .child_data(self.fields(union.variants, &fields)?)
             }
-            (Data::Opaque(opaque), _) => return Err(unknown_encoding(&opaque)),
+            (Data::Opaque(opaque), _) => return Err(opaque.error()),
             _ => {
                 return Err(error!(
                     InvalidArgument,
@@ -215,10 +215,6 @@ fn bit_buffer(bits: Bitmap) -> arrow_buffer::Buffer {
 pub(super) fn nulls(validity: Bitmap) -> NullBuffer {
     let len = validity.len();
     NullBuffer::new(BooleanBuffer::new(bit_buffer(validity), 0, len))
-}
-
-fn unknown_encoding(opaque: &crate::column::Opaque) -> Error {
-    crate::edition::unknown("encoding", &opaque.unknown_encoding)
 }
 
 fn corrupt(cause: ArrowError) -> Error {

@@ -10,8 +10,8 @@ use crate::error::{Error, Result, error};
 use crate::scalar::{Scalar, sign_extend};
 
 pub(super) fn mismatch(source: &Column) -> Error {
-    match source.data {
-        Data::Opaque(_) => error!(Unsupported, "the rows are in an unknown encoding"),
+    match &source.data {
+        Data::Opaque(opaque) => opaque.error(),
         _ => error!(InvalidArgument, "values of {} do not fit the column", source.dtype),
     }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::Column;
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
-use crate::error::{Result, ensure};
+use crate::edition::{self, IdKind};
+use crate::error::{Error, Result, ensure};
 use crate::limits::COLUMN_LEN;
 use crate::memory::Memory;
 use crate::wire::array::ArrayNode;
@@ -114,6 +115,13 @@ pub struct Opaque {
     /// The rows of it that the column stands for.
     pub rows: Vec<usize>,
     pub(super) replaced: Column,
+}
+
+impl Opaque {
+    /// The error for whoever needs the values. It names the encoding and its edition.
+    pub fn error(&self) -> Error {
+        edition::unknown(IdKind::Encoding, &self.unknown_encoding)
+    }
 }
 
 /// The boundaries of consecutive runs, starting at zero.

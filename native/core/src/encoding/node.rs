@@ -11,6 +11,7 @@ use super::masked::Nullable;
 use super::{Array, Decoder, Encodings, Reuse};
 use crate::column::Column;
 use crate::dtype::{DType, Kind, PType};
+use crate::edition::{self, IdKind};
 use crate::error::{Error, Result, ensure, error};
 use crate::kernel::BLOCK;
 use crate::limits::{ARRAY_DEPTH, MESSAGE_BYTES, ROWS};
@@ -239,6 +240,6 @@ struct Unknown(Arc<str>);
 
 impl Decoder for Unknown {
     fn decode(&self, _: Range<usize>, _: &mut Column) -> Result<()> {
-        Err(crate::edition::unknown("encoding", &self.0))
+        Err(edition::unknown(IdKind::Encoding, &self.0))
     }
 }

@@ -59,9 +59,7 @@ impl Overlay {
         let (start, stored) = (out.len(), &core.structure().fields);
         let parts = Parts { metadata: &stored[0], value: Some(&stored[1]), typed: Some(&shredded) };
         parts.unshred(Shredding::Plain, |row| core.is_valid(row), out)?;
-        if let Some(valid) = core.validity() {
-            out.mask(start, &valid);
-        }
+        out.mask_like(start, &core);
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use super::{Layout, Layouts, Probe, Rows, Segments, Verdict};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
 use crate::dtype::DType;
-use crate::edition;
+use crate::edition::{self, IdKind};
 use crate::encoding::Encodings;
 use crate::error::{Result, ensure, error};
 use crate::io::Storage;
@@ -200,8 +200,12 @@ impl LayoutNode {
         }
         let parts = LayoutParts { node: self, stored: self.stored()? };
         let id = &parts.stored.id;
-        let parse =
-            self.context.layouts.0.get(&**id).ok_or_else(|| edition::unknown("layout", id))?;
+        let parse = self
+            .context
+            .layouts
+            .0
+            .get(&**id)
+            .ok_or_else(|| edition::unknown(IdKind::Layout, id))?;
         let reader = parse(&parts).map_err(|error| error.within(format_args!("layout {id}")))?;
         let size = parts.stored.byte_size();
         let fits =

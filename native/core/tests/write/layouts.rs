@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use gyre::column::Data;
 use gyre::layout::LayoutNode;
-use gyre::write::{ColumnOptions, LayoutOptions};
-use gyre::{Column, DType, Editions, IdKind, Kind, Memory, PType, Projection, Scalar};
+use gyre::write::{ColumnOptions, Composer, LayoutOptions, WriteOptions};
+use gyre::{Column, DType, Editions, IdKind, Kind, LayoutTree, Memory, PType, Projection, Scalar};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -185,4 +185,18 @@ fn the_oldest_edition_gets_only_its_own_ids_and_shapes() {
     assert_eq!(ids, ["vortex.stats", "vortex.flat", "vortex.stats", "vortex.flat"]);
     let used: BTreeSet<_> = encodings(&file, file.layout());
     assert_eq!(Editions::oldest_holding(used.iter().map(|id| (IdKind::Encoding, &**id))), editions);
+}
+
+#[test]
+fn a_composed_layout_may_have_a_segment_of_its_own() {
+    let (rows, mut bytes, mut options) = (longs([1, 2, 3]), Vec::new(), WriteOptions::default());
+    options.editions = Editions::NONE;
+    let mut composer = Composer::new(&mut bytes, rows.dtype(), &options).unwrap();
+    let mut root = LayoutTree::new("test.noted", 3, vec![composer.write_column(&rows).unwrap()]);
+    root.segments.push(composer.write_segment(b"a note", 256).unwrap());
+    composer.finish(root).unwrap();
+
+    let ranges = open(&bytes.clone().into()).unwrap().layout().byte_ranges().unwrap();
+    assert_eq!(&bytes[ranges[0].start as usize..ranges[0].end as usize], b"a note");
+    assert_eq!(ranges[0].start % 256, 0);
 }
