@@ -23,15 +23,8 @@ POM = """<project>
 </project>"""
 
 
-def run(*command, folder, **environment):
-    done = subprocess.run(
-        command,
-        cwd=folder,
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+def run(*command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -67,7 +60,9 @@ def test_a_maven_project_needs_only_the_core(jdk, maven_cache, tmp_path):
     for example in ("WriteFlights", "ReadAndFilter"):
         shutil.copy(EXAMPLES / f"{example}.java", sources)
     maven = ["mvn", "--batch-mode", f"-Dmaven.repo.local={maven_cache}"]
-    run(*maven, "compile", "dependency:copy-dependencies", folder=tmp_path, JAVA_HOME=jdk)
+    # Maven itself stays on the machine's JDK, which has the certificates for its repositories.
+    javac = ["-Dmaven.compiler.fork=true", f"-Dmaven.compiler.executable={jdk}/bin/javac"]
+    run(*maven, *javac, "compile", "dependency:copy-dependencies", folder=tmp_path)
 
     [core] = (tmp_path / "target" / "dependency").iterdir()
     java = [f"{jdk}/bin/java", "-cp", f"{core}:target/classes"]
