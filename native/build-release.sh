@@ -28,7 +28,7 @@ build() {
   if [[ $platform == linux-* ]]; then
     library=libgyre_jni.so floor=.$glibc
   fi
-  cargo-zigbuild build --locked --release --package gyre-jni --target "$triple$floor"
+  cargo-zigbuild rustc --locked --release --package gyre-jni --lib --target "$triple$floor" -- "${@:3}"
   install -D "$CARGO_TARGET_DIR/$triple/release/$library" "$out/$platform/$library"
   if [[ $floor ]]; then
     check_glibc "$out/$platform/$library"
@@ -38,7 +38,7 @@ build() {
 rustc --version
 build linux-x86-64 x86_64-unknown-linux-gnu
 build linux-aarch64 aarch64-unknown-linux-gnu
-build macos-aarch64 aarch64-apple-darwin
+build macos-aarch64 aarch64-apple-darwin -L framework=native/jni/macos
 # cargo-zigbuild passes the CPU on to the C compiler.
 CARGO_TARGET_DIR=$CARGO_TARGET_DIR-v3 RUSTFLAGS="${RUSTFLAGS:-} -C target-cpu=x86-64-v3" \
   build linux-x86-64-v3 x86_64-unknown-linux-gnu
