@@ -43,6 +43,6 @@ build macos-aarch64 aarch64-apple-darwin -L framework=native/jni/macos
 CARGO_TARGET_DIR=$CARGO_TARGET_DIR-v3 RUSTFLAGS="${RUSTFLAGS:-} -C target-cpu=x86-64-v3" \
   build linux-x86-64-v3 x86_64-unknown-linux-gnu
 
-CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L $sysroot" CARGO_INCREMENTAL=0 \
+CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-execve-aarch64 -L $sysroot" CARGO_INCREMENTAL=0 \
   cargo-zigbuild test --locked --package gyre --test main --target aarch64-unknown-linux-gnu.$glibc \
   -- corpus:: encodings:: scan:: --skip write::
