@@ -103,6 +103,18 @@ class PushdownTest extends SparkTest {
   }
 
   @Test
+  void aListOfBinaryValuesMayHoldANull() {
+    sql("SELECT * FROM VALUES (1, X'01'), (2, X'02'), (3, NULL) AS t(id, bytes)")
+        .write()
+        .format("vortex")
+        .save(path("binary"));
+    reader().load(path("binary")).createOrReplaceTempView("blobs");
+    Dataset<Row> query = run("SELECT id FROM blobs WHERE bytes IN (X'02', NULL)", "(2)");
+    assertThat(nodes(query, FilterExec.class)).isEmpty();
+    assertThat(explain(query)).contains("IN (0x02,null)");
+  }
+
+  @Test
   void whatCanBePushedOfAnotherFilterStillDropsRows() {
     Dataset<Row> query =
         run("SELECT id FROM big WHERE (id < 4 AND id % 2 = 1) OR id = 9", "(1)", "(3)", "(9)");

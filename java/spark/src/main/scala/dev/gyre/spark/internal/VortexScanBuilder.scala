@@ -20,7 +20,6 @@ import org.apache.spark.sql.connector.expressions.{
 }
 import org.apache.spark.sql.connector.read._
 import org.apache.spark.sql.execution.datasources.FileIndex
-import org.apache.spark.sql.execution.datasources.v2.PushablePredicate
 import org.apache.spark.sql.types.StructType
 
 /** The files of a scan, their columns other than the partition's, and the read's options. */
@@ -79,8 +78,9 @@ private[internal] final class VortexScanBuilder(
     filters.filterNot((onPartitions ++ exact).contains)
   }
 
-  override def pushedFilters: Array[Predicate] =
-    (pushed.conditions.exact ++ pushed.conditions.hints).flatMap(PushablePredicate.unapply).toArray
+  // Spark only logs these, and fails the query on one that it cannot print, such as a binary null.
+  // The scan describes its own filters.
+  override def pushedFilters: Array[Predicate] = Array.empty
 
   override def pruneColumns(required: StructType): Unit = {
     // A default is a value of the column's whole type.
