@@ -39,7 +39,7 @@ impl Distinct {
                 let table = table.grow(range as usize)?;
                 with_lane!(fixed.width, |T| by_position(
                     fixed.values.typed(),
-                    T::truncate(extent.min as u64),
+                    T::from_low_bits(extent.min as u64),
                     table,
                     codes
                 ))
@@ -58,7 +58,7 @@ fn by_position<T: Lane>(values: &[T], min: T, table: &mut [u32], codes: &mut [u3
     let mut rows = Vec::new();
     table.fill(u32::MAX);
     for ((value, code), row) in values.iter().zip(codes).zip(0..) {
-        let known = &mut table[value.wrapping_sub(min).widen() as usize];
+        let known = &mut table[value.wrapping_sub(min).zero_extend() as usize];
         if *known == u32::MAX {
             *known = rows.len() as u32;
             rows.push(row);

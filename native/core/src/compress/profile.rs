@@ -49,7 +49,7 @@ fn jitter(index: usize) -> usize {
 
 fn extent<T: Lane>(values: &[T], ptype: PType) -> Extent {
     let least = ptype.range().0;
-    let flip = T::truncate(least as u64);
+    let flip = T::from_low_bits(least as u64);
     let of_block = |block: &[T]| {
         let widen = |(min, max): (T, T), &value: &T| (min.min(value ^ flip), max.max(value ^ flip));
         let (min, max) = block.iter().fold((T::max_value(), T::zeroed()), widen);
@@ -124,7 +124,7 @@ impl Input<'_> {
             let keys = match self.column().data() {
                 Data::Fixed(fixed) if fixed.width <= 8 => with_lane!(fixed.width, |T| {
                     let values = fixed.values.typed::<T>();
-                    rows.iter().map(|&row| values[row].widen()).collect()
+                    rows.iter().map(|&row| values[row].zero_extend()).collect()
                 }),
                 _ => rows
                     .iter()

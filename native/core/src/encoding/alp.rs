@@ -118,12 +118,12 @@ fn exponents(input: &Input, ptype: PType) -> Exponents {
 /// The crate's search looks at a few dozen values, so its answers for several parts of the sample
 /// compete on the whole of it.
 fn best_exponents<F: Float>(sample: &[u64]) -> Exponents {
-    let bits: Vec<_> = sample.iter().map(|&bits| F::Bits::truncate(bits)).collect();
+    let bits: Vec<_> = sample.iter().map(|&bits| F::Bits::from_low_bits(bits)).collect();
     let size = |&exponents: &Exponents| {
         let integers = bits.iter().map(|&float| (float, F::scale(float, exponents)));
         let exact = integers.filter(|&(float, integer)| F::unscale(integer, exponents) == float);
         let signed = exact.map(|(_, integer)| {
-            (integer.widen() << (64 - 8 * size_of::<F>())) as i64 >> (64 - 8 * size_of::<F>())
+            (integer.zero_extend() << (64 - 8 * size_of::<F>())) as i64 >> (64 - 8 * size_of::<F>())
         });
         let (count, min, max) = signed.fold((0, i64::MAX, i64::MIN), |(count, min, max), value| {
             (count + 1, value.min(min), value.max(max))

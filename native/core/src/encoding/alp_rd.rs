@@ -91,24 +91,25 @@ impl Encoding for AlpRd {
         patterns.iter().zip(0..).for_each(|(&pattern, code)| code_of[usize::from(pattern)] = code);
         let [codes, low, high] = with_lane!(ptype.width(), |T| {
             let values = input.column().fixed().values.typed::<T>();
-            let code =
-                |(row, value): (usize, &T)| match code_of[(value.widen() >> low_bits) as usize] {
-                    u8::MAX => {
-                        rare.extend(input.column().is_valid(row).then_some(row));
-                        0
-                    }
-                    code => code.into(),
-                };
+            let code = |(row, value): (usize, &T)| match code_of
+                [(value.zero_extend() >> low_bits) as usize]
+            {
+                u8::MAX => {
+                    rare.extend(input.column().is_valid(row).then_some(row));
+                    0
+                }
+                code => code.into(),
+            };
             [
                 build::integers(PType::U16, values.iter().enumerate().map(code), memory)?,
                 build::integers(
                     ptype.unsigned(),
-                    values.iter().map(|value| value.widen() & !(u64::MAX << low_bits)),
+                    values.iter().map(|value| value.zero_extend() & !(u64::MAX << low_bits)),
                     memory,
                 )?,
                 build::integers(
                     PType::U16,
-                    rare.iter().map(|&row| values[row].widen() >> low_bits),
+                    rare.iter().map(|&row| values[row].zero_extend() >> low_bits),
                     memory,
                 )?,
             ]
@@ -142,7 +143,7 @@ fn cut(input: &Input, ptype: PType) -> Rc<RDEncoder> {
                 .sample()
                 .keys
                 .iter()
-                .map(|&bits| F::from_bits(Lane::truncate(bits)))
+                .map(|&bits| F::from_bits(Lane::from_low_bits(bits)))
                 .collect::<Vec<_>>();
             RDEncoder::new(&floats)
         })
@@ -171,7 +172,7 @@ impl Split {
             for (value, &high) in
                 out.lanes_from::<T>(start)?.iter_mut().zip(high.fixed().values.typed::<u16>())
             {
-                *value |= T::truncate(high.into()) << self.low_bits;
+                *value |= T::from_low_bits(high.into()) << self.low_bits;
             }
         });
         out.mask_like(start, &high);

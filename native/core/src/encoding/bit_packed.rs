@@ -117,9 +117,9 @@ pub(super) fn encode_above(
     let (mut packed, mut rows) = (Buffer::new(input.memory()), Vec::new());
     let outliers = with_lane!(ptype.width(), |T| {
         let (values, base) =
-            (input.column().fixed().values.typed::<T>(), T::truncate(reference as u64));
+            (input.column().fixed().values.typed::<T>(), T::from_low_bits(reference as u64));
         let (words, largest) =
-            (plan.bits * BYTES_PER_BIT / size_of::<T>(), T::truncate(plan.largest()));
+            (plan.bits * BYTES_PER_BIT / size_of::<T>(), T::from_low_bits(plan.largest()));
         let out = packed.grow::<T>(extent.blocks.len() * words)?;
         let mut block = [0; BLOCK];
         for (index, (values, &(_, max))) in values.chunks(BLOCK).zip(&extent.blocks).enumerate() {
@@ -143,7 +143,7 @@ pub(super) fn encode_above(
         }
         build::integers(
             ptype,
-            rows.iter().map(|&row| values[row].wrapping_sub(base).widen()),
+            rows.iter().map(|&row| values[row].wrapping_sub(base).zero_extend()),
             input.memory(),
         )?
     });
@@ -211,7 +211,8 @@ pub(super) fn unpack<'a>(
 ) -> Result<()> {
     let out = out.fixed_mut()?;
     with_lane!(out.width, |T| {
-        let (reference, mut rest) = (T::truncate(reference), out.values.grow::<T>(rows.len())?);
+        let (reference, mut rest) =
+            (T::from_low_bits(reference), out.values.grow::<T>(rows.len())?);
         let mut next = |count| rest.split_off_mut(..count).expect("there is room for every row");
         match rows {
             Rows::Run(run) => {

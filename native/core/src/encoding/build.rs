@@ -65,7 +65,7 @@ pub(super) fn integers(
     let buffer = &mut column.fixed_mut()?.values;
     with_lane!(ptype.width(), |T| {
         let lanes = buffer.grow::<T>(values.len())?;
-        lanes.iter_mut().zip(values).for_each(|(lane, value)| *lane = T::truncate(value));
+        lanes.iter_mut().zip(values).for_each(|(lane, value)| *lane = T::from_low_bits(value));
     });
     Ok(column)
 }

@@ -68,7 +68,7 @@ impl Encoding for Delta {
             let deltas = sample
                 .rows
                 .iter()
-                .map(|&row| values[row].wrapping_sub(values[row.saturating_sub(1)]).widen());
+                .map(|&row| values[row].wrapping_sub(values[row.saturating_sub(1)]).zero_extend());
             build::integers(ptype, deltas, input.memory())?
         });
         let deltas = cascade.extrapolate(&sample, input.len(), &shortlist::narrowing)?;

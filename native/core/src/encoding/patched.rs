@@ -61,7 +61,7 @@ impl Encoding for Patched {
         inner.append(input.column(), 0..input.len())?;
         with_lane!(ptype.width(), |T| {
             for (row, value) in inner.lanes_from::<T>(0)?.iter_mut().enumerate() {
-                if value.widen() > limit {
+                if value.zero_extend() > limit {
                     *value = 0;
                     rows.extend(input.column().is_valid(row).then_some(row));
                 }

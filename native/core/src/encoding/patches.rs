@@ -153,7 +153,7 @@ impl Patches {
         with_lane!(values.width, |T| {
             let out = out.lanes_from::<T>(start)?;
             for (&place, value) in places.iter().zip(values.values.typed::<T>()) {
-                out[place] = value.wrapping_add(T::truncate(addend));
+                out[place] = value.wrapping_add(T::from_low_bits(addend));
             }
         });
         Ok(())

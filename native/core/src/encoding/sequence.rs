@@ -80,7 +80,9 @@ fn progression(input: &Input) -> Option<(i128, i128)> {
     let even = || {
         with_lane!(ptype.width(), |T| {
             let values = input.column().fixed().values.typed::<T>();
-            values.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == T::truncate(step as u64))
+            values
+                .windows(2)
+                .all(|pair| pair[1].wrapping_sub(pair[0]) == T::from_low_bits(step as u64))
         })
     };
     (fits && even()).then_some((base, step))
@@ -102,10 +104,10 @@ impl Progression {
             let out = out.values.grow::<T>(rows.len())?.iter_mut();
             match rows {
                 Rows::Run(run) => {
-                    out.zip(run.clone()).for_each(|(out, row)| *out = T::truncate(value(row)))
+                    out.zip(run.clone()).for_each(|(out, row)| *out = T::from_low_bits(value(row)))
                 }
                 Rows::Picked(rows) => {
-                    out.zip(*rows).for_each(|(out, &row)| *out = T::truncate(value(row)))
+                    out.zip(*rows).for_each(|(out, &row)| *out = T::from_low_bits(value(row)))
                 }
             }
         });

@@ -46,7 +46,7 @@ impl Encoding for ZigZag {
             let values = input.column().fixed().values.typed::<T>().iter();
             build::integers(
                 ptype.unsigned(),
-                values.map(|value| fold(value.widen(), ptype)),
+                values.map(|value| fold(value.zero_extend(), ptype)),
                 input.memory(),
             )?
         });

@@ -55,7 +55,7 @@ pub(crate) fn in_ranges<T: Lane>(values: &[T], ranges: &[RangeInclusive<u64>], o
         });
     }
     let bounds = |range: &RangeInclusive<u64>| {
-        (T::truncate(*range.start()), T::truncate(range.end() - range.start()))
+        (T::from_low_bits(*range.start()), T::from_low_bits(range.end() - range.start()))
     };
     let (words, rest) = values.as_chunks::<64>();
     if let [range] = ranges {
@@ -85,7 +85,7 @@ fn within<T: Lane>(values: &[T; 64], low: T, span: T) -> u64 {
 fn within<T: Lane>(values: &[T; 64], low: T, span: T) -> u64 {
     use std::arch::x86_64::*;
     // Only signed lanes can be compared, so both sides move down by half the range.
-    let half = T::truncate(1 << (T::T - 1));
+    let half = T::from_low_bits(1 << (T::T - 1));
     let splat = |value: T| -> __m256i {
         bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&[value; 32])[..32])
     };

@@ -8,7 +8,7 @@ pub(crate) fn resize<T: Lane>(source: &[u8], from: PType, out: &mut [T]) {
     macro_rules! from {
         ($integer:ty) => {
             for (out, &bytes) in out.iter_mut().zip(source.as_chunks().0) {
-                *out = T::truncate(<$integer>::from_le_bytes(bytes) as u64);
+                *out = T::from_low_bits(<$integer>::from_le_bytes(bytes) as u64);
             }
         };
     }

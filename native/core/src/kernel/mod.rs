@@ -39,9 +39,8 @@ pub(crate) use with_lane;
 
 /// An unsigned integer that stands in for every number type of its width.
 pub(crate) trait Lane: bytemuck::Pod + Ord + Into<u64> + fastlanes::FoR {
-    /// The low bits of `bits`.
-    fn truncate(bits: u64) -> Self;
-    fn widen(self) -> u64;
+    fn from_low_bits(bits: u64) -> Self;
+    fn zero_extend(self) -> u64;
     fn wrapping_add(self, other: Self) -> Self;
     fn wrapping_sub(self, other: Self) -> Self;
 }
@@ -50,12 +49,12 @@ macro_rules! impl_lane {
     ($($lane:ty)*) => {$(
         impl Lane for $lane {
             #[inline(always)]
-            fn truncate(bits: u64) -> Self {
+            fn from_low_bits(bits: u64) -> Self {
                 bits as Self
             }
 
             #[inline(always)]
-            fn widen(self) -> u64 {
+            fn zero_extend(self) -> u64 {
                 self.into()
             }
 
@@ -76,6 +75,6 @@ impl_lane!(u8 u16 u32 u64);
 
 /// Adds the low bits of `addend` to each of `values`, wrapping.
 pub(crate) fn add<T: Lane>(values: &mut [T], addend: u64) {
-    let addend = T::truncate(addend);
+    let addend = T::from_low_bits(addend);
     values.iter_mut().for_each(|value| *value = value.wrapping_add(addend));
 }

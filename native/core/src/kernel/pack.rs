@@ -43,7 +43,7 @@ pub(crate) fn unpack_one<T: Lane>(packed: &[u8], position: usize) -> T {
     if shift + width > T::T {
         value |= word(index + 1) << (T::T - shift);
     }
-    T::truncate(value & u64::MAX >> (64 - width))
+    T::from_low_bits(value & u64::MAX >> (64 - width))
 }
 
 /// Packs the low bits of each value into `out`, whose length sets the width.
