@@ -18,6 +18,7 @@ PANELS = {
         ("library", "Scan to Arrow, Gyre's file", "Scan to Arrow"),
         ("library", "Query 6's filter", "Query 6's filter"),
         ("library", "Needle", "Needle"),
+        ("library", "Take 100 rows", "Take 100 rows"),
         ("library", "Write, default", "Write"),
         ("library", "Write, compact", "Write, compact"),
     ],

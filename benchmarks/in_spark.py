@@ -34,13 +34,20 @@ COMPACT = """
     CALL lake.system.rewrite_data_files(
       table => '{}.lineitem', options => map('rewrite-all', 'true'))"""
 
-Answer = Callable[[str, str], object]
+# On two cores, the JIT compilers take this long to stop competing with a new query.
+WARM_SECONDS = 20
+
 Pair = tuple[Timing, Timing]
 
 
-def query(name: str, sql: str, answer: Answer, warmups: int = 4, runs: int = 7) -> Pair:
-    sides = {side: partial(answer, sql, side) for side in FORMATS}
-    timings = race(name, sides, warmups=warmups, runs=runs)
+def query(
+    warehouse: Warehouse, name: str, sql: str, warm_seconds: float = WARM_SECONDS, runs: int = 11
+) -> Pair:
+    """`{side}` in the query stands for the format."""
+    sides = {side: partial(warehouse.answer, sql.format(side=side), side) for side in FORMATS}
+    timings = race(
+        name, sides, warmups=1, warm_seconds=warm_seconds, runs=runs, prepare=warehouse.use
+    )
     return timings["parquet"], timings["vortex"]
 
 
@@ -65,7 +72,7 @@ def iceberg(warehouse: Warehouse) -> Iterator[Row]:
     warehouse.load("compact", rows, "vortex", **{"write.vortex.compact": "true"})
     rows.unpersist()
     for name, (sql, target) in LINEITEM_QUERIES.items():
-        yield Row.timed(name, *query(name, sql, warehouse.answer), target)
+        yield Row.timed(name, *query(warehouse, name, sql), target)
     yield Row.timed("Write", *written, 2.5)
     parquet = warehouse.size("lineitem", "parquet")
     yield size("Size", parquet, warehouse.size("lineitem", "vortex"), 1)
@@ -78,8 +85,8 @@ def changes(warehouse: Warehouse) -> Iterator[Row]:
         warehouse.load("lineitem", source(warehouse, "lineitem"), side, **properties)
         warehouse.load("nested", warehouse.frame(NEST, side), side)
         warehouse.answer("DELETE FROM lineitem WHERE l_partkey % 100 = 0", side)
-    yield Row.timed("Scan of nested columns", *query("nested", SCAN_NESTED, warehouse.answer), 1.3)
-    yield Row.timed("Scan, 1% deleted", *query("deleted", tpch.SCAN, warehouse.answer), 1.3)
+    yield Row.timed("Scan of nested columns", *query(warehouse, "nested", SCAN_NESTED), 1.3)
+    yield Row.timed("Scan, 1% deleted", *query(warehouse, "deleted", tpch.SCAN), 1.3)
 
     current = "SELECT snapshot_id FROM lake.{}.lineitem.refs"
     before = {side: warehouse.frame(current.format(side), side).collect()[0][0] for side in FORMATS}
@@ -105,18 +112,15 @@ def files(warehouse: Warehouse) -> Iterator[Row]:
     def write(side: str) -> None:
         rows.write.format(side).mode("overwrite").save(str(warehouse.folder / side))
 
-    def answer(sql: str, side: str) -> object:
-        return warehouse.answer(sql.replace("lineitem", f"{side}_files"), side)
-
     def check(side: str) -> object:
         stored = warehouse.spark.read.format(side).load(str(warehouse.folder / side))
         stored.createOrReplaceTempView(f"{side}_files")
-        return answer(CHECKSUM.format("lineitem"), side)
+        return warehouse.answer(CHECKSUM.format(f"{side}_files"), side)
 
     written = change("write", write, check)
     rows.unpersist()
     for name, (sql, _) in LINEITEM_QUERIES.items():
-        yield Row.timed(name, *query(name, sql, answer), 1)
+        yield Row.timed(name, *query(warehouse, name, sql.replace("lineitem", "{side}_files")), 1)
     yield Row.timed("Write", *written, 1)
     stored = [(warehouse.folder / side).glob("part-*") for side in FORMATS]
     parquet, vortex = (sum(file.stat().st_size for file in folder) for folder in stored)
@@ -131,7 +135,7 @@ def queries(warehouse: Warehouse) -> Iterator[Row]:
     with zipfile.ZipFile(next(PEER_JARS.glob("spark-sql_*-tests.jar"))) as jar:
         for number in range(1, 23):
             name, sql = f"Query {number}", jar.read(f"tpch/q{number}.sql").decode()
-            laps.append(query(name, sql, warehouse.answer, warmups=1, runs=3))
+            laps.append(query(warehouse, name, sql, warm_seconds=0, runs=3))
             yield Row.timed(name, *laps[-1], None)
     parquet, vortex = (sum(lap[side].median for lap in laps) for side in (0, 1))
     yield Row("All 22", f"{parquet * 1e3:,.0f}", f"{vortex * 1e3:,.0f}", parquet / vortex, 1.3)

@@ -33,7 +33,7 @@ def measure(warehouse: Warehouse, requests: list[tuple[str, str]]) -> Iterator[R
     for name, sql in QUERIES.items():
         counts: dict[str, list[int]] = {side: [] for side in FORMATS}
         sides = {side: partial(answer, sql, side, counts[side]) for side in FORMATS}
-        timings = race(name, sides, warmups=3, runs=7)
+        timings = race(name, sides, warmups=3, warm_seconds=20, runs=7, prepare=warehouse.use)
         yield Row.timed(name, timings["parquet"], timings["vortex"], 1)
         parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)
         yield Row(f"{name}, requests", str(parquet), str(vortex), parquet / vortex, 1)

@@ -39,16 +39,22 @@ def race(
     *,
     warmups: int,
     runs: int,
+    warm_seconds: float = 0,
+    prepare: Callable[[str], object] = lambda _: None,
     inspect: Callable[[str], object] | None = None,
 ) -> dict[str, Timing]:
     """Runs the sides in turn, so that noise falls on all alike. In each lap, all must agree.
 
-    For work that changes something, `inspect` gives the answer and undoes the change, untimed.
+    Warming up goes on until both `warmups` and `warm_seconds` have passed. `prepare` runs before a
+    side and `inspect` after it, untimed: that one gives the answer and undoes any change.
     """
     seconds: dict[str, list[float]] = {side: [] for side in sides}
-    for lap in range(warmups + runs):
+    order = list(sides)
+
+    def run_lap() -> None:
         first: tuple[str, object] | None = None
-        for side in list(sides)[:: -1 if lap % 2 else 1]:
+        for side in order:
+            prepare(side)
             start = time.perf_counter()
             answer = sides[side]()
             seconds[side].append(time.perf_counter() - start)
@@ -56,4 +62,13 @@ def race(
             first = first or (side, answer)
             if answer != first[1]:
                 raise WrongAnswerError(f"{name}: {side} gave {answer}, {first[0]} gave {first[1]}")
-    return {side: Timing(tuple(laps[warmups:])) for side, laps in seconds.items()}
+        order.reverse()
+
+    warm_at = time.perf_counter() + warm_seconds
+    for _ in range(warmups):
+        run_lap()
+    while time.perf_counter() < warm_at:
+        run_lap()
+    for _ in range(runs):
+        run_lap()
+    return {side: Timing(tuple(laps[-runs:])) for side, laps in seconds.items()}

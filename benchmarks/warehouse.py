@@ -20,6 +20,7 @@ class Warehouse:
     def __init__(self, spark: SparkSession, folder: Path) -> None:
         self.spark = spark
         self.folder = folder
+        self._format_in_use: str | None = None
 
     def load(self, table: str, rows: DataFrame, file_format: str, **properties: str) -> None:
         writer = rows.writeTo(f"lake.{file_format}.{table}")
@@ -27,8 +28,16 @@ class Warehouse:
             writer = writer.tableProperty(key, value)
         writer.createOrReplace()
 
+    def use(self, file_format: str) -> None:
+        if file_format != self._format_in_use:
+            self.spark.sql(f"USE lake.{file_format}")
+            # This only names the generated classes. Were they shared, the JIT would compile them
+            # for both formats' vectors at once, which no user of one format sees.
+            self.spark.conf.set("spark.sql.codegen.useIdInClassName", file_format == "parquet")
+            self._format_in_use = file_format
+
     def frame(self, query: str, file_format: str) -> DataFrame:
-        self.spark.sql(f"USE lake.{file_format}")
+        self.use(file_format)
         return self.spark.sql(query)
 
     def answer(self, query: str, file_format: str) -> list[str]:
@@ -69,6 +78,8 @@ def open_warehouse(memory: str, overrides: Mapping[str, str] | None = None) -> I
             # A small, quiet Spark.
             "spark.master": "local[2]",
             "spark.driver.memory": memory,
+            # A heap that grows would do so during somebody's timed run.
+            "spark.driver.extraJavaOptions": f"-Xms{memory} -XX:+AlwaysPreTouch",
             "spark.log.level": "ERROR",
             "spark.sql.shuffle.partitions": "4",
             "spark.sql.warehouse.dir": f"{folder}/spark",
