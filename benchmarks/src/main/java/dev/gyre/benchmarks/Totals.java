@@ -7,6 +7,7 @@ import dev.gyre.Vector;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
@@ -43,11 +44,13 @@ final class Totals {
       return date.toEpochDay();
     } else if (value instanceof BigDecimal decimal) {
       return decimal.unscaledValue().longValueExact();
+    } else if (value instanceof Float number) {
+      return Float.floatToRawIntBits(number);
     } else if (value instanceof Number number) {
       return number.longValue();
-    } else if (value instanceof float[] floats) {
-      for (float each : floats) {
-        sum += Float.floatToRawIntBits(each);
+    } else if (value instanceof List<?> elements) {
+      for (Object each : elements) {
+        sum += of(each);
       }
     } else {
       for (byte each : value instanceof byte[] b ? b : String.valueOf(value).getBytes(UTF_8)) {
