@@ -4,7 +4,6 @@ import sys
 from functools import partial
 
 import tpch
-from timing import race
 from warehouse import FORMATS, Warehouse, open_warehouse
 
 FLIGHTS = tpch.ROOT / "fixtures" / "corpus" / "real" / "flights.0.97.0.default.vortex"
@@ -59,8 +58,8 @@ def main() -> None:
         print()
         print_row("Warm queries, median ms", "Parquet", "Vortex", "ratio")
         for name, query in QUERIES.items():
-            sides = {side: partial(warehouse.answer, query, side) for side in FORMATS}
-            slow, fast = race(name, sides, warmups=3, runs=5).values()
+            answer = partial(warehouse.answer, query)
+            slow, fast = warehouse.time_query(name, answer, warmups=3, runs=5)
             print_row(name, str(slow), str(fast), f"{slow.median / fast.median:.2f}x")
 
         print("\nThe answers agree. The manifests say VORTEX, and the plans are columnar.")

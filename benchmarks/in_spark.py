@@ -8,8 +8,8 @@ from functools import partial
 import tpch
 from pyspark.sql import DataFrame
 from report import Row, publish_rows
-from timing import Timing, race
-from warehouse import FORMATS, PEER_JARS, Warehouse, open_warehouse
+from timing import race
+from warehouse import FORMATS, PEER_JARS, WARM_SECONDS, Pair, Warehouse, open_warehouse
 
 # Each query, and the least ratio that it should reach on Iceberg.
 LINEITEM_QUERIES = {
@@ -34,21 +34,16 @@ COMPACT = """
     CALL lake.system.rewrite_data_files(
       table => '{}.lineitem', options => map('rewrite-all', 'true'))"""
 
-# On two cores, the JIT compilers take this long to stop competing with a new query.
-WARM_SECONDS = 20
-
-Pair = tuple[Timing, Timing]
-
 
 def query(
     warehouse: Warehouse, name: str, sql: str, warm_seconds: float = WARM_SECONDS, runs: int = 11
 ) -> Pair:
     """`{side}` in the query stands for the format."""
-    sides = {side: partial(warehouse.answer, sql.format(side=side), side) for side in FORMATS}
-    timings = race(
-        name, sides, warmups=1, warm_seconds=warm_seconds, runs=runs, prepare=warehouse.use
-    )
-    return timings["parquet"], timings["vortex"]
+
+    def answer(side: str) -> object:
+        return warehouse.answer(sql.format(side=side), side)
+
+    return warehouse.time_query(name, answer, warmups=1, runs=runs, warm_seconds=warm_seconds)
 
 
 def change(name: str, work: Callable[[str], object], check: Callable[[str], object]) -> Pair:

@@ -11,8 +11,7 @@ import s3_server
 import tpch
 from counting_proxy import counting_proxy
 from report import Row, publish_rows
-from timing import race
-from warehouse import FORMATS, Warehouse, open_warehouse
+from warehouse import FORMATS, WARM_SECONDS, Warehouse, open_warehouse
 
 LATENCY_SECONDS = 0.02
 JARS = tpch.ROOT / "benchmarks" / "build" / "s3"
@@ -24,17 +23,18 @@ def measure(warehouse: Warehouse, requests: list[tuple[str, str]]) -> Iterator[R
     for side in FORMATS:
         warehouse.load("lineitem", rows, side)
 
-    def answer(sql: str, side: str, counts: list[int]) -> object:
+    def answer(sql: str, counts: dict[str, list[int]], side: str) -> object:
         requests.clear()
         result = warehouse.answer(sql, side)
-        counts.append(len(requests))
+        counts[side].append(len(requests))
         return result
 
     for name, sql in QUERIES.items():
         counts: dict[str, list[int]] = {side: [] for side in FORMATS}
-        sides = {side: partial(answer, sql, side, counts[side]) for side in FORMATS}
-        timings = race(name, sides, warmups=3, warm_seconds=20, runs=7, prepare=warehouse.use)
-        yield Row.timed(name, timings["parquet"], timings["vortex"], 1)
+        timings = warehouse.time_query(
+            name, partial(answer, sql, counts), warmups=3, runs=7, warm_seconds=WARM_SECONDS
+        )
+        yield Row.timed(name, *timings, 1)
         parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)
         yield Row(f"{name}, requests", str(parquet), str(vortex), parquet / vortex, 1)
 

@@ -2,16 +2,23 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pyspark.sql import DataFrame, SparkSession
+from timing import Timing, race
 from tpch import ROOT
 
 FORMATS = ("parquet", "vortex")
 PEER_JARS = ROOT / "benchmarks" / "build" / "peers"
+
+# On two cores, the JIT compilers take this long to stop competing with a new query.
+WARM_SECONDS = 20
+
+Pair = tuple[Timing, Timing]
 
 
 class Warehouse:
@@ -28,7 +35,7 @@ class Warehouse:
             writer = writer.tableProperty(key, value)
         writer.createOrReplace()
 
-    def use(self, file_format: str) -> None:
+    def _use(self, file_format: str) -> None:
         if file_format != self._format_in_use:
             self.spark.sql(f"USE lake.{file_format}")
             # This only names the generated classes. Were they shared, the JIT would compile them
@@ -37,12 +44,28 @@ class Warehouse:
             self._format_in_use = file_format
 
     def frame(self, query: str, file_format: str) -> DataFrame:
-        self.use(file_format)
+        self._use(file_format)
         return self.spark.sql(query)
 
     def answer(self, query: str, file_format: str) -> list[str]:
         """The rows of a query, in an order that does not depend on the plan."""
         return sorted(map(str, self.frame(query, file_format).collect()))
+
+    def time_query(
+        self,
+        name: str,
+        answer: Callable[[str], object],
+        *,
+        warmups: int,
+        runs: int,
+        warm_seconds: float = 0,
+    ) -> Pair:
+        """Times `answer` on Parquet and on Vortex, leaving out the switch between them."""
+        sides = {side: partial(answer, side) for side in FORMATS}
+        timings = race(
+            name, sides, warmups=warmups, runs=runs, warm_seconds=warm_seconds, prepare=self._use
+        )
+        return timings["parquet"], timings["vortex"]
 
     def size(self, table: str, file_format: str) -> int:
         files = f"lake.{file_format}.{table}.files"
