@@ -3,9 +3,10 @@
 use bytemuck::Pod;
 use bytes::Bytes;
 
+use crate::block_cache::Block;
 use crate::error::{Result, ensure};
 use crate::limits::COLUMN_LEN;
-use crate::memory::{Block, Memory};
+use crate::memory::Memory;
 
 /// Bytes that read as a slice of any plain value type. They are either the buffer's own, reused
 /// from batch to batch, or a view of a segment that is copied only when it is changed.

@@ -10,6 +10,7 @@ mod error;
 mod edition;
 mod limits;
 
+mod block_cache;
 mod memory;
 
 mod bitmap;

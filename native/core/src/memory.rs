@@ -5,10 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use crate::block_cache::{Block, BlockCache};
 use crate::error::{Result, error};
-
-/// Storage aligned for every value type.
-pub(crate) type Block = Box<[u128]>;
 
 /// Blocks up to this size come in powers of two and are kept for reuse.
 const LARGEST_SPARE: usize = 8 << 20;
@@ -17,6 +15,9 @@ const SMALLEST_BLOCK: usize = 256;
 const MOST_SPARE_BYTES: usize = 16 << 20;
 
 static PROCESS: Meter = Meter::new(usize::MAX);
+
+/// No budget counts these blocks, so there are none while the process has a bound.
+static LEFT_OVER: BlockCache = BlockCache::new(32 << 20);
 
 #[derive(Debug)]
 struct Meter {
@@ -66,6 +67,17 @@ struct Spare {
     bytes: usize,
 }
 
+impl Drop for Spare {
+    fn drop(&mut self) {
+        if Memory::process_limit() >= isize::MAX as usize {
+            self.by_class
+                .iter_mut()
+                .flat_map(|blocks| blocks.drain(..))
+                .for_each(|block| LEFT_OVER.put(block));
+        }
+    }
+}
+
 impl Memory {
     /// A budget of `limit` bytes.
     pub fn with_limit(limit: usize) -> Self {
@@ -80,6 +92,7 @@ impl Memory {
     /// Bounds the sum of all budgets. There is no bound until this is called.
     pub fn set_process_limit(limit: usize) {
         PROCESS.limit.store(limit, Relaxed);
+        LEFT_OVER.clear();
     }
 
     /// The bound on the sum of all budgets.
@@ -113,7 +126,7 @@ impl Memory {
         Ok(Reservation { memory: self.clone(), bytes })
     }
 
-    /// Frees the blocks kept for reuse.
+    /// Lets go of the blocks kept for reuse.
     pub fn trim(&self) {
         let spare = std::mem::take(&mut *self.0.spare.lock());
         self.0.refund(spare.bytes);
@@ -133,6 +146,9 @@ impl Memory {
             bytes.next_multiple_of(size_of::<u128>())
         };
         self.charge(size)?;
+        if let Some(block) = LEFT_OVER.take(size) {
+            return Ok(block);
+        }
         bytemuck::try_zeroed_slice_box(size / size_of::<u128>()).map_err(|()| {
             self.0.refund(size);
             error!(OverBudget, "the system refused to allocate {size} bytes")
