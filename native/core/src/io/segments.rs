@@ -178,10 +178,10 @@ impl Segments {
         self.storage.policy.prefetch
     }
 
-    /// Gets the `urgent` segments from the file's source and returns nothing. With no source, returns
+    /// Gets the sorted `urgent` segments from the file's source and returns nothing. With no source, returns
     /// all that the caller should be fetching, now including the `likely` segments.
     pub(crate) fn fetch(&mut self, urgent: &[u32], likely: &[u32]) -> Result<Vec<Request>> {
-        let urgent = self.missing(urgent);
+        let (wanted, urgent) = (urgent, self.missing(urgent));
         ensure!(
             !urgent.is_empty(),
             InvalidArgument,
@@ -195,7 +195,10 @@ impl Segments {
                     Io,
                     "a read of bytes {range:?} came back short"
                 );
-                self.supply(range.start, buffer);
+                // Searching the few wanted segments spares a search of them all, in cold memory.
+                let is_before =
+                    |&segment: &u32| self.storage.specs[segment as usize].offset < range.start;
+                self.hold(wanted[wanted.partition_point(is_before)] as usize, range.start, buffer);
             }
             return Ok(Vec::new());
         }
@@ -228,11 +231,16 @@ impl Segments {
 
     /// Takes bytes that start at `offset`, and holds every segment that lies in them.
     pub(crate) fn supply(&mut self, offset: u64, buffer: SegmentBuffer) {
+        let first = self.storage.specs.partition_point(|spec| spec.offset < offset);
+        self.hold(first, offset, buffer);
+    }
+
+    /// As [`Self::supply`], for the segments from `first` on.
+    fn hold(&mut self, first: usize, offset: u64, buffer: SegmentBuffer) {
         let supplied = offset..offset.saturating_add(buffer.len() as u64);
         self.counters.requests += 1;
         self.counters.bytes += buffer.len() as u64;
         self.requested.retain(|(range, _)| !covers(&supplied, range));
-        let first = self.storage.specs.partition_point(|spec| spec.offset < offset);
         let inside =
             self.storage.specs[first..].iter().take_while(|spec| spec.offset < supplied.end);
         for (segment, spec) in (first as u32..).zip(inside) {

@@ -32,6 +32,15 @@ pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
 }
 
 impl Chunked {
+    /// Chunks mostly have the length of the first, and searching thousands of ends misses the cache.
+    fn chunk_of(&self, row: usize) -> usize {
+        let guess = row / self.ends[0].max(1);
+        match self.ends.get(guess) {
+            Some(&end) if row < end && (guess == 0 || self.ends[guess - 1] <= row) => guess,
+            _ => self.ends.partition_point(|&end| end <= row),
+        }
+    }
+
     /// Calls `visit` with each chunk that holds any of `rows`, its share of them, and its first row.
     fn for_each(
         &self,
@@ -40,7 +49,7 @@ impl Chunked {
     ) -> Result<()> {
         let (mut rest, mut scratch) = (Some(rows), Vec::new());
         while let Some(rows) = rest {
-            let index = self.ends.partition_point(|&end| end <= rows.get(0));
+            let index = self.chunk_of(rows.get(0));
             let (chunk, end) = (&self.chunks[index], self.ends[index]);
             let (start, share);
             (start, (share, rest)) = (end - chunk.rows(), rows.split_at(rows.count_below(end)));

@@ -27,6 +27,10 @@ const SPAN_ROWS: usize = 1 << 23;
 const NEAR_WINDOW: (usize, u64) = (1 << 17, 8 << 20);
 const FAR_WINDOW: (usize, u64) = (1 << 20, 16 << 20);
 
+/// Picked rows share few segments, so a large window saves no reads. A small one is read, checked
+/// and decoded in the processor's cache, and leaves its buffers to the next.
+const PICKED_WINDOW_BYTES: u64 = 384 << 10;
+
 /// If more than one row in this many survives, the next window is likely to need all its segments.
 const LIKELY_SURVIVAL: usize = 4096;
 
@@ -54,6 +58,8 @@ pub(super) struct Pipeline {
     survivors: RowQueue,
     /// How many of the first survivors have their segments here.
     fetched: usize,
+    /// The most survivors to plan for. It follows what has fitted, so that few plans are thrown away.
+    fetch_limit: usize,
     /// How many of the first survivors are the current batch.
     emitted: usize,
 }
@@ -67,10 +73,14 @@ impl Pipeline {
             .map(|filter| bind(filter, file.dtype(), options.float_rules, &memory));
         let conjuncts = predicate.transpose()?.map_or_else(Vec::new, Predicate::into_conjuncts);
         let mut segments = file.segments(memory.clone());
-        segments.is_mapped_point_read = file.is_mapped()
-            && matches!(options.selection, Selection::Include(RowSet::Positions(_)));
+        let is_point_read = matches!(options.selection, Selection::Include(RowSet::Positions(_)));
+        segments.is_mapped_point_read = is_point_read && file.is_mapped();
         let tests_rows = !options.prune_only && !conjuncts.is_empty();
-        let (max_rows, max_bytes) = if segments.prefetches() { FAR_WINDOW } else { NEAR_WINDOW };
+        let (max_rows, max_bytes) = match (segments.prefetches(), is_point_read) {
+            (true, _) => FAR_WINDOW,
+            (false, true) => (NEAR_WINDOW.0, PICKED_WINDOW_BYTES),
+            (false, false) => NEAR_WINDOW,
+        };
         let max_bytes = if segments.is_mapped_point_read {
             u64::MAX
         } else {
@@ -101,6 +111,7 @@ impl Pipeline {
             many_survive: !tests_rows,
             survivors: RowQueue::default(),
             fetched: 0,
+            fetch_limit: usize::MAX,
             emitted: 0,
         })
     }
@@ -231,8 +242,16 @@ impl Pipeline {
 
     fn fetch_survivors(&mut self) -> Result<Option<Step>> {
         let count = self.survivors.count().min(self.rows_left);
-        let plan = self.planner.fit(&self.survivors, 0, count, Work::Projection)?;
+        let most = count.min(self.fetch_limit);
+        let plan = self.planner.fit(&self.survivors, 0, most, Work::Projection)?;
+        // A window that was prefetched must be planned as it was then, without the limit.
+        if plan.count < most && !self.planner.segments.prefetches() {
+            self.fetch_limit = plan.count;
+        }
         if plan.ready {
+            if plan.count == self.fetch_limit {
+                self.fetch_limit *= 2;
+            }
             self.fetched = plan.count;
             return Ok(None);
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use gyre::column::Data;
 use gyre::write::{LayoutOptions, WriteOptions};
 use gyre::{
     Bytes, Comparison, Counters, File, Filter, Memory, OpenOptions, Projection, ReadPolicy, Result,
@@ -164,4 +165,29 @@ fn a_distant_scan_asks_ahead_and_a_distant_take_asks_once() {
         );
     }
     assert_eq!(rounds(file.take(&[2_000_000, 5, 1_000_000], &Projection::All).unwrap()).len(), 1);
+}
+
+#[test]
+fn a_local_take_reads_each_segment_once_in_small_windows() {
+    let (values, mut options) = (noise(5, 2 * ROWS), WriteOptions::default());
+    let expected = values.fixed().values.typed::<i64>().to_vec();
+    options.layout = LayoutOptions::RANDOM_ACCESS;
+    let (file, source) = open_logged(write(&table([("noise", values)]), &options));
+    // Sparse, then dense, then sparse again, so that the rows in a window must grow and shrink.
+    let rows: Vec<u64> = (0..300_000)
+        .step_by(3001)
+        .chain((300_000..600_000).step_by(3))
+        .chain((600_000..2 * ROWS as u64).step_by(3001))
+        .collect();
+    source.1.lock().unwrap().clear();
+    let (mut scan, mut taken) = (file.take(&rows, &Projection::All).unwrap(), Vec::new());
+    while let Some(batch) = scan.next_batch().unwrap() {
+        let Data::Struct(row) = batch.data() else { unreachable!() };
+        taken.extend_from_slice(row.fields[0].fixed().values.typed::<i64>());
+    }
+    assert!(taken.into_iter().eq(rows.iter().map(|&row| expected[row as usize])));
+    let log = source.1.lock().unwrap();
+    // A read starts at a multiple of 16.
+    assert!(log.windows(2).all(|pair| pair[0].end < pair[1].start + 16), "{log:?}");
+    assert!(log.iter().all(|read| read.end - read.start <= 400 << 10), "{log:?}");
 }
