@@ -10,6 +10,7 @@ use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::dtype::PType;
 use crate::error::{Result, ensure};
+use crate::kernel::short_strings::ShortStrings;
 use crate::kernel::with_lane;
 
 /// An unsigned integer that can name a row.
@@ -183,7 +184,7 @@ fn gather_strings<I: Index>(out: &mut Strings, source: &Strings, rows: &[I]) -> 
     if source.len() <= 256 && rows.len() >= 4 * source.len() {
         let lengths = source.iter().map(<[u8]>::len);
         match (lengths.clone().min(), lengths.max()) {
-            (Some(1), Some(1)) => return gather_short::<1, I>(out, source, rows),
+            (Some(1), Some(1)) => return gather_bytes(out, source, rows),
             (_, Some(..=8)) => return gather_short::<8, I>(out, source, rows),
             (_, Some(..=16)) => return gather_short::<16, I>(out, source, rows),
             (_, Some(..=32)) => return gather_short::<32, I>(out, source, rows),
@@ -208,7 +209,19 @@ fn gather_strings<I: Index>(out: &mut Strings, source: &Strings, rows: &[I]) -> 
     Ok(())
 }
 
-/// Gathers from up to 256 strings of at most `N` bytes, in one pass. If `N` is 1, none is empty.
+/// Gathers from up to 256 strings of one byte each.
+fn gather_bytes<I: Index>(out: &mut Strings, source: &Strings, rows: &[I]) -> Result<()> {
+    let mut table = [0; 256];
+    table.iter_mut().zip(source.iter()).for_each(|(byte, string)| *byte = string[0]);
+    let start = out.bytes.len();
+    let ends = out.offsets.grow(rows.len(), start + rows.len())?.iter_mut().enumerate();
+    ends.for_each(|(index, end)| *end = start as u32 + index as u32 + 1);
+    let bytes = out.bytes.grow::<u8>(rows.len())?.iter_mut().zip(rows);
+    bytes.for_each(|(byte, row)| *byte = table[usize::from(row.row() as u8)]);
+    Ok(())
+}
+
+/// Gathers from up to 256 strings of at most `N` bytes, in one pass.
 fn gather_short<const N: usize, I: Index>(
     out: &mut Strings,
     source: &Strings,
@@ -216,22 +229,12 @@ fn gather_short<const N: usize, I: Index>(
 ) -> Result<()> {
     /// Room is made for the worst case, so few rows at a time keep the excess small.
     const ROWS: usize = 256;
-    let (mut padded, mut lengths) = ([[0; N]; 256], [0u8; 256]);
-    for ((padded, len), string) in padded.iter_mut().zip(&mut lengths).zip(source.iter()) {
-        padded[..string.len()].copy_from_slice(string);
-        *len = string.len() as u8;
-    }
+    let table = ShortStrings::<N>::new(source.iter());
     for rows in rows.chunks(ROWS) {
-        let start = out.bytes.len();
+        let (start, codes) = (out.bytes.len(), rows.iter().map(|row| row.row() as u8));
         let ends = out.offsets.grow(rows.len(), start + N * rows.len())?;
-        let (target, mut end) = (out.bytes.grow::<u8>(N * rows.len())?, 0);
-        for (offset, row) in ends.iter_mut().zip(rows) {
-            let code = usize::from(row.row() as u8);
-            target[end..end + N].copy_from_slice(&padded[code]);
-            end += if N == 1 { 1 } else { usize::from(lengths[code]) };
-            *offset = (start + end) as u32;
-        }
-        out.bytes.truncate(start + end);
+        let len = table.expand(codes, start as u32, ends, out.bytes.grow(N * rows.len())?);
+        out.bytes.truncate(start + len);
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ pub(crate) mod convert;
 pub(crate) mod float;
 pub(crate) mod pack;
 pub(crate) mod runs;
+pub(crate) mod short_strings;
 pub(crate) mod tokens;
 
 /// The values in a FastLanes block, which is the unit of most decoding.
