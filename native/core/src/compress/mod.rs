@@ -57,6 +57,13 @@ impl Compressor {
         Self { encodings: encodings.clone(), policy: policy.into(), models, corrections }
     }
 
+    /// Keeps the tables that were learnt from strings even where chunks are small, if `keeps`. That
+    /// takes up to a megabyte, and saves most of the time.
+    pub(crate) fn keeping_small_models(mut self, keeps: bool) -> Self {
+        self.models.serve_small_chunks = keeps;
+        self
+    }
+
     /// Encodes one chunk. Its scratch space and the node's buffers draw on the column's budget.
     pub fn compress(&mut self, column: &Column) -> Result<ArrayNode> {
         let node =

@@ -31,42 +31,72 @@ struct Kept {
     /// A [`Fit`] to the strings that the model was trained on.
     fit: Box<dyn Any + Send + Sync>,
     used: bool,
+    /// The chunks that it has served since, and how many it may.
+    age: usize,
+    lifetime: usize,
     _reservation: Reservation,
 }
 
-/// The models of a column's last chunk, in the order of their use.
+/// Samples of alike strings differ by about this much.
+const TOLERANCE: f64 = 1.04;
+
+/// A model flatters the few strings that it was trained on, so for small chunks this much is no sign
+/// of other data.
+const SMALL_TOLERANCE: f64 = 1.3;
+
+/// The most chunks that such a model serves, to keep up with a slow drift. Lifetimes double up to
+/// this, so the model of a chunk in which the text changed is soon replaced.
+const SMALL_LIFETIME: usize = 32;
+
 #[derive(Default)]
-pub(super) struct Models(Vec<Kept>);
+pub(super) struct Models {
+    /// Those of the column's last chunk, in the order of their use.
+    kept: Vec<Kept>,
+    /// Whether to keep a model that is larger than its chunk. Among many narrow columns, such models
+    /// would outweigh the data.
+    pub(super) serve_small_chunks: bool,
+}
 
 impl Models {
     /// A model for `strings`, which are those of `input`.
     pub(super) fn fit<M: Model>(&mut self, input: &Input, strings: &Strings) -> Result<Fit<M>> {
-        /// Samples of alike strings differ by about this much.
-        const TOLERANCE: f64 = 1.04;
+        let is_small = strings.bytes.len() < M::BYTES;
+        let is_lenient = is_small && self.serve_small_chunks;
+        let (tolerance, mut lifetime) =
+            if is_lenient { (SMALL_TOLERANCE, 1) } else { (TOLERANCE, usize::MAX) };
         let sample = input.string_sample(strings);
         let bytes = sample.iter().map(|string| string.len()).sum::<usize>().max(1);
         let fit =
             |model: Arc<M>| Fit { ratio: model.measure(&sample) as f64 / bytes as f64, model };
-        if let Some(index) = self.0.iter().position(|kept| !kept.used && kept.fit.is::<Fit<M>>()) {
-            let kept = &mut self.0[index];
+        if let Some(index) = self.kept.iter().position(|kept| !kept.used && kept.fit.is::<Fit<M>>())
+        {
+            let kept = &mut self.kept[index];
             let trained = kept.fit.downcast_ref::<Fit<M>>().expect("its type was just checked");
             let again = fit(trained.model.clone());
-            if (1.0 / TOLERANCE..=TOLERANCE).contains(&(again.ratio / trained.ratio)) {
-                kept.used = true;
+            let still_fits = (1.0 / tolerance..=tolerance).contains(&(again.ratio / trained.ratio));
+            if still_fits && kept.age < kept.lifetime {
+                (kept.used, kept.age) = (true, kept.age + 1);
                 return Ok(again);
+            } else if still_fits && is_lenient {
+                lifetime = SMALL_LIFETIME.min(2 * kept.lifetime);
             }
         }
         let trained = fit(Arc::new(M::train(strings, &sample)?));
-        // Among many narrow chunks, the models would outweigh the data.
-        if strings.bytes.len() >= M::BYTES {
+        if !is_small || is_lenient {
             let fit = Box::new(Fit { model: trained.model.clone(), ratio: trained.ratio });
             let reservation = input.memory().reserve(M::BYTES);
-            self.0.extend(reservation.map(|_reservation| Kept { fit, used: true, _reservation }));
+            self.kept.extend(reservation.map(|_reservation| Kept {
+                fit,
+                used: true,
+                age: 0,
+                lifetime,
+                _reservation,
+            }));
         }
         Ok(trained)
     }
 
     pub(super) fn end_chunk(&mut self) {
-        self.0.retain_mut(|kept| std::mem::take(&mut kept.used));
+        self.kept.retain_mut(|kept| std::mem::take(&mut kept.used));
     }
 }

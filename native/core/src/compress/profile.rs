@@ -177,6 +177,28 @@ impl Input<'_> {
         (0..count).map(|index| start(index)..start(index) + len).collect()
     }
 
+    /// Whether `strings` are like compressed or encrypted bytes, in which a table of substrings finds
+    /// nothing. Among a few thousand pairs of such bytes, hardly any comes twice.
+    pub(crate) fn looks_random(&self, strings: &Strings) -> bool {
+        const PIECES: usize = 64;
+        const PIECE_BYTES: usize = 65;
+        let bytes = strings.bytes.bytes();
+        if bytes.len() < PIECES * PIECE_BYTES {
+            return false;
+        }
+        let (stride, mut seen) = (bytes.len() / PIECES, [0u64; 1 << 10]);
+        for index in 0..PIECES {
+            let start = index * stride + jitter(index) % (stride - PIECE_BYTES + 1);
+            for pair in bytes[start..][..PIECE_BYTES].windows(2) {
+                let pair = usize::from(u16::from_le_bytes([pair[0], pair[1]]));
+                seen[pair / 64] |= 1 << (pair % 64);
+            }
+        }
+        let distinct: u32 = seen.iter().map(|word| word.count_ones()).sum();
+        // Chance alone repeats 3% of them.
+        distinct as usize > PIECES * (PIECE_BYTES - 1) * 94 / 100
+    }
+
     /// Pieces of `strings` from all over, with long strings as well represented as their bytes are.
     pub(super) fn string_sample<'s>(&self, strings: &'s Strings) -> Vec<&'s [u8]> {
         const PIECES: usize = 512;

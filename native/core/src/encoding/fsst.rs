@@ -71,7 +71,7 @@ impl Encoding for Fsst {
         let Some(strings) = input.strings() else { return Ok(None) };
         let compact = cascade.policy().compact;
         let size = |codes| codes + lengths::size(input, strings, codes, compact) + 4 * NODE_BYTES;
-        if size(strings.bytes.len() / 4) >= input.to_beat.get() {
+        if size(strings.bytes.len() / 4) >= input.to_beat.get() || input.looks_random(strings) {
             return Ok(None);
         }
         let fit = cascade.fit::<Compressor>(input, strings)?;

@@ -89,6 +89,7 @@ impl Encoding for OnPair {
         if size(bytes / 8) >= to_beat
             || (size(bytes / 16 * 15)..usize::MAX).contains(&to_beat)
                 && cascade.may_use(super::fsst::ID)
+            || input.looks_random(strings)
         {
             return Ok(None);
         }

@@ -23,6 +23,8 @@ use crate::wire::layout_metadata::DictMetadata;
 const MOST_BACK_OFFS: u32 = 6;
 /// The most rows that are encoded on the side to learn a size.
 const LARGEST_PROBE: usize = 16 << 10;
+/// About what a column's tables of substrings take.
+const MODEL_BYTES: usize = 1 << 20;
 
 /// A dictionary and the chunks of codes that refer to it so far.
 #[derive(Debug)]
@@ -156,7 +158,11 @@ impl Chunks {
             }
             self.end_dictionary(context)?;
         }
-        let compressor = self.compressor.get_or_insert_with(|| Box::new(self.recipe.compressor()));
+        let keeps_models =
+            context.layout.chunk_bytes < MODEL_BYTES && context.column_share >= MODEL_BYTES;
+        let compressor = self.compressor.get_or_insert_with(|| {
+            Box::new(self.recipe.compressor().keeping_small_models(keeps_models))
+        });
         let alone = compressor.compress(chunk)?;
         match self.next_trial {
             Some(0) => match self.try_dictionary(chunk, room, alone.byte_size(), is_last)? {

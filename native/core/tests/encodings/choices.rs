@@ -116,6 +116,16 @@ fn text_is_compressed_by_its_length_and_variety() {
 }
 
 #[test]
+fn random_bytes_beside_text_do_not_hide_the_text() {
+    let mixed = column(DType::required(Kind::Binary), ROWS, |_, rng| {
+        let Scalar::Utf8(text) = sentence(rng, 4) else { unreachable!() };
+        Scalar::Binary(rng.random::<[u8; 16]>().into_iter().chain(text.bytes()).collect())
+    });
+    let size = compress(&mixed, &default_edition()).byte_size();
+    assert!(size < ROWS * (16 + 4 * 9) / 4 * 3, "{size}");
+}
+
+#[test]
 fn compact_mode_adds_entropy_coding() {
     let skewed = integers(|_, rng| rng.random::<u64>().trailing_zeros().into());
     expect(&skewed, &default_edition(), "dict(bitpacked(", 3.3);

@@ -200,3 +200,24 @@ fn a_composed_layout_may_have_a_segment_of_its_own() {
     assert_eq!(&bytes[ranges[0].start as usize..ranges[0].end as usize], b"a note");
     assert_eq!(ranges[0].start % 256, 0);
 }
+
+#[test]
+fn small_chunks_of_text_follow_a_change_in_the_text() {
+    let rng = &mut SmallRng::seed_from_u64(4);
+    let mut lines = |alphabet: &[u8]| -> Vec<Vec<u8>> {
+        let words: Vec<Vec<u8>> =
+            (0..40).map(|_| (0..7).map(|_| pick(rng, alphabet)).collect()).collect();
+        (0..12_000).map(|_| (0..6).flat_map(|_| pick(rng, &words)).collect()).collect()
+    };
+    let parts = [lines(b"abcdefghijklm"), lines(b"0123456789")];
+    let size = |lines: &[Vec<u8>]| {
+        let rows = table([("text", strings(Kind::Binary, lines))]);
+        let written =
+            write(&rows, &options(|options| options.layout = LayoutOptions::RANDOM_ACCESS));
+        assert_same(&read(&written.open()), &rows, "text");
+        written.bytes.len()
+    };
+    let (apart, together) = (size(&parts[0]) + size(&parts[1]), size(&parts.concat()));
+    assert!(apart < 2 * 12_000 * 42 / 2, "{apart}");
+    assert!(together < apart / 20 * 21, "{together} and {apart}");
+}
