@@ -5,9 +5,9 @@ use half::slice::HalfBitsSliceExt;
 use parking_lot::Mutex;
 use pco::data_types::Number;
 use pco::errors::PcoError;
-use pco::metadata::{ChunkMeta, DeltaEncoding, PerLatentVar};
+use pco::metadata::{ChunkMeta, DeltaEncoding, DynBins, PerLatentVar};
 use pco::wrapped::{ChunkDecompressor, FileCompressor, FileDecompressor};
-use pco::{ChunkConfig, PagingSpec};
+use pco::{ChunkConfig, DEFAULT_COMPRESSION_LEVEL, PagingSpec, match_latent_enum};
 use prost::Message;
 
 use super::build::NODE_BYTES;
@@ -27,6 +27,15 @@ const LARGEST_CHUNK: usize = 1 << 18;
 
 /// The values in a page, all of which a point read decodes.
 const PAGE: usize = 8192;
+
+/// A sample with no more bins than this is evenly spread, and a finer search would find no more.
+const FEW_BINS: usize = 4;
+
+/// Searches 64 bins where Pco's default searches 256, which is most of its time.
+const COARSE_LEVEL: usize = 6;
+
+/// The compression level that an input's sample calls for.
+struct Level(usize);
 
 #[derive(Message)]
 struct Metadata {
@@ -133,7 +142,11 @@ impl Encoding for Pco {
         let rows = input.stretches(4, BLOCK / 2).into_iter().flatten();
         let sample =
             input.gather(&rows.filter(|&row| input.column().is_valid(row)).collect::<Vec<_>>())?;
-        let Some(node) = compress(&sample)?.filter(|_| !sample.is_empty()) else { return Ok(None) };
+        let tried = compress(&sample, DEFAULT_COMPRESSION_LEVEL)?;
+        let Some((node, bins)) = tried.filter(|_| !sample.is_empty()) else { return Ok(None) };
+        if bins <= FEW_BINS && sample.len() < input.len() / 2 {
+            input.note(Level(COARSE_LEVEL));
+        }
         let (tables, pages) =
             (node.buffers[0].bytes.len(), node.buffers[1..].iter().map(|page| page.bytes.len()));
         let values = input.len() - input.null_count();
@@ -155,7 +168,9 @@ impl Encoding for Pco {
             return Ok(None);
         }
         let validity = cascade.validity(input)?;
-        Ok(paged::with_values(input, compress)?.map(|node| node.with_children(validity)))
+        let level = input.known::<Level>().map_or(DEFAULT_COMPRESSION_LEVEL, |level| level.0);
+        let compressed = paged::with_values(input, |values| compress(values, level))?;
+        Ok(compressed.map(|(node, _)| node.with_children(validity)))
     }
 }
 
@@ -164,25 +179,32 @@ fn applies(input: &Input, cascade: &Cascade) -> bool {
     input.ptype().is_some_and(|ptype| ptype.width() > 1) && cascade.policy().oldest_reader >= 64
 }
 
-/// The node for `values`, which has no nulls.
-fn compress(values: &Column) -> Result<Option<ArrayNode>> {
+/// The node for `values`, which has no nulls, and the most bins in any of its chunks.
+fn compress(values: &Column, level: usize) -> Result<Option<(ArrayNode, usize)>> {
     let bytes = values.fixed().values.bytes();
     // The crate keeps about this much for each value of a chunk.
     let _scratch = values.memory().reserve(32 * values.len().min(LARGEST_CHUNK))?;
-    let node =
-        with_number!(values.dtype().ptype(), |T| compress_numbers(T::cast(bytes)), return Ok(None));
+    let node = with_number!(
+        values.dtype().ptype(),
+        |T| compress_numbers(T::cast(bytes), level),
+        return Ok(None)
+    );
     node.map(Some).map_err(|cause| error!(InvalidArgument, "Pco refused the values: {cause}"))
 }
 
-fn compress_numbers<T: Number>(values: &[T]) -> Result<ArrayNode, PcoError> {
-    let (file, config) = (
-        FileCompressor::default(),
-        ChunkConfig::default().with_paging_spec(PagingSpec::EqualPagesUpTo(PAGE)),
-    );
+fn compress_numbers<T: Number>(values: &[T], level: usize) -> Result<(ArrayNode, usize), PcoError> {
+    let (file, mut most_bins) = (FileCompressor::default(), 0);
+    let config = ChunkConfig::default()
+        .with_compression_level(level)
+        .with_paging_spec(PagingSpec::EqualPagesUpTo(PAGE));
     let (mut node, mut chunks, mut pages) = (ArrayNode::new(ID), Vec::new(), Vec::new());
     for values in values.chunks(LARGEST_CHUNK) {
         let mut chunk = file.chunk_compressor(values, &config)?;
         node = node.with_buffer(chunk.write_meta(Vec::new())?, 1);
+        let PerLatentVar { delta, primary, secondary } = &chunk.meta().per_latent_var;
+        for variable in [primary].into_iter().chain(delta).chain(secondary) {
+            most_bins = most_bins.max(bin_count(&variable.bins));
+        }
         let counts = chunk.n_per_page();
         for page in 0..counts.len() {
             pages.push(chunk.write_page(page, Vec::new())?);
@@ -192,7 +214,11 @@ fn compress_numbers<T: Number>(values: &[T]) -> Result<ArrayNode, PcoError> {
         });
     }
     let node = node.with_metadata(&Metadata { header: file.write_header(Vec::new())?, chunks });
-    Ok(pages.into_iter().fold(node, |node, page| node.with_buffer(page, 1)))
+    Ok((pages.into_iter().fold(node, |node, page| node.with_buffer(page, 1)), most_bins))
+}
+
+fn bin_count(bins: &DynBins) -> usize {
+    match_latent_enum!(bins, DynBins<L>(bins) => { bins.len() })
 }
 
 struct Pages<T: Number> {
