@@ -22,7 +22,7 @@ public interface RangeReader extends Closeable {
    * reads on its caller's thread, in smaller requests, and fetches nothing ahead.
    */
   default int concurrency() {
-    return 64;
+    return 128;
   }
 
   /** Called once, when the file and all its scans are closed, or when opening fails. */
