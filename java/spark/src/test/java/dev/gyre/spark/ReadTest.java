@@ -66,6 +66,25 @@ class ReadTest extends SparkTest {
   }
 
   @Test
+  void repeatedStringsFollowTheirDictionaryAcrossBatchesAndFiles() {
+    // Each 1,000 rows have 100 strings of their own, and the last rows have no string twice.
+    String text =
+        "if(id % 7 = 0, NULL, md5(string(if(id > 500000, id, id DIV 1000 * 100 + hash(id) % 50))))";
+    String few = "md5(string(id DIV 140000 * 10 + hash(id) % 5))";
+    spark
+        .range(0, 560_000, 1, 4)
+        .selectExpr("id", text + " AS text", few + " AS few")
+        .write()
+        .format("vortex")
+        .save(path("t"));
+    assertRows(
+        reader()
+            .load(path("t"))
+            .selectExpr("count_if(text <=> " + text + ")", "count_if(few = " + few + ")"),
+        "(560000, 560000)");
+  }
+
+  @Test
   void anySplitSizeGivesEachRowOnce() {
     String folder = write(spark.range(10_000).selectExpr("id", "hash(id) % 100 AS noise"));
     long size = filesIn(folder).get(0).toFile().length();

@@ -63,7 +63,14 @@ final class Conversions {
       return (source, target) -> Geospatial.load(srid, source, target);
     } else if (type instanceof StringType || type instanceof BinaryType) {
       if (storage instanceof DType.Utf8 || storage instanceof DType.Binary) {
-        return Conversions::strings;
+        if (type instanceof BinaryType) {
+          return Conversions::strings;
+        }
+        DictionaryStrings shared = new DictionaryStrings();
+        return (source, target) -> {
+          strings(source, target);
+          target.entries = shared.of(source);
+        };
       } else if (SparkTypes.isExtension(stored, DType.Extension.UUID)) {
         return type instanceof StringType ? Uuids::loadText : Uuids::loadBytes;
       }

@@ -43,6 +43,9 @@ public final class VortexColumnVector extends ColumnVector {
   /** If present, the entry of {@link #offsets} that each row's string has. */
   int @Nullable [] codes;
 
+  /** If present, the string that each of the {@link #codes} stands for. */
+  UTF8String @Nullable [] entries;
+
   /** If present, decimals have 128 bits at {@link #wideScale}, the lower 64 in {@link #longs}. */
   long @Nullable [] highWords;
 
@@ -158,8 +161,11 @@ public final class VortexColumnVector extends ColumnVector {
     if (isNullAt(row)) {
       return null;
     }
-    // One allocation site for plain and dictionary strings lets the JIT drop the object.
     int entry = entry(row);
+    UTF8String[] shared = entries;
+    if (shared != null) {
+      return shared[entry];
+    }
     int start = offsets[entry];
     return UTF8String.fromBytes(bytes, start, offsets[entry + 1] - start);
   }
