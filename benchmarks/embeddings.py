@@ -39,6 +39,11 @@ def store(rows: pa.Table, folder: Path) -> tuple[lance.LanceDataset, Path]:
     (folder / "rows.arrow").unlink()
     theirs = lance.write_dataset(rows, folder / "rows.lance")
     os.sync()  # Writing back would otherwise run beside the reads.
+    # Both sides are timed from the page cache, which the file that was written first may have left.
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
     return theirs, ours
 
 

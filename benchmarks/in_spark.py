@@ -2,13 +2,12 @@
 
 import argparse
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import tpch
 from pyspark.sql import DataFrame
 from report import Row, publish_rows
-from timing import race
 from warehouse import FORMATS, PEER_JARS, WARM_SECONDS, Pair, Warehouse, open_warehouse
 
 # Each query, and the least ratio that it should reach on Iceberg.
@@ -46,12 +45,6 @@ def query(
     return warehouse.time_query(name, answer, warmups=1, runs=runs, warm_seconds=warm_seconds)
 
 
-def change(name: str, work: Callable[[str], object], check: Callable[[str], object]) -> Pair:
-    sides = {side: partial(work, side) for side in FORMATS}
-    timings = race(name, sides, warmups=1, runs=3, inspect=check)
-    return timings["parquet"], timings["vortex"]
-
-
 def size(work: str, parquet: int, vortex: int, target: float) -> Row:
     return Row(work, f"{parquet / 1e6:.1f} MB", f"{vortex / 1e6:.1f} MB", parquet / vortex, target)
 
@@ -63,11 +56,15 @@ def source(warehouse: Warehouse, name: str) -> DataFrame:
 def iceberg(warehouse: Warehouse) -> Iterator[Row]:
     rows = source(warehouse, "lineitem").cache()
     check = partial(warehouse.answer, CHECKSUM.format("lineitem"))
-    written = change("write", partial(warehouse.load, "lineitem", rows), check)
+    written = warehouse.time_change("write", partial(warehouse.load, "lineitem", rows), check)
     warehouse.load("compact", rows, "vortex", **{"write.vortex.compact": "true"})
+    for side in FORMATS:
+        warehouse.load("few", rows.where("l_orderkey < 1000"), side)
     rows.unpersist()
     for name, (sql, target) in LINEITEM_QUERIES.items():
         yield Row.timed(name, *query(warehouse, name, sql), target)
+    overhead = query(warehouse, "overhead", tpch.QUERY_6.replace("lineitem", "few"), warm_seconds=5)
+    yield Row.timed("Query 6 on about 1,000 rows", *overhead, None)
     yield Row.timed("Write", *written, 2.5)
     parquet = warehouse.size("lineitem", "parquet")
     yield size("Size", parquet, warehouse.size("lineitem", "vortex"), 1)
@@ -95,10 +92,11 @@ def changes(warehouse: Warehouse) -> Iterator[Row]:
     def compact(side: str) -> object:
         return warehouse.answer(COMPACT.format(side), side)
 
+    merged = warehouse.time_change("merge", partial(warehouse.answer, MERGE), check_and_undo)
+    yield Row.timed("MERGE", *merged, 1.3)
     yield Row.timed(
-        "MERGE", *change("merge", partial(warehouse.answer, MERGE), check_and_undo), 1.3
+        "Compaction", *warehouse.time_change("compaction", compact, check_and_undo), 1.3
     )
-    yield Row.timed("Compaction", *change("compaction", compact, check_and_undo), 1.3)
 
 
 def files(warehouse: Warehouse) -> Iterator[Row]:
@@ -112,7 +110,7 @@ def files(warehouse: Warehouse) -> Iterator[Row]:
         stored.createOrReplaceTempView(f"{side}_files")
         return warehouse.answer(CHECKSUM.format(f"{side}_files"), side)
 
-    written = change("write", write, check)
+    written = warehouse.time_change("write", write, check)
     rows.unpersist()
     for name, (sql, _) in LINEITEM_QUERIES.items():
         yield Row.timed(name, *query(warehouse, name, sql.replace("lineitem", "{side}_files")), 1)

@@ -67,6 +67,14 @@ class Warehouse:
         )
         return timings["parquet"], timings["vortex"]
 
+    def time_change(
+        self, name: str, work: Callable[[str], object], check: Callable[[str], object]
+    ) -> Pair:
+        """As `time_query`, for work whose answer is what `check` then finds."""
+        sides = {side: partial(work, side) for side in FORMATS}
+        timings = race(name, sides, warmups=1, runs=3, prepare=self._use, inspect=check)
+        return timings["parquet"], timings["vortex"]
+
     def size(self, table: str, file_format: str) -> int:
         files = f"lake.{file_format}.{table}.files"
         return int(self.spark.sql(f"SELECT sum(file_size_in_bytes) FROM {files}").collect()[0][0])
