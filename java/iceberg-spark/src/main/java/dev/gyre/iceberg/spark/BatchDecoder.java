@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** Shows each scanned batch to Spark as one reused {@link ColumnarBatch}, without copying it. */
 final class BatchDecoder implements VortexModel.Decoder<ColumnarBatch> {
   private final Batch scanned;
-  private final List<ColumnLoader> loaders = new ArrayList<>();
+  private final @Nullable ColumnLoader[] loaders;
+  private final ColumnVector[] vectors;
   private final ColumnarBatch batch;
 
   /** Iceberg finds {@code _deleted} by its class, and replaces its values. */
@@ -28,7 +29,8 @@ final class BatchDecoder implements VortexModel.Decoder<ColumnarBatch> {
 
   BatchDecoder(Source.Struct source, Batch scanned) {
     this.scanned = scanned;
-    ColumnVector[] vectors = new ColumnVector[source.members().size()];
+    vectors = new ColumnVector[source.members().size()];
+    loaders = new ColumnLoader[vectors.length];
     for (int i = 0; i < vectors.length; i++) {
       Source.Member member = source.members().get(i);
       if (member.source() instanceof Source.Deleted) {
@@ -36,7 +38,7 @@ final class BatchDecoder implements VortexModel.Decoder<ColumnarBatch> {
         vectors[i] = deleted;
       } else {
         ColumnLoader loader = loader(source.type().fields().get(i).name(), member.source());
-        loaders.add(member.child() == Source.NOT_STORED ? loader : loader.inColumn(member.child()));
+        loaders[i] = member.child() == Source.NOT_STORED ? loader : loader.inColumn(member.child());
         vectors[i] = loader.vector();
       }
     }
@@ -45,8 +47,12 @@ final class BatchDecoder implements VortexModel.Decoder<ColumnarBatch> {
 
   @Override
   public int load() {
-    for (ColumnLoader loader : loaders) {
-      loader.load(scanned, scanned.root());
+    for (int i = 0; i < vectors.length; i++) {
+      ColumnLoader loader = loaders[i];
+      if (loader != null) {
+        loader.load(scanned, scanned.root());
+        vectors[i] = loader.vector().forBatch();
+      }
     }
     if (deleted != null) {
       deleted.setValue(new boolean[scanned.rowCount()]);

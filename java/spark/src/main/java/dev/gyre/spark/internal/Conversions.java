@@ -66,10 +66,10 @@ final class Conversions {
         if (type instanceof BinaryType) {
           return Conversions::strings;
         }
-        DictionaryStrings shared = new DictionaryStrings();
+        SharedStringVector shared = new SharedStringVector(type);
         return (source, target) -> {
           strings(source, target);
-          target.entries = shared.of(source);
+          target.standIn = shared.adopt(source) ? shared : null;
         };
       } else if (SparkTypes.isExtension(stored, DType.Extension.UUID)) {
         return type instanceof StringType ? Uuids::loadText : Uuids::loadBytes;

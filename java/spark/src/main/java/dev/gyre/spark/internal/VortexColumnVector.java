@@ -14,12 +14,12 @@ import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The only vector that Spark gets from Gyre, so that every accessor call in generated code has one
- * target and inlines to an array load. Whatever depends on the file's types has been done by a
- * {@link ColumnLoader}, once for the batch. The arrays are on the heap, because Spark can read a
- * vector from another thread after closing it.
+ * One vector for all types, so that every accessor call in generated code has one target and
+ * inlines to an array load. Whatever depends on the file's types has been done by a {@link
+ * ColumnLoader}, once for the batch. The arrays are on the heap, because Spark can read a vector
+ * from another thread after closing it.
  */
-public final class VortexColumnVector extends ColumnVector {
+public sealed class VortexColumnVector extends ColumnVector permits SharedStringVector {
   private static final long[] NO_LONGS = {};
   private static final int[] NO_INTS = {};
 
@@ -43,8 +43,8 @@ public final class VortexColumnVector extends ColumnVector {
   /** If present, the entry of {@link #offsets} that each row's string has. */
   int @Nullable [] codes;
 
-  /** If present, the string that each of the {@link #codes} stands for. */
-  UTF8String @Nullable [] entries;
+  /** If present, it has the strings that the {@link #codes} stand for. */
+  @Nullable SharedStringVector standIn;
 
   /** If present, decimals have 128 bits at {@link #wideScale}, the lower 64 in {@link #longs}. */
   long @Nullable [] highWords;
@@ -54,6 +54,11 @@ public final class VortexColumnVector extends ColumnVector {
   VortexColumnVector(DataType type, VortexColumnVector... children) {
     super(type);
     this.children = children;
+  }
+
+  /** Returns the fastest vector to read the loaded batch from: this one, or one with its values. */
+  public final VortexColumnVector forBatch() {
+    return standIn == null ? this : standIn.withRowsOf(this);
   }
 
   @Override
@@ -161,11 +166,8 @@ public final class VortexColumnVector extends ColumnVector {
     if (isNullAt(row)) {
       return null;
     }
+    // One allocation site for plain and dictionary strings lets the JIT drop the object.
     int entry = entry(row);
-    UTF8String[] shared = entries;
-    if (shared != null) {
-      return shared[entry];
-    }
     int start = offsets[entry];
     return UTF8String.fromBytes(bytes, start, offsets[entry + 1] - start);
   }
@@ -179,7 +181,7 @@ public final class VortexColumnVector extends ColumnVector {
     return Arrays.copyOfRange(bytes, offsets[entry], offsets[entry + 1]);
   }
 
-  private int entry(int row) {
+  final int entry(int row) {
     int[] dictionaryCodes = codes;
     return dictionaryCodes == null ? row : dictionaryCodes[row];
   }

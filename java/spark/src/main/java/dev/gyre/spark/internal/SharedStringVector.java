@@ -2,11 +2,16 @@ package dev.gyre.spark.internal;
 
 import dev.gyre.Vector;
 import java.util.Arrays;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** One of Spark's strings for each entry of a small dictionary, for all rows to share. */
-final class DictionaryStrings {
+/**
+ * Stands in for a column of strings while it has a small dictionary, and gives all rows of an entry
+ * one object. As a mere branch in the parent, this would stop the JIT from dropping the objects of
+ * plain strings, in every query.
+ */
+final class SharedStringVector extends VortexColumnVector {
   /** More objects would miss the cache, and cost more than a new one for each row. */
   private static final int MOST_ENTRIES = 1024;
 
@@ -14,22 +19,40 @@ final class DictionaryStrings {
   private long version;
   private UTF8String[] strings = {};
 
-  /** Returns null unless the batch has a dictionary that is small enough to pay. */
-  UTF8String @Nullable [] of(Vector source) {
+  SharedStringVector(DataType type) {
+    super(type);
+  }
+
+  /** Takes the batch's dictionary, if it has one that is small enough to pay. */
+  boolean adopt(Vector source) {
     Vector dictionary = source.dictionary();
     if (dictionary == null || dictionary.length() > MOST_ENTRIES) {
-      return null;
+      return false;
     }
     // Each scan has its own vectors, which count versions from the start.
     if (origin != source || version != source.dictionaryVersion()) {
       if (source.length() < dictionary.length()) {
-        return null;
+        return false;
       }
       origin = source;
       version = source.dictionaryVersion();
       strings = new UTF8String[dictionary.length()];
       Arrays.setAll(strings, entry -> UTF8String.fromBytes(dictionary.getBytes(entry)));
     }
-    return strings;
+    return true;
+  }
+
+  SharedStringVector withRowsOf(VortexColumnVector column) {
+    length = column.length;
+    validity = column.validity;
+    codes = column.codes;
+    offsets = column.offsets;
+    bytes = column.bytes;
+    return this;
+  }
+
+  @Override
+  public @Nullable UTF8String getUTF8String(int row) {
+    return isNullAt(row) ? null : strings[entry(row)];
   }
 }
