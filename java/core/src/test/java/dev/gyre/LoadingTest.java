@@ -159,7 +159,8 @@ class LoadingTest {
   void theCpuPicksTheLibraryAndAPropertyOverridesIt() throws Exception {
     boolean bundled = Gyre.class.getResource("native/linux-x86-64-v3/libgyre_jni.so") != null;
     boolean tuned = bundled && Files.readString(Path.of("/proc/cpuinfo")).contains(" avx2 ");
-    assertThat(Gyre.nativeLibrary().endsWith("-v3")).isEqualTo(tuned);
+    boolean overridden = "baseline".equals(System.getProperty("gyre.native.cpu"));
+    assertThat(Gyre.nativeLibrary().endsWith("-v3")).isEqualTo(tuned && !overridden);
     assertThat(probe("-Dgyre.native.cpu=baseline")).endsWith("200 rows on " + baseline());
     assertThat(probe("-Dgyre.native.cpu=fast"))
         .contains("gyre.native.cpu: use auto, v3 or baseline");
