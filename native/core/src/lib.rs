@@ -33,8 +33,10 @@ pub mod column;
 mod expr;
 mod io;
 
-// An encoder hands its children back to the compressor, so these two import each other.
+mod array;
+
 pub mod compress;
+
 pub mod encoding;
 
 pub mod layout;

@@ -16,7 +16,7 @@ use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data, Fixed, FixedList, List, Struct};
 use crate::dtype::{DType, Kind};
-use crate::encoding::unshred::{Parts, Shredding};
+use crate::encoding::parts::unshred::{Parts, Shredding};
 use crate::error::{Error, Result, ensure, error};
 use crate::memory::Memory;
 

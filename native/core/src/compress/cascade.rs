@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::corrections::{Corrections, Place};
+use super::cost::{NODE_BYTES, unsigned_for};
 use super::models::{Fit, Model, Models};
+use super::registry::{BuiltIn, Encoding, Encodings};
 use super::{Input, Policy};
 use crate::column::{Column, Data, Strings};
 use crate::dtype::{DType, Kind, PType};
-use crate::encoding::build::{NODE_BYTES, unsigned_for};
-use crate::encoding::{Encoding, Encodings, constant, plain_id};
 use crate::error::{ErrorKind, Result, error};
 use crate::kernel::BLOCK;
 use crate::wire::array::ArrayNode;
@@ -69,8 +69,7 @@ impl<'a> Cascade<'a> {
         let column = Column::from_data(DType::required(Kind::Bool), bits, input.memory());
         if self.policy.oldest_reader < 40 {
             // Release 0.36 fails on a dictionary whose values have their validity in runs.
-            return Input::with(&column, |bits| self.encode_as(plain_id(bits.dtype()), bits))
-                .map(Some);
+            return Input::with(&column, |bits| self.encode_plainly(bits)).map(Some);
         }
         self.compress_nested(&column).map(Some)
     }
@@ -154,7 +153,7 @@ impl<'a> Cascade<'a> {
                 best = size.zip(node);
             }
         }
-        best.map_or_else(|| self.encode_as(plain_id(input.dtype()), input), |(_, node)| Ok(node))
+        best.map_or_else(|| self.encode_plainly(input), |(_, node)| Ok(node))
     }
 
     /// About what [`Self::choose`] would come to.
@@ -181,6 +180,7 @@ impl<'a> Cascade<'a> {
         input: &Input,
         entrants: Entrants,
     ) -> Result<Vec<(usize, &'a dyn Encoding)>> {
+        let &BuiltIn { plain_id, constant_id: constant, .. } = self.encodings.built_in();
         let (plain, chosen) = (plain_id(input.dtype()), !self.policy.chosen.is_empty());
         let (estimates, all_null) =
             (input.finding(Estimates::default), input.null_count() == input.len());
@@ -194,9 +194,9 @@ impl<'a> Cascade<'a> {
                 !chosen
             } else {
                 // Nothing with children is smaller than this.
-                (to_beat > 5 * NODE_BYTES || id == constant::ID)
+                (to_beat > 5 * NODE_BYTES || id == constant)
                     && entrants(id)
-                    && (!all_null || id == constant::ID)
+                    && (!all_null || id == constant)
                     && !(chosen && self.path.contains(&id))
             };
             if !enters || !self.may_use(id) {
@@ -227,6 +227,10 @@ impl<'a> Cascade<'a> {
             }
         }
         Ok(ranking)
+    }
+
+    fn encode_plainly(&mut self, input: &Input) -> Result<ArrayNode> {
+        self.encode_as((self.encodings.built_in().plain_id)(input.dtype()), input)
     }
 
     fn encode(&mut self, encoding: &dyn Encoding, input: &Input) -> Result<Option<ArrayNode>> {

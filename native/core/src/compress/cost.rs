@@ -1,8 +1,27 @@
-//! What integer children will come to, worked out without making them.
+//! The sizes of nodes, and of integer children before they are made.
 
-use crate::encoding::build::{NODE_BYTES, unsigned_for};
+use crate::dtype::PType;
 use crate::kernel::BLOCK;
 use crate::kernel::pack::BYTES_PER_BIT;
+use crate::wire::array::ArrayNode;
+
+/// About what a node's table, or a buffer's entry and padding, adds to a segment.
+pub(crate) const NODE_BYTES: usize = 24;
+
+impl ArrayNode {
+    /// About how many bytes the node and all beneath it take in a segment.
+    pub fn byte_size(&self) -> usize {
+        let buffers = self.buffers.iter().map(|buffer| NODE_BYTES + buffer.bytes.len());
+        let children = self.children.iter().map(Self::byte_size);
+        NODE_BYTES + self.metadata.len() + buffers.chain(children).sum::<usize>()
+    }
+}
+
+/// The narrowest unsigned type that holds `largest`.
+pub(crate) fn unsigned_for(largest: u64) -> PType {
+    let fits = |ptype: &PType| i128::from(largest) <= ptype.range().1;
+    [PType::U8, PType::U16, PType::U32].into_iter().find(fits).unwrap_or(PType::U64)
+}
 
 /// The bits that hold every value up to `largest`.
 pub(crate) fn bits(largest: u64) -> usize {

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::cost::NODE_BYTES;
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data, Index, Strings};
 use crate::dtype::{DType, Kind, PType};
-use crate::encoding::build::NODE_BYTES;
 use crate::error::Result;
 use crate::kernel::with_lane;
 use crate::memory::Memory;

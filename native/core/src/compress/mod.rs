@@ -7,6 +7,7 @@ pub(crate) mod distinct;
 mod input;
 mod models;
 mod profile;
+pub(crate) mod registry;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -15,9 +16,10 @@ use std::sync::Arc;
 pub use cascade::Cascade;
 pub use input::Input;
 pub(crate) use models::Model;
+pub(crate) use registry::BuiltIn;
+use registry::Encodings;
 
 use crate::column::Column;
-use crate::encoding::Encodings;
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
 

@@ -5,14 +5,13 @@ use std::ops::Range;
 use alp::Exponents;
 use prost::Message;
 
-use super::build::NODE_BYTES;
-use super::patches::Patches;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches, pco,
-    shortlist, zigzag,
-};
+use super::parts::patches::Patches;
+use super::parts::{build, patches, shortlist};
+use super::{Encoding, pco, zigzag};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};

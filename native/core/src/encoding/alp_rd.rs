@@ -5,13 +5,13 @@ use std::rc::Rc;
 use alp::RDEncoder;
 use prost::Message;
 
+use super::Encoding;
 use super::alp::float_ptype;
-use super::build::NODE_BYTES;
-use super::patches::Patches;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches, shortlist,
-};
+use super::parts::patches::Patches;
+use super::parts::{build, patches, shortlist};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};

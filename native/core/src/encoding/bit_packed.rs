@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use bytes::Bytes;
 use prost::Message;
 
-use super::array::pieces;
-use super::node::block_offset;
-use super::patches::Patches;
-use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches};
+use super::Encoding;
+use super::parts::patches::Patches;
+use super::parts::{build, patches};
+use crate::array::{Array, Decoder, Node, Rows, block_offset, decode_and_select_by_read, pieces};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::Column;

@@ -3,10 +3,12 @@
 use bytes::Bytes;
 use prost::Message;
 
-use super::node::block_offset;
-use super::patches::Patches;
-use super::whole::Whole;
-use super::{Array, Decoder, Encoding, Node, Rows, bit_packed, decode_and_select_by_read, patches};
+use super::parts::patches;
+use super::parts::patches::Patches;
+use super::{Encoding, bit_packed};
+use crate::array::{
+    Array, DecodedOnce, Decoder, Node, Rows, block_offset, decode_and_select_by_read,
+};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::error::{Result, ensure};
@@ -56,7 +58,7 @@ impl Encoding for BitPackedV2 {
                 block_offsets_ptype,
                 (offset + node.len).div_ceil(BLOCK) + 1,
             )?,
-            decoded_starts: Whole::new(node),
+            decoded_starts: DecodedOnce::new(node),
             largest_block: BLOCK * ptype.width(),
             patches: Patches::parse(node, first_patch, patches, node.dtype)?,
             bytes,
@@ -69,7 +71,7 @@ impl Encoding for BitPackedV2 {
 struct Blocks {
     bytes: Bytes,
     starts: Array,
-    decoded_starts: Whole<Buffer>,
+    decoded_starts: DecodedOnce<Buffer>,
     largest_block: usize,
     offset: usize,
     patches: Option<Patches>,

@@ -5,8 +5,11 @@ use std::ops::Range;
 use bytes::Bytes;
 use prost::Message;
 
-use super::{Array, Decoder, Encoding, Node, build};
+use super::Encoding;
+use super::parts::build;
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::{Result, ensure};
@@ -36,7 +39,7 @@ impl Encoding for Bool {
     }
 
     fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
-        let size = input.len().div_ceil(8) + 2 * build::NODE_BYTES + input.validity_size();
+        let size = input.len().div_ceil(8) + 2 * NODE_BYTES + input.validity_size();
         Ok((*input.dtype().kind() == Kind::Bool).then_some(size))
     }
 

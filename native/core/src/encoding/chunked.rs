@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use super::array::pieces;
-use super::build::NODE_BYTES;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, build, constant, decode_and_select_by_read,
-    frame_of_reference, shortlist,
-};
+use super::parts::{build, shortlist};
+use super::{Encoding, constant, frame_of_reference};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read, pieces};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::PType;
 use crate::error::{Result, ensure};

@@ -4,13 +4,12 @@ use std::ops::{Range, RangeInclusive};
 
 use prost::Message;
 
-use super::build::NODE_BYTES;
-use super::node::integer_dtype;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, build, constant, decode_and_select_by_read, pco, sequence,
-};
+use super::parts::build;
+use super::{Encoding, constant, pco, sequence};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read, integer_dtype};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind, Meaning, PType};
 use crate::error::Result;

@@ -2,10 +2,12 @@
 
 use prost::Message;
 
+use super::Encoding;
 use super::primitive::Values;
-use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::buffer::Buffer;
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
@@ -54,7 +56,7 @@ impl Encoding for Decimal {
     }
 
     fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
-        let rest = 2 * build::NODE_BYTES + input.validity_size();
+        let rest = 2 * NODE_BYTES + input.validity_size();
         Ok(narrowest_width(input).map(|width| input.len() * width + rest))
     }
 

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::{Array, Decoder, Encoding, Node, Rows, build, decimal, decode_and_select_by_read};
+use super::parts::build;
+use super::{Encoding, decimal};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::{Cascade, Input};

@@ -2,8 +2,9 @@
 
 use prost::Message;
 
+use super::Encoding;
 use super::decimal_parts::Unscaled;
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::dtype::{DType, PType};

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::array::pieces;
-use super::build::NODE_BYTES;
-use super::node::block_offset;
-use super::{Array, Decoder, Encoding, Node, Rows, build, shortlist};
+use super::Encoding;
+use super::parts::{build, shortlist};
+use crate::array::{Array, Decoder, Node, Rows, block_offset, pieces};
 use crate::buffer::Buffer;
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};

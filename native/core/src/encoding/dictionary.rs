@@ -6,15 +6,14 @@ use std::sync::Arc;
 
 use prost::Message;
 
-use super::build::NODE_BYTES;
-use super::node::integer_dtype;
-use super::whole::Whole;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, patches, rle, run_end,
-    shortlist, sparse,
+use super::parts::{build, patches, shortlist};
+use super::{Encoding, rle, run_end, sparse};
+use crate::array::{
+    Array, DecodedOnce, Decoder, Node, Rows, decode_and_select_by_read, integer_dtype,
 };
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Index};
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::distinct::Distinct;
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::Kind;
@@ -77,7 +76,7 @@ impl Encoding for Dictionary {
         Ok(node.array(Coded {
             codes: node.child(0, &integer_dtype(codes_ptype, nullable)?, node.len)?,
             values: node.child(1, node.dtype, values_len as usize)?,
-            decoded: Whole::new(node),
+            decoded: DecodedOnce::new(node),
         }))
     }
 
@@ -219,7 +218,7 @@ fn order(input: &Input, distinct: &Distinct) -> Vec<u32> {
 struct Coded {
     codes: Array,
     values: Array,
-    decoded: Whole<Arc<Column>>,
+    decoded: DecodedOnce<Arc<Column>>,
 }
 
 impl Coded {

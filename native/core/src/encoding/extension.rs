@@ -1,7 +1,8 @@
 //! `vortex.ext`: an extension type as its storage.
 
-use super::build::NODE_BYTES;
-use super::{Array, Encoding, Node};
+use super::Encoding;
+use crate::array::{Array, Node};
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;

@@ -1,6 +1,7 @@
 //! `vortex.fixed_size_list`: the same number of elements for each row.
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::Encoding;
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;

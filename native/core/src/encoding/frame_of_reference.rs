@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::build::NODE_BYTES;
-use super::{Array, Decoder, Encoding, Node, Rows, bit_packed, decode_and_select_by_read};
+use super::{Encoding, bit_packed};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::Result;

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::array::pieces;
-use super::node::block_offset;
-use super::{Array, Decoder, Encoding, Node, Rows};
+use super::Encoding;
+use crate::array::{Array, Decoder, Node, Rows, block_offset, pieces};
 use crate::column::Column;
 use crate::error::Result;
 use crate::kernel;

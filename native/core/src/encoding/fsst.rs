@@ -5,18 +5,16 @@ use std::ops::Range;
 use fsst::Compressor;
 use prost::Message;
 
-use super::array::pieces;
-use super::build::NODE_BYTES;
-use super::lengths::Lengths;
-use super::offsets::StoredOffsets;
+use super::parts::lengths::Lengths;
+use super::parts::offsets::StoredOffsets;
+use super::parts::{build, lengths, offsets};
 use super::varbin::Spans;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, lengths, offsets,
-    varbin,
-};
+use super::{Encoding, varbin};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read, pieces};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Strings};
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, Model};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};

@@ -2,8 +2,10 @@
 
 use prost::Message;
 
-use super::offsets::StoredOffsets;
-use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, offsets};
+use super::Encoding;
+use super::parts::offsets::StoredOffsets;
+use super::parts::{build, offsets};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;

@@ -2,7 +2,9 @@
 
 use prost::Message;
 
-use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, offsets};
+use super::Encoding;
+use super::parts::{build, offsets};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;

@@ -1,6 +1,7 @@
 //! `vortex.map`: a list view of keys and values.
 
-use super::{Array, Encoding, Node, list_view};
+use super::{Encoding, list_view};
+use crate::array::{Array, Node};
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};

@@ -1,15 +1,12 @@
 //! `vortex.masked`: values with no nulls, and a validity. Every validity child is read this way.
 
-use std::ops::{Range, RangeInclusive};
-
-use super::build::NODE_BYTES;
-use super::{Array, Decoder, Encoding, Node, Rows, build, constant, decode_and_select_by_read};
-use crate::bitmap::Bitmap;
+use super::parts::build;
+use super::{Encoding, constant};
+use crate::array::{Array, Node, Nullable};
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::error::Result;
-use crate::expr::Test;
-use crate::memory::Memory;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.masked";
@@ -47,46 +44,5 @@ impl Encoding for Masked {
             cascade.compress(&build::without_nulls(values, false))?
         };
         Ok(Some(ArrayNode::new(ID).with_children([values]).with_children(cascade.validity(input)?)))
-    }
-}
-
-/// Values with nulls where the validity is false.
-pub(super) struct Nullable {
-    pub(super) values: Array,
-    pub(super) validity: Option<Array>,
-}
-
-impl Nullable {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        let start = out.len();
-        self.values.read(rows, out)?;
-        if let Some(validity) = &self.validity {
-            out.mask(start, &validity.bits(rows, out.memory())?);
-        }
-        Ok(())
-    }
-}
-
-impl Decoder for Nullable {
-    decode_and_select_by_read!();
-
-    fn test(
-        &self,
-        _: &Array,
-        test: &Test,
-        rows: Range<usize>,
-        memory: &Memory,
-        out: &mut Bitmap,
-    ) -> Result<()> {
-        let start = out.len();
-        self.values.test(test, rows.clone(), memory, out)?;
-        if let Some(validity) = &self.validity {
-            out.and_at(start, &validity.bits(&Rows::Run(rows), memory)?);
-        }
-        Ok(())
-    }
-
-    fn bounds(&self) -> Option<RangeInclusive<i128>> {
-        self.values.bounds()
     }
 }

@@ -3,18 +3,7 @@
 //! To add one, implement [`Encoding`] and [`Decoder`], then list it in this file's table or, from
 //! another crate, pass it to [`Encodings::register`].
 
-// What encodings share.
-mod array;
-pub(crate) mod build;
-mod lengths;
-mod node;
-mod offsets;
-mod paged;
-mod patches;
-mod shortlist;
-mod sorted;
-pub(crate) mod unshred;
-mod whole;
+pub(crate) mod parts;
 
 mod alp;
 mod alp_rd;
@@ -58,18 +47,16 @@ mod zigzag;
 mod zstd;
 mod zstd_buffers;
 
-use std::fmt;
-use std::sync::Arc;
-
-pub use array::{Array, Decoder};
-pub(crate) use array::{Rows, decode_and_select_by_read};
-pub use node::Node;
-pub(crate) use whole::Reuse;
-
-use crate::compress::{Cascade, Input};
+pub use crate::array::{Array, Decoder, Node};
+use crate::compress::BuiltIn;
+pub use crate::compress::registry::{Encoding, Encodings};
 use crate::dtype::{DType, Kind};
-use crate::error::Result;
-use crate::wire::array::ArrayNode;
+
+impl Default for Encodings {
+    fn default() -> Self {
+        Self::new(&BuiltIn { encodings: BUILT_IN, plain_id, constant_id: constant::ID })
+    }
+}
 
 /// Estimates are made in this order, so those that are quick to make come first.
 const BUILT_IN: &[&dyn Encoding] = &[
@@ -117,7 +104,7 @@ const BUILT_IN: &[&dyn Encoding] = &[
 ];
 
 /// The encoding that holds any values of a type.
-pub(crate) fn plain_id(dtype: &DType) -> &'static str {
+fn plain_id(dtype: &DType) -> &'static str {
     match dtype.kind() {
         Kind::Null => null::ID,
         Kind::Bool => boolean::ID,
@@ -131,98 +118,5 @@ pub(crate) fn plain_id(dtype: &DType) -> &'static str {
         Kind::Union { .. } => union::ID,
         Kind::Variant => variant::ID,
         Kind::Extension(_) => extension::ID,
-    }
-}
-
-/// One way to store an array.
-pub trait Encoding: Send + Sync {
-    /// The id that files name it by.
-    fn id(&self) -> &'static str;
-
-    /// Checks a node's shape and returns the plan to decode it. It decodes nothing, since a point
-    /// read parses a whole segment for one row.
-    fn parse(&self, node: &Node) -> Result<Array>;
-
-    /// About how many bytes [`Self::encode`] would give, children included. With `None` the
-    /// encoding is used only where a caller chooses it by name. Zero claims the input outright.
-    fn estimate(&self, _input: &Input, _cascade: &mut Cascade) -> Result<Option<usize>> {
-        Ok(None)
-    }
-
-    /// By how many percent the encoding must be smaller than a plain one to be worth decoding.
-    fn slowness(&self) -> usize {
-        0
-    }
-
-    /// Stores `input`, leaving its children to `cascade`. `None` if it cannot hold these values.
-    fn encode(&self, _input: &Input, _cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
-        Ok(None)
-    }
-}
-
-/// The encodings that a reader or a writer knows. The default has the built-in ones. Clones are cheap.
-#[derive(Clone, Default)]
-pub struct Encodings {
-    registered: Arc<Vec<Arc<dyn Encoding>>>,
-}
-
-impl Encodings {
-    /// Adds an encoding, in place of any other with its id.
-    pub fn register(&mut self, encoding: impl Encoding + 'static) {
-        let registered = Arc::make_mut(&mut self.registered);
-        registered.retain(|other| other.id() != encoding.id());
-        registered.push(Arc::new(encoding));
-    }
-
-    /// Whether an encoding has this id.
-    pub fn contains(&self, id: &str) -> bool {
-        self.get(id).is_some()
-    }
-
-    /// The id of each encoding.
-    pub fn ids(&self) -> impl Iterator<Item = &'static str> {
-        self.iter().map(Encoding::id)
-    }
-
-    /// The plan to decode `node` as `len` values of `dtype`. A node in an unknown encoding fails
-    /// only when it is decoded.
-    pub fn parse(&self, node: &ArrayNode, dtype: &DType, len: usize) -> Result<Array> {
-        Node::root(self, node, dtype, len).parse()
-    }
-
-    /// As [`Self::parse`], for an array that may outlive its scan unless `reuse` is spoiled.
-    pub(crate) fn parse_for_reuse(
-        &self,
-        node: &ArrayNode,
-        dtype: &DType,
-        len: usize,
-        reuse: &Reuse,
-    ) -> Result<Array> {
-        if !self.registered.is_empty() {
-            // There is no telling what another crate's decoders hold.
-            reuse.spoil();
-        }
-        let mut root = Node::root(self, node, dtype, len);
-        root.reuse = Some(reuse);
-        root.parse()
-    }
-
-    pub(crate) fn get(&self, id: &str) -> Option<&dyn Encoding> {
-        self.own().chain(BUILT_IN.iter().copied()).find(|encoding| encoding.id() == id)
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &dyn Encoding> {
-        let kept = |built_in: &&dyn Encoding| self.own().all(|own| own.id() != built_in.id());
-        BUILT_IN.iter().copied().filter(kept).chain(self.own())
-    }
-
-    fn own(&self) -> impl Iterator<Item = &dyn Encoding> {
-        self.registered.iter().map(|encoding| &**encoding)
-    }
-}
-
-impl fmt::Debug for Encodings {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.ids()).finish()
     }
 }

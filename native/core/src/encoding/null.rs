@@ -1,6 +1,7 @@
 //! `vortex.null`: the one value of the null type.
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::Encoding;
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;

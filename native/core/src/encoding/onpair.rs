@@ -6,17 +6,15 @@ use bytes::Bytes;
 use onpair::{CompactDictionary, Config, MaxDictBits, Parser, Threshold};
 use prost::Message;
 
-use super::build::NODE_BYTES;
-use super::lengths::Lengths;
-use super::offsets::StoredOffsets;
-use super::whole::Whole;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, lengths, offsets,
-    shortlist,
-};
+use super::Encoding;
+use super::parts::lengths::Lengths;
+use super::parts::offsets::StoredOffsets;
+use super::parts::{build, lengths, offsets, shortlist};
+use crate::array::{Array, DecodedOnce, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Strings};
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, Model, cost};
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Error, Result, ensure, error};
@@ -66,7 +64,7 @@ impl Encoding for OnPair {
         let coded = Coded {
             token_bytes,
             token_offsets: node.integers(0, metadata.token_offsets_ptype, tokens + 1)?,
-            tokens: Whole::new(node),
+            tokens: DecodedOnce::new(node),
             codes: node.integers(1, metadata.codes_ptype, codes_len)?,
             code_offsets: StoredOffsets::parse(node, 2, metadata.code_offsets_ptype, codes_len)?,
             lengths: Lengths(node.integers(3, metadata.lengths_ptype, node.len)?),
@@ -206,7 +204,7 @@ impl Model for Parser {
 struct Coded {
     token_bytes: Bytes,
     token_offsets: Array,
-    tokens: Whole<Tokens>,
+    tokens: DecodedOnce<Tokens>,
     codes: Array,
     code_offsets: StoredOffsets,
     lengths: Lengths,

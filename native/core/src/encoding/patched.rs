@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::node::block_offset;
-use super::{Array, Decoder, Encoding, Node, Rows, bit_packed, build};
+use super::parts::build;
+use super::{Encoding, bit_packed};
+use crate::array::{Array, Decoder, Node, Rows, block_offset};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::PType;

@@ -10,9 +10,11 @@ use pco::wrapped::{ChunkDecompressor, FileCompressor, FileDecompressor};
 use pco::{ChunkConfig, DEFAULT_COMPRESSION_LEVEL, PagingSpec, match_latent_enum};
 use prost::Message;
 
-use super::build::NODE_BYTES;
-use super::{Array, Encoding, Node, paged};
+use super::Encoding;
+use super::parts::paged;
+use crate::array::{Array, Node};
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::{Result, ensure, error};

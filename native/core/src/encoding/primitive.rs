@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::{Array, Decoder, Encoding, Node, build};
+use super::Encoding;
+use super::parts::build;
+use crate::array::{Array, Decoder, Node};
 use crate::buffer::Buffer;
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::error::Result;
 use crate::wire::array::ArrayNode;
@@ -26,7 +29,7 @@ impl Encoding for Primitive {
     }
 
     fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
-        let rest = 2 * build::NODE_BYTES + input.validity_size();
+        let rest = 2 * NODE_BYTES + input.validity_size();
         Ok(input.ptype().map(|ptype| input.len() * ptype.width() + rest))
     }
 

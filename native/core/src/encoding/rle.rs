@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::array::pieces;
-use super::build::NODE_BYTES;
-use super::node::{block_offset, integer_dtype};
-use super::whole::Whole;
-use super::{Array, Decoder, Encoding, Node, Rows, build, run_end, shortlist};
+use super::parts::{build, shortlist};
+use super::{Encoding, run_end};
+use crate::array::{Array, DecodedOnce, Decoder, Node, Rows, block_offset, integer_dtype, pieces};
 use crate::buffer::Buffer;
 use crate::column::{Column, Index};
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};
@@ -75,7 +74,7 @@ impl Encoding for Rle {
                 indices,
             )?,
             starts: node.integers(2, metadata.starts_ptype, blocks)?,
-            decoded_starts: Whole::new(node),
+            decoded_starts: DecodedOnce::new(node),
             offset,
         }))
     }
@@ -139,7 +138,7 @@ struct Blocks {
     values: Array,
     indices: Array,
     starts: Array,
-    decoded_starts: Whole<Buffer>,
+    decoded_starts: DecodedOnce<Buffer>,
     offset: usize,
 }
 

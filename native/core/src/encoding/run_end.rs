@@ -5,12 +5,14 @@ use std::ops::{Range, RangeInclusive};
 
 use prost::Message;
 
-use super::build::NODE_BYTES;
-use super::sorted::Sorted;
-use super::{Array, Decoder, Encoding, Node, Rows, build, pco, rle, sequence, shortlist};
+use super::parts::sorted::Sorted;
+use super::parts::{build, shortlist};
+use super::{Encoding, pco, rle, sequence};
+use crate::array::{Array, Decoder, Node, Rows};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::dtype::Kind;
 use crate::error::{Error, Result, ensure, error};

@@ -4,16 +4,15 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::build::NODE_BYTES;
 use super::constant::Repeated;
-use super::patches::Patches;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, constant, decode_and_select_by_read, patches, run_end,
-    shortlist,
-};
+use super::parts::patches::Patches;
+use super::parts::{patches, shortlist};
+use super::{Encoding, constant, run_end};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::error::{Result, error};
 use crate::expr::Test;

@@ -1,6 +1,7 @@
 //! `vortex.struct`: a child for each field, after the validity.
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, dictionary};
+use super::{Encoding, dictionary};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{Field, Kind};

@@ -1,6 +1,8 @@
 //! `vortex.union`: a type id for each row, and a full-length child for each alternative.
 
-use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read};
+use super::Encoding;
+use super::parts::build;
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind, PType};

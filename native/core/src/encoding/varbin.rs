@@ -3,10 +3,12 @@
 use bytes::Bytes;
 use prost::Message;
 
-use super::build::NODE_BYTES;
-use super::offsets::StoredOffsets;
-use super::{Array, Decoder, Encoding, Node, Rows, build, decode_and_select_by_read, offsets};
+use super::Encoding;
+use super::parts::offsets::StoredOffsets;
+use super::parts::{build, offsets};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::error::Result;
 use crate::wire::array::ArrayNode;

@@ -2,7 +2,8 @@
 
 use bytes::Bytes;
 
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read};
+use super::Encoding;
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::{Cascade, Input};

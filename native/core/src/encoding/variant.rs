@@ -2,8 +2,9 @@
 
 use prost::Message;
 
-use super::unshred::{Parts, Shredding};
-use super::{Array, Decoder, Encoding, Node, Rows, decode_and_select_by_read, parquet_variant};
+use super::parts::unshred::{Parts, Shredding};
+use super::{Encoding, parquet_variant};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;

@@ -1,10 +1,10 @@
 //! `vortex.zigzag`: signed integers with their sign in the lowest bit.
 
-use super::build::NODE_BYTES;
-use super::{
-    Array, Decoder, Encoding, Node, Rows, bit_packed, build, decode_and_select_by_read, shortlist,
-};
+use super::parts::{build, shortlist};
+use super::{Encoding, bit_packed};
+use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, PType};
 use crate::error::Result;

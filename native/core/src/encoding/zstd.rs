@@ -3,10 +3,12 @@
 use bytes::Bytes;
 use prost::Message;
 
-use super::build::NODE_BYTES;
-use super::{Array, Encoding, Node, build, paged};
+use super::Encoding;
+use super::parts::{build, paged};
+use crate::array::{Array, Node};
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::{Result, ensure, error};

@@ -4,12 +4,9 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::whole::Whole;
 use super::zstd::{compress, decompress};
-use super::{
-    Array, Decoder, Encoding, Node, Rows, constant, decode_and_select_by_read, plain_id, sparse,
-    varbin_view,
-};
+use super::{Encoding, constant, plain_id, sparse, varbin_view};
+use crate::array::{Array, DecodedOnce, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::Column;
@@ -73,7 +70,7 @@ impl Encoding for ZstdBuffers {
             compressed,
             sizes: metadata.sizes,
             parse,
-            inner: Whole::new(node),
+            inner: DecodedOnce::new(node),
         }))
     }
 
@@ -107,7 +104,7 @@ struct Wrapped {
     compressed: ArrayNode,
     sizes: Vec<u64>,
     parse: Box<Parser>,
-    inner: Whole<Array>,
+    inner: DecodedOnce<Array>,
 }
 
 impl Wrapped {

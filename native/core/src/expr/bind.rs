@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use super::condition::{Test, holds_bytes};
 use super::filter::{Comparison, FieldPath, Filter, FloatRules, Literal};
 use super::key;
 use super::number::Scale;
 use super::pair::{Pair, are_comparable};
 use super::pattern::Pattern;
 use super::predicate::{Leaf, Operand, Predicate};
-use super::test::{Test, holds_bytes};
 use crate::dtype::{DType, FieldRef, Kind};
 use crate::error::{Error, Result, error};
 use crate::limits::FILTER_DEPTH;

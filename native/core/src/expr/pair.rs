@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
+use super::condition::holds_bytes;
 use super::filter::{Comparison, FloatRules};
 use super::key;
 use super::number::{Scale, widen};
 use super::predicate::{Operand, clear_nulls, descend};
-use super::test::holds_bytes;
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
 use crate::dtype::{DType, Kind, PType};

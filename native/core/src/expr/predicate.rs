@@ -3,8 +3,8 @@
 //! Negation is pushed down to the leaves, so each node only says where it is true, and three-valued
 //! logic needs no third value.
 
+use super::condition::Test;
 use super::pair::Pair;
-use super::test::Test;
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::dtype::{DType, Projection};

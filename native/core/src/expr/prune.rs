@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::condition::Test;
 use super::key;
-use super::test::Test;
 use crate::dtype::DType;
 use crate::range_set::RangeSet;
 use crate::scalar::{Scalar, i256};

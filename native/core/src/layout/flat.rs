@@ -7,10 +7,11 @@ use parking_lot::Mutex;
 use prost::Message;
 
 use super::{Context, Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, test_decoded};
+use crate::array::{Array, Reuse};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::dtype::DType;
-use crate::encoding::{Array, Reuse, constant};
+use crate::encoding::constant;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::limits::VALUES_AT_ONCE;
 use crate::memory::{Memory, Reservation};

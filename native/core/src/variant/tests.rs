@@ -9,7 +9,7 @@ use rand::{Rng, SeedableRng};
 use super::from_scalar;
 use crate::arrow::{Exporter, Importer, StringLayout};
 use crate::column::{Data, Struct};
-use crate::encoding::unshred::{Parts, Shredding};
+use crate::encoding::parts::unshred::{Parts, Shredding};
 use crate::write::{StreamWriter, WriteOptions};
 use crate::{
     Bytes, Column, DType, Extension, Field, File, Kind, Memory, OpenOptions, PType, Result, Scalar,

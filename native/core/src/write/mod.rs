@@ -9,23 +9,20 @@ mod chunks;
 mod composer;
 mod cut;
 mod dictionary;
-mod figures;
 mod options;
 mod output;
-mod queue;
 mod recipe;
 mod schema;
 mod sink;
 mod stage;
-mod tally;
+mod statistics;
 mod tree;
 mod writer;
-mod zones;
 
 pub use composer::Composer;
 pub use options::{ColumnOptions, LayoutOptions, WriteOptions};
 pub use sink::{FileWriter, StreamWriter};
-pub use tally::LeafSummary;
+pub use statistics::tally::LeafSummary;
 pub use writer::{WriteSummary, Writer};
 
 /// Runs the code in the manual as a test.

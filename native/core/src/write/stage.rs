@@ -12,7 +12,7 @@ use crate::bitmap::Bitmap;
 use crate::column::{Column, Data, Fixed, Offsets, Struct};
 use crate::dtype::{DType, Kind};
 use crate::edition::Editions;
-use crate::encoding::unshred::{Parts, Shredding};
+use crate::encoding::parts::unshred::{Parts, Shredding};
 use crate::error::{ErrorKind, Result, ensure};
 use crate::kernel::with_lane;
 use crate::memory::Memory;

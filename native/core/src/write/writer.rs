@@ -8,7 +8,7 @@ use super::output::Output;
 use super::recipe::Recipe;
 use super::schema::{check_batch, check_dtype};
 use super::stage;
-use super::tally::LeafSummary;
+use super::statistics::tally::LeafSummary;
 use super::tree::{Context, Node};
 use crate::column::Column;
 use crate::dtype::{DType, Kind};

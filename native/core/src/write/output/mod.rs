@@ -1,11 +1,13 @@
 //! The bytes of a file: its segments, their order, and the parts that end it.
 
+mod queue;
+
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
+use self::queue::Queue;
 use super::options::WriteOptions;
-use super::queue::Queue;
 use crate::buffer::Buffer;
 use crate::dtype::DType;
 use crate::edition::{Editions, IdKind};

@@ -2,27 +2,29 @@
 
 use std::ops::Range;
 
-use super::{Array, Node, Rows, build, run_end, shortlist};
+use super::{build, shortlist};
+use crate::array::{Array, Node, Rows};
 use crate::column::{Column, Offsets};
 use crate::compress::Cascade;
+use crate::encoding::run_end;
 use crate::error::{Result, ensure};
 use crate::memory::Memory;
 use crate::wire::array::ArrayNode;
 
 /// One offset for each row and one for the end. Those that are read are checked.
-pub(super) struct StoredOffsets {
+pub(crate) struct StoredOffsets {
     array: Array,
     /// How many things there are to point at.
     limit: usize,
 }
 
 impl StoredOffsets {
-    pub(super) fn parse(node: &Node, child: usize, ptype: u32, limit: usize) -> Result<Self> {
+    pub(crate) fn parse(node: &Node, child: usize, ptype: u32, limit: usize) -> Result<Self> {
         Ok(Self { array: node.integers(child, ptype, node.len + 1)?, limit })
     }
 
     /// What `rows` cover, with neighbours joined. Their lengths are appended to `out`, if given.
-    pub(super) fn spans(
+    pub(crate) fn spans(
         &self,
         rows: &Rows,
         memory: &Memory,
@@ -66,12 +68,12 @@ impl StoredOffsets {
 }
 
 /// The child for `offsets`, in the narrowest type that holds them.
-pub(super) fn column(offsets: &[u32], memory: &Memory) -> Result<Column> {
+pub(crate) fn column(offsets: &[u32], memory: &Memory) -> Result<Column> {
     let end = offsets.last().map_or(0, |&end| end as usize);
     build::indices(end, offsets.iter().map(|&offset| offset as usize), memory)
 }
 
 /// Encodes offsets, which repeat only where rows are empty.
-pub(super) fn encode(offsets: &Column, cascade: &mut Cascade) -> Result<ArrayNode> {
+pub(crate) fn encode(offsets: &Column, cascade: &mut Cascade) -> Result<ArrayNode> {
     cascade.compress_among(offsets, &|id| shortlist::unrepeated(id) || id == run_end::ID)
 }

@@ -1,10 +1,18 @@
 //! A parsed array: the plan to decode any of its rows.
 
+mod decoded_once;
+mod node;
+mod nullable;
+
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use bytemuck::Pod;
+pub(crate) use decoded_once::{DecodedOnce, Reuse};
+pub use node::Node;
+pub(crate) use node::{Parser, block_offset, integer_dtype};
+pub(crate) use nullable::Nullable;
 
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
@@ -136,16 +144,16 @@ pub struct Array {
 }
 
 impl Array {
-    pub(super) fn new(dtype: DType, len: usize, decoder: impl Decoder + 'static) -> Self {
+    pub(crate) fn new(dtype: DType, len: usize, decoder: impl Decoder + 'static) -> Self {
         Self { dtype, len, decoder: Arc::new(decoder), unknown_encoding: None }
     }
 
     /// The same values, as a dtype with the same form.
-    pub(super) fn retyped(self, dtype: &DType) -> Self {
+    pub(crate) fn retyped(self, dtype: &DType) -> Self {
         Self { dtype: dtype.clone(), ..self }
     }
 
-    pub(super) fn with_unknown_encoding(self, unknown_encoding: Option<Arc<str>>) -> Self {
+    pub(crate) fn with_unknown_encoding(self, unknown_encoding: Option<Arc<str>>) -> Self {
         Self { unknown_encoding, ..self }
     }
 
@@ -360,7 +368,7 @@ pub(crate) fn pieces(rows: Range<usize>, size: usize) -> impl Iterator<Item = Ra
 }
 
 /// Drops the empty spans, and joins each that starts where the one before it ends.
-pub(super) fn join_adjacent(
+pub(crate) fn join_adjacent(
     spans: impl Iterator<Item = Range<usize>>,
 ) -> impl Iterator<Item = Range<usize>> {
     let mut spans = spans.filter(|span| !span.is_empty()).peekable();
@@ -375,14 +383,14 @@ pub(super) fn join_adjacent(
 
 impl Column {
     /// Gives the rows from `start` on the nulls of `other`.
-    pub(super) fn mask_like(&mut self, start: usize, other: &Self) {
+    pub(crate) fn mask_like(&mut self, start: usize, other: &Self) {
         if let Some(valid) = other.validity() {
             self.mask(start, &valid);
         }
     }
 
     /// The numbers from row `start` on, to change in place.
-    pub(super) fn lanes_from<T: Pod>(&mut self, start: usize) -> Result<&mut [T]> {
+    pub(crate) fn lanes_from<T: Pod>(&mut self, start: usize) -> Result<&mut [T]> {
         Ok(&mut self.fixed_mut()?.values.typed_mut()?[start..])
     }
 }

@@ -15,7 +15,7 @@ static PADDING: [u8; 1 << 16] = [0; _];
 
 /// The bytes count only against the budget of the process, since the caller decides how many wait.
 #[derive(Debug)]
-pub(super) struct Queue {
+pub(crate) struct Queue {
     memory: Memory,
     pieces: VecDeque<Bytes>,
     file_len: u64,
@@ -56,7 +56,7 @@ impl Queue {
     }
 
     /// Moves bytes to the start of `target`, and returns how many.
-    pub(super) fn drain(&mut self, target: &mut [u8]) -> usize {
+    pub(crate) fn drain(&mut self, target: &mut [u8]) -> usize {
         let mut filled = 0;
         while let Some(piece) = self.pieces.front_mut().filter(|_| filled < target.len()) {
             let count = piece.len().min(target.len() - filled);
@@ -71,7 +71,7 @@ impl Queue {
     }
 
     /// Moves all bytes to `sink`.
-    pub(super) fn drain_to(&mut self, sink: &mut dyn Write) -> Result<()> {
+    pub(crate) fn drain_to(&mut self, sink: &mut dyn Write) -> Result<()> {
         self.pieces.drain(..).try_for_each(|piece| sink.write_all(&piece))?;
         self.memory.trim();
         Ok(())

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::whole::Whole;
-use super::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, DecodedOnce, Decoder, Node, Rows, decode_and_select_by_read};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
 use crate::compress::Input;
@@ -15,13 +14,13 @@ use crate::kernel::with_lane;
 use crate::limits::COLUMN_LEN;
 use crate::memory::{Memory, Reservation};
 
-pub(super) trait Codec: Send + Sync + 'static {
+pub(crate) trait Codec: Send + Sync + 'static {
     /// Fills the empty `out` with the `count` values of a page.
     fn decompress(&self, page: usize, count: usize, out: &mut Column) -> Result<()>;
 }
 
 /// The array of pages with these numbers of values. `None` stands for one page of them all.
-pub(super) fn array(node: &Node, counts: Option<Vec<usize>>, codec: impl Codec) -> Result<Array> {
+pub(crate) fn array(node: &Node, counts: Option<Vec<usize>>, codec: impl Codec) -> Result<Array> {
     let validity = node.validity_after(0)?;
     let paged = Paged {
         codec: Box::new(codec),
@@ -29,14 +28,14 @@ pub(super) fn array(node: &Node, counts: Option<Vec<usize>>, codec: impl Codec) 
         len: node.len,
         counts,
         validity: validity.clone(),
-        index: Whole::new(node),
+        index: DecodedOnce::new(node),
         recent: Mutex::default(),
     };
     Ok(node.masked(validity, paged))
 }
 
 /// Runs `work` on the values of `input` that are not null.
-pub(super) fn with_values<T>(input: &Input, work: impl FnOnce(&Column) -> Result<T>) -> Result<T> {
+pub(crate) fn with_values<T>(input: &Input, work: impl FnOnce(&Column) -> Result<T>) -> Result<T> {
     let Some(valid) = input.validity() else { return work(input.column()) };
     work(&input.gather(&valid.ones().map(|row| row as u32).collect::<Vec<_>>())?)
 }
@@ -47,7 +46,7 @@ struct Paged {
     len: usize,
     counts: Option<Vec<usize>>,
     validity: Option<Array>,
-    index: Whole<Index>,
+    index: DecodedOnce<Index>,
     /// Two pages, since a batch that straddles them is read once to test and again to select.
     recent: Mutex<[Option<Page>; 2]>,
 }

@@ -16,20 +16,20 @@ impl Reuse {
         self.0.load(Relaxed)
     }
 
-    pub(super) fn spoil(&self) {
+    pub(crate) fn spoil(&self) {
         self.0.store(true, Relaxed);
     }
 }
 
 /// A value made on first use. Its memory counts against the budget of that first user.
-pub(super) struct Whole<T> {
+pub(crate) struct DecodedOnce<T> {
     value: OnceLock<T>,
     small_reads: AtomicUsize,
     reuse: Option<Reuse>,
 }
 
-impl<T> Whole<T> {
-    pub(super) fn new(node: &Node) -> Self {
+impl<T> DecodedOnce<T> {
+    pub(crate) fn new(node: &Node) -> Self {
         Self {
             value: OnceLock::new(),
             small_reads: AtomicUsize::new(0),
@@ -37,7 +37,7 @@ impl<T> Whole<T> {
         }
     }
 
-    pub(super) fn get(&self, load: impl FnOnce() -> Result<T>) -> Result<&T> {
+    pub(crate) fn get(&self, load: impl FnOnce() -> Result<T>) -> Result<&T> {
         if let Some(value) = self.value.get() {
             return Ok(value);
         }
@@ -48,7 +48,7 @@ impl<T> Whole<T> {
 
     /// Whether a read that needs little of the value should still do without it. Point reads do,
     /// and the first few of any other scan.
-    pub(super) fn spares_small_read(&self) -> bool {
+    pub(crate) fn spares_small_read(&self) -> bool {
         self.value.get().is_none()
             && (self.reuse.is_some() || self.small_reads.fetch_add(1, Relaxed) < 4)
     }

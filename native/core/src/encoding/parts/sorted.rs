@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::whole::Whole;
-use super::{Array, Node, Rows};
+use crate::array::{Array, DecodedOnce, Node, Rows};
 use crate::buffer::Buffer;
 use crate::error::{Result, ensure};
 use crate::kernel::BLOCK;
@@ -19,28 +18,28 @@ const FEW: usize = 4;
 /// The positions that a search loads at each step. Neighbours cost little more than one.
 const PROBE: usize = 16;
 
-pub(super) struct Sorted {
+pub(crate) struct Sorted {
     array: Array,
     /// What every position must lie in.
     allowed: Range<usize>,
     /// The rows that the positions are spread over.
     rows: usize,
-    whole: Whole<Buffer>,
+    whole: DecodedOnce<Buffer>,
 }
 
 impl Sorted {
     /// Positions among the rows of `node`.
-    pub(super) fn new(node: &Node, array: Array, allowed: Range<usize>) -> Self {
-        Self { array, allowed, rows: node.len, whole: Whole::new(node) }
+    pub(crate) fn new(node: &Node, array: Array, allowed: Range<usize>) -> Self {
+        Self { array, allowed, rows: node.len, whole: DecodedOnce::new(node) }
     }
 
     /// Whether `count` calls of [`Self::search`] are better than decoding all positions.
-    pub(super) fn suits_searches(&self, count: usize) -> bool {
+    pub(crate) fn suits_searches(&self, count: usize) -> bool {
         count <= FEW.max(self.array.len() / SEARCH_COST) && self.whole.spares_small_read()
     }
 
     /// The index of the first position from `wanted` on, and that position if there is one.
-    pub(super) fn search(&self, wanted: usize, memory: &Memory) -> Result<(usize, Option<usize>)> {
+    pub(crate) fn search(&self, wanted: usize, memory: &Memory) -> Result<(usize, Option<usize>)> {
         let (mut low, mut high) = (0, self.array.len());
         let (mut below, mut found) = (self.allowed.start, None);
         // Positions tend to be spread evenly. If a few guesses have not shown that, it halves.
@@ -67,7 +66,7 @@ impl Sorted {
     }
 
     /// The positions in `wanted` and the first one after them, with the index of the first.
-    pub(super) fn window(
+    pub(crate) fn window(
         &self,
         wanted: Range<usize>,
         memory: &Memory,

@@ -3,8 +3,6 @@
 use prost::Message;
 
 use super::figures::{Figures, is_ordered};
-use super::output::{Place, chunked};
-use super::tree::Context;
 use crate::column::Column;
 use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
@@ -15,12 +13,14 @@ use crate::wire::layout::LayoutTree;
 use crate::wire::layout_metadata::{
     Aggregate, SKIP_NANS, ZONED_VERSION, ZoneSchema, ZonedMetadata,
 };
+use crate::write::output::{Place, chunked};
+use crate::write::tree::Context;
 
 /// Bounds of strings are cut to this many bytes.
 const LONGEST_BOUND: usize = 64;
 
 /// Cuts a least and a greatest value down to bounds that are short. There may be no upper one.
-pub(super) fn shorten([min, max]: [Scalar; 2]) -> [Option<Bound>; 2] {
+pub(crate) fn shorten([min, max]: [Scalar; 2]) -> [Option<Bound>; 2] {
     let inexact = |value| Bound { value, exact: false };
     let lower = match min {
         Scalar::Utf8(text) if text.len() > LONGEST_BOUND => inexact(Scalar::Utf8(prefix(&text))),
@@ -84,7 +84,7 @@ impl Entry {
 
 /// The zone map of one column.
 #[derive(Debug)]
-pub(super) struct Zones {
+pub(crate) struct Zones {
     dtype: DType,
     zone_rows: u32,
     is_legacy: bool,
@@ -98,7 +98,7 @@ pub(super) struct Zones {
 
 impl Zones {
     /// A zone map for values of `dtype`, if one could rule any out.
-    pub(super) fn new(dtype: &DType, zone_rows: u32, is_legacy: bool) -> Option<Self> {
+    pub(crate) fn new(dtype: &DType, zone_rows: u32, is_legacy: bool) -> Option<Self> {
         use Entry::*;
         let is_string = |dtype: &DType| matches!(dtype.kind(), Kind::Utf8 | Kind::Binary);
         // The reference takes bounds of an extension to be exact, and JSON or WKB ones are long.
@@ -129,7 +129,7 @@ impl Zones {
     }
 
     /// Takes in the figures of rows that lie in one zone.
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         figures: &Figures<&[u8]>,
         place: Place,
@@ -148,7 +148,7 @@ impl Zones {
     }
 
     /// About the bytes that the table would add to the file now.
-    pub(super) fn estimate_held(&self) -> usize {
+    pub(crate) fn estimate_held(&self) -> usize {
         const EMPTY_TABLE: usize = 400;
         self.table.as_ref().map_or(0, |table| EMPTY_TABLE + table.byte_size() / 2)
     }
@@ -216,7 +216,7 @@ impl Zones {
 
     /// Puts the zone map around the column's `data`. A column of one zone goes without, since
     /// reading the map would cost about as much as it could save.
-    pub(super) fn finish(
+    pub(crate) fn finish(
         mut self,
         data: LayoutTree,
         place: Place,

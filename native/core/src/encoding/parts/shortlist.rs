@@ -1,26 +1,26 @@
 //! The encodings that are worth trying on each kind of child, and what some of its values will cost.
 
-use super::build::NODE_BYTES;
-use super::{
+use crate::compress::cost::NODE_BYTES;
+use crate::compress::{Cascade, Input};
+use crate::encoding::{
     alp, alp_rd, bit_packed, chunked, constant, delta, frame_of_reference, pco, sequence, zigzag,
 };
-use crate::compress::{Cascade, Input};
 use crate::error::Result;
 use crate::kernel::BLOCK;
 
 /// Encodings that only drop bits that no value needs.
-pub(super) fn narrowing(id: &str) -> bool {
+pub(crate) fn narrowing(id: &str) -> bool {
     [constant::ID, sequence::ID, bit_packed::ID, frame_of_reference::ID].contains(&id)
 }
 
 /// For numbers that do not repeat, such as positions and a dictionary's values.
-pub(super) fn unrepeated(id: &str) -> bool {
+pub(crate) fn unrepeated(id: &str) -> bool {
     narrowing(id)
         || [chunked::ID, delta::ID, zigzag::ID, alp::ID, alp_rd::ID, pco::ID].contains(&id)
 }
 
 /// About what a child with `count` of the values of the leaf `input` will come to.
-pub(super) fn subset_size(input: &Input, count: usize, cascade: &mut Cascade) -> Result<usize> {
+pub(crate) fn subset_size(input: &Input, count: usize, cascade: &mut Cascade) -> Result<usize> {
     let Some(width) = input.dtype().width() else {
         let values = input.len() - input.null_count();
         return Ok(input.strings().map_or(count.div_ceil(8) + 2 * NODE_BYTES, |strings| {

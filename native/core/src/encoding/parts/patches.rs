@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use prost::Message;
 
-use super::build::NODE_BYTES;
 use super::sorted::Sorted;
-use super::{Array, Node, Rows, build, shortlist, sparse};
+use super::{build, shortlist};
+use crate::array::{Array, Node, Rows};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
+use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, cost};
 use crate::dtype::DType;
+use crate::encoding::sparse;
 use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::kernel::{Lane, with_lane};
@@ -19,7 +21,7 @@ use crate::memory::Memory;
 use crate::wire::array::ArrayNode;
 
 #[derive(Clone, Copy, PartialEq, Message)]
-pub(super) struct Metadata {
+pub(crate) struct Metadata {
     #[prost(uint64, tag = "1")]
     len: u64,
     #[prost(uint64, tag = "2")]
@@ -32,12 +34,12 @@ pub(super) struct Metadata {
 }
 
 /// The number of children that patches take.
-pub(super) fn child_count(metadata: Option<Metadata>) -> usize {
+pub(crate) fn child_count(metadata: Option<Metadata>) -> usize {
     metadata.map_or(0, |metadata| 2 + usize::from(metadata.chunk_offsets_ptype.is_some()))
 }
 
 /// The metadata and the two children for patches of `values` at `rows`.
-pub(super) fn encode(
+pub(crate) fn encode(
     rows: &[usize],
     values: &Column,
     cascade: &mut Cascade,
@@ -56,7 +58,7 @@ pub(super) fn encode(
 }
 
 /// As [`encode`], for patches that may be absent.
-pub(super) fn encode_any(
+pub(crate) fn encode_any(
     rows: &[usize],
     values: &Column,
     cascade: &mut Cascade,
@@ -68,11 +70,11 @@ pub(super) fn encode_any(
 }
 
 /// About what `count` patches of `width` bytes among `len` rows come to.
-pub(super) fn size(count: usize, width: usize, len: usize) -> usize {
+pub(crate) fn size(count: usize, width: usize, len: usize) -> usize {
     if count == 0 { 0 } else { cost::integers(count, len) + count * width + 2 * NODE_BYTES }
 }
 
-pub(super) struct Patches {
+pub(crate) struct Patches {
     indices: Sorted,
     /// The index of the array's first row.
     offset: usize,
@@ -81,7 +83,7 @@ pub(super) struct Patches {
 
 impl Patches {
     /// Parses the children from `first` on as patches with values of `dtype`, if there are any.
-    pub(super) fn parse(
+    pub(crate) fn parse(
         node: &Node,
         first: usize,
         metadata: Option<Metadata>,
@@ -97,7 +99,7 @@ impl Patches {
     }
 
     /// Appends the values of the patches among `rows` to `values`, and returns where in `rows` they are.
-    pub(super) fn read(&self, rows: &Rows, values: &mut Column) -> Result<Vec<usize>> {
+    pub(crate) fn read(&self, rows: &Rows, values: &mut Column) -> Result<Vec<usize>> {
         let (patches, places) = match rows {
             Rows::Run(run) => {
                 let (first, places) = self.rows_in(run, values.memory())?;
@@ -139,7 +141,7 @@ impl Patches {
     }
 
     /// Patches the numbers that `out` holds for `rows` from `start` on, adding `addend` to each patch.
-    pub(super) fn apply(
+    pub(crate) fn apply(
         &self,
         rows: &Rows,
         addend: u64,
@@ -160,7 +162,7 @@ impl Patches {
     }
 
     /// Patches the answers that `out` holds for `rows` from `start` on.
-    pub(super) fn test(
+    pub(crate) fn test(
         &self,
         test: &Test,
         rows: &Range<usize>,

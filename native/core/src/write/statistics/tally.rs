@@ -1,12 +1,12 @@
 //! The statistics of a whole column, for the file and for the caller.
 
-use super::cut::weight;
 use super::figures::{Figures, Sum, meaning, measure};
 use super::zones::shorten;
 use crate::column::{Column, Data};
 use crate::dtype::{DType, Kind, Meaning, PType};
 use crate::scalar::Scalar;
 use crate::stats::Statistics;
+use crate::write::cut::weight;
 
 /// Exact figures for a column that is not a struct, a list or a map.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +33,7 @@ pub struct LeafSummary {
 
 /// The running figures of a column and of all that is nested in it.
 #[derive(Debug)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     dtype: DType,
     figures: Figures,
     sum: Option<Box<Sum>>,
@@ -44,7 +44,7 @@ pub(super) struct Tally {
 
 impl Tally {
     /// Only a file's top-level columns have a place for a sum.
-    pub(super) fn new(dtype: &DType, is_top_level: bool) -> Self {
+    pub(crate) fn new(dtype: &DType, is_top_level: bool) -> Self {
         let nested = |dtype: &DType| Self::new(dtype, false);
         let children = match dtype.kind() {
             Kind::Struct(fields) => Some(fields.iter().map(|field| nested(&field.dtype)).collect()),
@@ -57,7 +57,7 @@ impl Tally {
     }
 
     /// Takes in a staged column, and returns its figures.
-    pub(super) fn add<'a>(&mut self, column: &'a Column) -> Figures<&'a [u8]> {
+    pub(crate) fn add<'a>(&mut self, column: &'a Column) -> Figures<&'a [u8]> {
         self.add_without(column, 0)
     }
 
@@ -80,7 +80,7 @@ impl Tally {
     }
 
     /// The column's entry in the file's statistics.
-    pub(super) fn statistics(&self) -> Statistics {
+    pub(crate) fn statistics(&self) -> Statistics {
         let Self { dtype, figures, .. } = self;
         let bounds = figures.bounds(dtype);
         let bounds =
@@ -96,7 +96,7 @@ impl Tally {
     }
 
     /// Appends the leaves of a column at `path` that takes `bytes` of the file.
-    pub(super) fn summarise(&self, path: &mut Vec<String>, bytes: u64, out: &mut Vec<LeafSummary>) {
+    pub(crate) fn summarise(&self, path: &mut Vec<String>, bytes: u64, out: &mut Vec<LeafSummary>) {
         let Some(children) = &self.children else {
             let Figures { values, nulls, nans, .. } = self.figures;
             let [min, max] = self.figures.bounds(&self.dtype).map_or([None, None], |b| b.map(Some));

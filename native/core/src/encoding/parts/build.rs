@@ -7,14 +7,12 @@ use prost::Message;
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::Input;
+use crate::compress::cost::unsigned_for;
 use crate::dtype::{DType, PType};
 use crate::error::Result;
 use crate::kernel::{Lane, convert, with_lane};
 use crate::memory::Memory;
 use crate::wire::array::{ArrayBuffer, ArrayNode};
-
-/// About what a node's table, or a buffer's entry and padding, adds to a segment.
-pub(crate) const NODE_BYTES: usize = 24;
 
 impl ArrayNode {
     /// A node of the encoding `id` with nothing in it.
@@ -36,27 +34,20 @@ impl ArrayNode {
         self
     }
 
-    /// About how many bytes the node and all beneath it take in a segment.
-    pub fn byte_size(&self) -> usize {
-        let buffers = self.buffers.iter().map(|buffer| NODE_BYTES + buffer.bytes.len());
-        let children = self.children.iter().map(Self::byte_size);
-        NODE_BYTES + self.metadata.len() + buffers.chain(children).sum::<usize>()
-    }
-
     pub(crate) fn with_metadata(self, metadata: &impl Message) -> Self {
         Self { metadata: metadata.encode_to_vec().into(), ..self }
     }
 }
 
 /// A copy of `values` that counts against `memory`.
-pub(super) fn copy<T: Pod>(values: &[T], memory: &Memory) -> Result<Bytes> {
+pub(crate) fn copy<T: Pod>(values: &[T], memory: &Memory) -> Result<Bytes> {
     let mut buffer = Buffer::new(memory);
     buffer.extend(values)?;
     Ok(buffer.take())
 }
 
 /// A column of `ptype` that holds the low bits of each of `values`.
-pub(super) fn integers(
+pub(crate) fn integers(
     ptype: PType,
     values: impl ExactSizeIterator<Item = u64>,
     memory: &Memory,
@@ -71,7 +62,7 @@ pub(super) fn integers(
 }
 
 /// A column of the narrowest unsigned type that holds `largest`, which no value exceeds.
-pub(super) fn indices(
+pub(crate) fn indices(
     largest: usize,
     values: impl ExactSizeIterator<Item = usize>,
     memory: &Memory,
@@ -79,32 +70,26 @@ pub(super) fn indices(
     integers(unsigned_for(largest as u64), values.map(|value| value as u64), memory)
 }
 
-/// The narrowest unsigned type that holds `largest`.
-pub(crate) fn unsigned_for(largest: u64) -> PType {
-    let fits = |ptype: &PType| i128::from(largest) <= ptype.range().1;
-    [PType::U8, PType::U16, PType::U32].into_iter().find(fits).unwrap_or(PType::U64)
-}
-
 /// The number that metadata names a column's number type by.
-pub(super) fn ptype_number(column: &Column) -> u32 {
+pub(crate) fn ptype_number(column: &Column) -> u32 {
     column.dtype().ptype().expect("the column holds numbers") as u32
 }
 
 /// The values of `column` in a child that is as nullable as `input` and has its nulls.
-pub(super) fn with_nulls_of(input: &Input, column: Column) -> Column {
+pub(crate) fn with_nulls_of(input: &Input, column: Column) -> Column {
     let mut column = without_nulls(column, input.dtype().is_nullable());
     input.validity().into_iter().for_each(|valid| column.mask(0, valid));
     column
 }
 
 /// What lies under the nulls of `column`, along with its values.
-pub(super) fn without_nulls(column: Column, nullable: bool) -> Column {
+pub(crate) fn without_nulls(column: Column, nullable: bool) -> Column {
     let (dtype, memory) = (column.dtype().with_nullable(nullable), column.memory().clone());
     Column::from_data(dtype, column.into_parts().0, &memory)
 }
 
 /// Signed integers or decimals, each of which fits `width` bytes, as integers that wide.
-pub(super) fn narrowed(values: &Column, width: usize) -> Result<Column> {
+pub(crate) fn narrowed(values: &Column, width: usize) -> Result<Column> {
     let mut column =
         Column::new(&DType::primitive(convert::signed_ptype(width), false), values.memory());
     let target = column.fixed_mut()?.values.grow(values.len() * width)?;

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use prost::Message;
 
-use super::masked::Nullable;
-use super::{Array, Decoder, Encodings, Reuse};
+use super::{Array, Decoder, Nullable, Reuse};
 use crate::column::Column;
 use crate::dtype::{DType, Kind, PType};
 use crate::edition::{self, IdKind};
@@ -19,6 +18,15 @@ use crate::scalar::Scalar;
 use crate::wire::array::ArrayNode;
 use crate::wire::scalar::{Member, ProtoScalar};
 
+/// Parses each node by the encoding that its id names.
+pub(crate) trait Parser: Send + Sync {
+    /// `None` if the encoding is not known.
+    fn parse_known(&self, node: &Node) -> Option<Result<Array>>;
+
+    /// A copy for a node that is parsed later.
+    fn shared(&self) -> Arc<dyn Parser>;
+}
+
 /// An [`ArrayNode`] with the dtype and length that its parent gives it.
 pub struct Node<'a> {
     /// The node as the file has it.
@@ -28,16 +36,16 @@ pub struct Node<'a> {
     /// The number of its values.
     pub len: usize,
     /// Whether the node is beneath a signed `fastlanes.for`, where old files hold unsigned scalars.
-    pub(super) in_signed_frame: Cell<bool>,
-    pub(super) reuse: Option<&'a Reuse>,
-    encodings: &'a Encodings,
+    pub(crate) in_signed_frame: Cell<bool>,
+    pub(crate) reuse: Option<&'a Reuse>,
+    encodings: &'a dyn Parser,
     depth: usize,
     unknown_below: OnceCell<Arc<str>>,
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn root(
-        encodings: &'a Encodings,
+    pub(crate) fn root(
+        encodings: &'a dyn Parser,
         stored: &'a ArrayNode,
         dtype: &'a DType,
         len: usize,
@@ -106,18 +114,18 @@ impl<'a> Node<'a> {
         error!(Corrupt, "the encoding cannot hold {}", self.dtype)
     }
 
-    pub(super) fn parse(&self) -> Result<Array> {
+    pub(crate) fn parse(&self) -> Result<Array> {
         let id = &self.stored.id;
-        let Some(encoding) = self.encodings.get(id) else {
+        let Some(parsed) = self.encodings.parse_known(self) else {
             self.unknown_below.get_or_init(|| id.clone());
             return Ok(self.array(Unknown(id.clone())).with_unknown_encoding(Some(id.clone())));
         };
-        let array = encoding.parse(self).map_err(|error| error.within(id))?;
+        let array = parsed.map_err(|error| error.within(id))?;
         Ok(array.with_unknown_encoding(self.unknown_below.get().cloned()))
     }
 
     /// Runs `parse` on `stored`, one level further down.
-    pub(super) fn parse_below<'b, T>(
+    pub(crate) fn parse_below<'b, T>(
         &'b self,
         stored: &'b ArrayNode,
         dtype: &'b DType,
@@ -139,7 +147,7 @@ impl<'a> Node<'a> {
         Ok(parsed)
     }
 
-    pub(super) fn stored_child(&self, index: usize) -> Result<&'a ArrayNode> {
+    pub(crate) fn stored_child(&self, index: usize) -> Result<&'a ArrayNode> {
         self.stored.children.get(index).ok_or_else(|| error!(Corrupt, "child {index} is missing"))
     }
 
@@ -149,7 +157,7 @@ impl<'a> Node<'a> {
     }
 
     /// The value of a scalar of the node's type.
-    pub(super) fn scalar(&self, stored: &ProtoScalar) -> Result<Scalar> {
+    pub(crate) fn scalar(&self, stored: &ProtoScalar) -> Result<Scalar> {
         match (self.dtype.ptype(), &stored.member) {
             (Some(ptype), &Some(Member::Unsigned(bits)))
                 if self.in_signed_frame.get() && ptype.is_signed() =>
@@ -162,7 +170,7 @@ impl<'a> Node<'a> {
     }
 
     /// The value of a scalar of the node's integer type, which must not be null.
-    pub(super) fn integer(&self, stored: &ProtoScalar) -> Result<i128> {
+    pub(crate) fn integer(&self, stored: &ProtoScalar) -> Result<i128> {
         match self.scalar(stored)? {
             Scalar::Int(value) => Ok(value),
             other => Err(error!(Corrupt, "expected an integer, found {other:?}")),
@@ -170,17 +178,17 @@ impl<'a> Node<'a> {
     }
 
     /// What parses a node in this one's place, at some later time.
-    pub(super) fn parser(&self) -> impl Fn(&ArrayNode) -> Result<Array> + Send + Sync + use<> {
-        let (encodings, dtype) = (self.encodings.clone(), self.dtype.clone());
+    pub(crate) fn parser(&self) -> impl Fn(&ArrayNode) -> Result<Array> + Send + Sync + use<> {
+        let (encodings, dtype) = (self.encodings.shared(), self.dtype.clone());
         let &Self { len, depth, .. } = self;
         move |stored| {
-            let node = Node { depth, ..Node::root(&encodings, stored, &dtype, len) };
+            let node = Node { depth, ..Node::root(&*encodings, stored, &dtype, len) };
             node.parse_below(stored, &dtype, len, Node::parse)
         }
     }
 
     /// The optional validity that follows `children` other children.
-    pub(super) fn validity_after(&self, children: usize) -> Result<Option<Array>> {
+    pub(crate) fn validity_after(&self, children: usize) -> Result<Option<Array>> {
         if self.stored.children.len() == children + 1 {
             return self.validity(children).map(Some);
         }
@@ -188,32 +196,32 @@ impl<'a> Node<'a> {
     }
 
     /// Parses a child of integers with no nulls, whose type has the number `ptype` in metadata.
-    pub(super) fn integers(&self, index: usize, ptype: u32, len: usize) -> Result<Array> {
+    pub(crate) fn integers(&self, index: usize, ptype: u32, len: usize) -> Result<Array> {
         self.child(index, &integer_dtype(ptype, false)?, len)
     }
 
     /// The node's number type, if `accepts` it.
-    pub(super) fn ptype(&self, accepts: impl Fn(PType) -> bool) -> Result<PType> {
+    pub(crate) fn ptype(&self, accepts: impl Fn(PType) -> bool) -> Result<PType> {
         self.dtype.ptype().filter(|&ptype| accepts(ptype)).ok_or_else(|| self.wrong_dtype())
     }
 
-    pub(super) fn integer_ptype(&self) -> Result<PType> {
+    pub(crate) fn integer_ptype(&self) -> Result<PType> {
         self.ptype(|ptype| !ptype.is_float())
     }
 
     /// Checks that there are no buffers and exactly `count` children.
-    pub(super) fn expect_only_children(&self, count: usize) -> Result<()> {
+    pub(crate) fn expect_only_children(&self, count: usize) -> Result<()> {
         self.buffers::<0>()?;
         self.expect_children(count)
     }
 
-    pub(super) fn expect_strings(&self) -> Result<()> {
+    pub(crate) fn expect_strings(&self) -> Result<()> {
         let strings = matches!(self.dtype.storage().kind(), Kind::Utf8 | Kind::Binary);
         if strings { Ok(()) } else { Err(self.wrong_dtype()) }
     }
 
     /// The only buffer, which must hold `width` bytes for each row.
-    pub(super) fn row_buffer(&self, width: usize) -> Result<Bytes> {
+    pub(crate) fn row_buffer(&self, width: usize) -> Result<Bytes> {
         let [bytes] = self.buffers()?;
         let (size, len) = (bytes.len(), self.len);
         let fits = len.checked_mul(width) == Some(size);
@@ -223,14 +231,14 @@ impl<'a> Node<'a> {
 }
 
 /// The integer type that has the number `ptype` in metadata.
-pub(super) fn integer_dtype(ptype: u32, nullable: bool) -> Result<DType> {
+pub(crate) fn integer_dtype(ptype: u32, nullable: bool) -> Result<DType> {
     let ptype = PType::try_from(ptype)?;
     ensure!(!ptype.is_float(), Corrupt, "{ptype} is not an integer type");
     Ok(DType::primitive(ptype, nullable))
 }
 
 /// Checks the position of an array's first row in its first block.
-pub(super) fn block_offset(offset: impl Into<u64>) -> Result<usize> {
+pub(crate) fn block_offset(offset: impl Into<u64>) -> Result<usize> {
     let offset = offset.into() as usize;
     ensure!(offset < BLOCK, Corrupt, "the first row is at {offset} in a block of {BLOCK}");
     Ok(offset)

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use bytemuck::Pod;
 
-use super::stage::nulls;
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data, Strings};
 use crate::dtype::{DType, Kind, Meaning, PType};
 use crate::expr::key::float_key;
 use crate::scalar::{Scalar, f16, i256, largest_decimal};
 use crate::stats::sum_dtype;
+use crate::write::stage::nulls;
 
 /// The least and the greatest value that is neither null nor NaN.
 #[derive(Debug)]
@@ -23,16 +23,16 @@ enum Extremes<Bytes> {
 
 /// What is known of a run of values. Those of one slice borrow their strings from it.
 #[derive(Debug, Default)]
-pub(super) struct Figures<Bytes = Vec<u8>> {
-    pub(super) values: u64,
-    pub(super) nulls: u64,
-    pub(super) nans: u64,
+pub(crate) struct Figures<Bytes = Vec<u8>> {
+    pub(crate) values: u64,
+    pub(crate) nulls: u64,
+    pub(crate) nans: u64,
     extremes: Option<Extremes<Bytes>>,
 }
 
 /// A running sum.
 #[derive(Debug, Default)]
-pub(super) struct Sum {
+pub(crate) struct Sum {
     integers: i256,
     overflowed: bool,
     /// Value `i` of the file goes to lane `i % 8`, so the result does not depend on the batches.
@@ -40,13 +40,13 @@ pub(super) struct Sum {
 }
 
 /// Whether [`measure`] finds extremes in values of `dtype`.
-pub(super) fn is_ordered(dtype: &DType) -> bool {
+pub(crate) fn is_ordered(dtype: &DType) -> bool {
     use Kind::{Binary, Bool, Decimal, Primitive, Utf8};
     matches!(dtype.storage().kind(), Bool | Primitive(_) | Decimal { .. } | Utf8 | Binary)
         || meaning(dtype) == Some(Meaning::Uuid)
 }
 
-pub(super) fn meaning(dtype: &DType) -> Option<Meaning<'_>> {
+pub(crate) fn meaning(dtype: &DType) -> Option<Meaning<'_>> {
     match dtype.kind() {
         Kind::Extension(extension) => extension.meaning().ok(),
         _ => None,
@@ -54,7 +54,7 @@ pub(super) fn meaning(dtype: &DType) -> Option<Meaning<'_>> {
 }
 
 /// The figures of a staged column. Its values are added to `sum`, if there is one.
-pub(super) fn measure<'a>(column: &'a Column, sum: Option<&mut Sum>) -> Figures<&'a [u8]> {
+pub(crate) fn measure<'a>(column: &'a Column, sum: Option<&mut Sum>) -> Figures<&'a [u8]> {
     let (values, nulls) = (column.len() as u64, column.null_count() as u64);
     let mut figures = Figures { values, nulls, nans: 0, extremes: None };
     if nulls == values || !is_ordered(column.dtype()) {
@@ -167,7 +167,7 @@ fn wide_decimals<B>(
 /// The first seven bytes of a string and its length up to eight, as a number in the strings' order.
 /// `rest` starts with the string. Strings with the same head are equal if they are [`is_short`].
 #[inline]
-pub(super) fn head(rest: &[u8], len: usize) -> u64 {
+pub(crate) fn head(rest: &[u8], len: usize) -> u64 {
     let word = rest.first_chunk().copied().unwrap_or_else(|| {
         let mut padded = [0; 8];
         padded[..rest.len()].copy_from_slice(rest);
@@ -177,7 +177,7 @@ pub(super) fn head(rest: &[u8], len: usize) -> u64 {
 }
 
 #[inline]
-pub(super) fn is_short(head: u64) -> bool {
+pub(crate) fn is_short(head: u64) -> bool {
     head & 8 == 0
 }
 
@@ -199,7 +199,7 @@ fn string_extremes<'a>(strings: &'a Strings, valid: Option<&Bitmap>) -> Option<E
 
 impl Figures {
     /// Takes in the figures of more values of the same type.
-    pub(super) fn merge(&mut self, more: &Figures<&[u8]>) {
+    pub(crate) fn merge(&mut self, more: &Figures<&[u8]>) {
         self.values += more.values;
         self.nulls += more.nulls;
         self.nans += more.nans;
@@ -224,7 +224,7 @@ impl Figures {
     }
 
     /// The least and the greatest value, if there is one.
-    pub(super) fn bounds(&self, dtype: &DType) -> Option<[Scalar; 2]> {
+    pub(crate) fn bounds(&self, dtype: &DType) -> Option<[Scalar; 2]> {
         let kind = dtype.storage().kind();
         Some(match self.extremes.as_ref()? {
             &Extremes::Keys(low, high) => [low, high].map(|key| match *kind {
@@ -268,7 +268,7 @@ impl Sum {
     }
 
     /// The sum of values of `dtype`, unless they have none or it overflows its type.
-    pub(super) fn total(&self, dtype: &DType) -> Option<Scalar> {
+    pub(crate) fn total(&self, dtype: &DType) -> Option<Scalar> {
         let integer = (!self.overflowed).then_some(self.integers)?;
         match *sum_dtype(dtype)?.kind() {
             Kind::Primitive(PType::F64) => {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Array, Rows, build};
+use super::build;
+use crate::array::{Array, Rows};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Strings};
 use crate::compress::{Cascade, Input, cost};
@@ -13,14 +14,14 @@ use crate::memory::Memory;
 use crate::range_set::RangeSet;
 
 /// The child for the lengths of `strings`.
-pub(super) fn column(strings: &Strings, memory: &Memory, cascade: &Cascade) -> Result<Column> {
+pub(crate) fn column(strings: &Strings, memory: &Memory, cascade: &Cascade) -> Result<Column> {
     let lengths = strings.offsets.as_slice().windows(2).map(|ends| u64::from(ends[1] - ends[0]));
     let longest = lengths.clone().max().unwrap_or(0) as usize;
     build::integers(cascade.unsigned_for(longest, strings.len()), lengths, memory)
 }
 
 /// About what the lengths of `strings`, the offsets of their `codes` and the validity come to.
-pub(super) fn size(input: &Input, strings: &Strings, codes: usize, compact: bool) -> usize {
+pub(crate) fn size(input: &Input, strings: &Strings, codes: usize, compact: bool) -> usize {
     let (len, typical) = (strings.len(), strings.bytes.len() / strings.len());
     // Pco stores the steps between offsets.
     let offsets =
@@ -28,12 +29,12 @@ pub(super) fn size(input: &Input, strings: &Strings, codes: usize, compact: bool
     cost::integers(len, typical) + offsets + input.validity_size()
 }
 
-pub(super) struct Lengths(pub(super) Array);
+pub(crate) struct Lengths(pub(crate) Array);
 
 impl Lengths {
     /// Appends the strings of `rows`, whose total length must be in `possible`. `expand` writes
     /// their bytes into a slice with [`SLACK`] to spare, and says how many there were.
-    pub(super) fn read(
+    pub(crate) fn read(
         &self,
         rows: &Rows,
         possible: Range<usize>,
@@ -60,7 +61,7 @@ impl Lengths {
     }
 
     /// Tests the strings of `array`. For equality, only those of the right length are decoded.
-    pub(super) fn test(
+    pub(crate) fn test(
         &self,
         array: &Array,
         test: &Test,

@@ -1,0 +1,10 @@
+//! Children, buffers and estimates that several encodings share.
+
+pub(super) mod build;
+pub(super) mod lengths;
+pub(super) mod offsets;
+pub(super) mod paged;
+pub(super) mod patches;
+pub(super) mod shortlist;
+pub(super) mod sorted;
+pub(crate) mod unshred;
