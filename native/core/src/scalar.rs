@@ -35,6 +35,11 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// A value of a text column. Only one on its way into a file can hold bytes that are not UTF-8.
+    pub(crate) fn text_or_binary(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|error| Self::Binary(error.into_bytes()), Self::Utf8)
+    }
+
     /// The number of type `ptype` whose bytes are the low bytes of `bits`.
     pub fn from_bits(ptype: PType, bits: u64) -> Self {
         let unused = 64 - 8 * ptype.width();

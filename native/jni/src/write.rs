@@ -27,6 +27,7 @@ impl WriterState {
 fn read_options(request: &mut Request) -> Result<(DType, WriteOptions)> {
     let (dtype, mut options) = (request.dtype()?, WriteOptions::default());
     options.compact = request.flag()?;
+    options.binary_fallback = request.flag()?;
     options.layout = request.one_of(&[LayoutOptions::SCAN, LayoutOptions::RANDOM_ACCESS])?;
     options.memory_budget = request.setting()?.or(options.memory_budget);
     let editions = request.list(Request::text)?;
@@ -106,6 +107,6 @@ entry_points!(
             reply.number(leaf.value_count).number(leaf.null_count).number(leaf.nan_count);
             reply.bound(leaf.min.as_ref(), &leaf.dtype).bound(leaf.max.as_ref(), &leaf.dtype)
         });
-        reply.send(env)
+        reply.dtype(&summary.dtype).send(env)
     }
 );

@@ -200,8 +200,7 @@ impl Column {
                 self.dtype.ptype().map_or(Scalar::Decimal(value), number)
             }
             Data::Strings(strings) if *self.dtype.storage().kind() == Kind::Utf8 => {
-                let text = String::from_utf8(strings.get(row).to_vec());
-                Scalar::Utf8(text.map_err(|_| error!(Corrupt, "a value is not valid UTF-8"))?)
+                Scalar::text_or_binary(strings.get(row).to_vec())
             }
             Data::Strings(strings) => Scalar::Binary(strings.get(row).to_vec()),
             Data::Dictionary(dictionary) => {

@@ -32,15 +32,19 @@ impl Column {
         })
     }
 
-    fn check_text(&mut self, rows: Range<usize>) -> Result<()> {
+    /// Whether each of these strings is UTF-8, null or not.
+    pub(crate) fn is_utf8(&self, rows: Range<usize>) -> bool {
         let strings = self.strings();
         let (bytes, span) = (strings.bytes.bytes(), strings.offsets.span(rows.clone()));
         let starts_character =
             |&offset: &u32| bytes.get(offset as usize).is_none_or(|&byte| byte as i8 >= -0x40);
-        if bytes[span.clone()].is_ascii()
+        bytes[span.clone()].is_ascii()
             || simdutf8::basic::from_utf8(&bytes[span]).is_ok()
-                && strings.offsets.as_slice()[rows.clone()].iter().all(starts_character)
-        {
+                && strings.offsets.as_slice()[rows].iter().all(starts_character)
+    }
+
+    fn check_text(&mut self, rows: Range<usize>) -> Result<()> {
+        if self.is_utf8(rows.clone()) {
             return Ok(());
         }
         for row in rows {
@@ -90,7 +94,7 @@ impl Column {
         Ok(())
     }
 
-    fn check_type_ids(&mut self, rows: Range<usize>) -> Result<()> {
+    pub(crate) fn check_type_ids(&mut self, rows: Range<usize>) -> Result<()> {
         for row in rows {
             let (type_id, known) = (self.union().type_ids.bytes()[row], self.type_ids());
             if !known.contains(&type_id) {

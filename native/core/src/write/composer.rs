@@ -6,7 +6,7 @@ use super::options::{ColumnOptions, WriteOptions};
 use super::output::{Output, Place};
 use super::recipe::Recipe;
 use super::schema::check_dtype;
-use super::stage;
+use super::{stage, text};
 use crate::column::Column;
 use crate::dtype::DType;
 use crate::edition::Editions;
@@ -55,6 +55,7 @@ impl<W: Write> Composer<W> {
     pub fn write_column(&mut self, values: &Column) -> Result<LayoutTree> {
         let mut stage = stage::shaped_for(values.dtype(), values, &self.editions, &self.memory)?;
         stage::copy(&mut stage, values, 0..values.len(), None)?;
+        text::check(&stage, stage.dtype(), false)?;
         stage::settle(&mut stage)?;
         self.write_array(&self.recipe.compressor().compress(&stage)?, stage.len())
     }

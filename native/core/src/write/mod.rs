@@ -16,6 +16,7 @@ mod schema;
 mod sink;
 mod stage;
 mod statistics;
+mod text;
 mod tree;
 mod writer;
 

@@ -31,6 +31,9 @@ pub struct WriteOptions {
     pub memory_budget: Option<usize>,
     /// Whether to store a CRC of each part of the file. On by default.
     pub checksums: bool,
+    /// Stores a text column, at any depth, as binary if one of its values is not UTF-8, instead of
+    /// failing. [`WriteSummary::dtype`](super::WriteSummary::dtype) tells the outcome.
+    pub binary_fallback: bool,
     /// The encodings to choose from. A program's own need [`Editions::NONE`].
     pub encodings: Encodings,
 }
@@ -102,6 +105,7 @@ impl Default for WriteOptions {
             metadata: BTreeMap::new(),
             memory_budget: None,
             checksums: true,
+            binary_fallback: false,
             encodings: Encodings::default(),
         }
     }

@@ -63,7 +63,7 @@ pub(super) fn check_shredding(stage: &Column) -> Result<()> {
 }
 
 /// Appends `rows` of a batch that passed [`check_batch`]. `visible` has a clear bit for each of
-/// them that a null above hides.
+/// them that a null above hides. Text is left to [`super::text::check`].
 pub(super) fn copy(
     stage: &mut Column,
     batch: &Column,
@@ -146,13 +146,15 @@ pub(super) fn copy(
         _ => unreachable!("the batch was checked against the stage"),
     }
     valid.inspect(|valid| stage.mask(start, valid));
-    if matches!(stage.data(), Data::Fixed(_) | Data::Strings(_) | Data::Union(_)) {
-        stage.check(start).map_err(|error| match error.kind() {
-            ErrorKind::Corrupt => error.with_kind(ErrorKind::InvalidArgument),
-            _ => error,
-        })?;
-    }
-    Ok(())
+    let checked = match stage.data() {
+        Data::Fixed(_) => stage.check(start),
+        Data::Union(_) => stage.check_type_ids(start..stage.len()),
+        _ => Ok(()),
+    };
+    checked.map_err(|error| match error.kind() {
+        ErrorKind::Corrupt => error.with_kind(ErrorKind::InvalidArgument),
+        _ => error,
+    })
 }
 
 /// The bits that are set in both, where `None` has them all set.

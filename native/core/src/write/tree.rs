@@ -111,6 +111,17 @@ impl Node {
         }
     }
 
+    /// Has the statistics follow a type in which text fell back to binary.
+    pub(super) fn retype(&mut self, stored: &DType) {
+        match self {
+            Self::Struct { fields, .. } => {
+                let fields = fields.iter_mut().zip(stored.fields().into_iter().flatten());
+                fields.for_each(|(node, field)| node.retype(&field.dtype));
+            }
+            Self::Column { tally, .. } => tally.retype(stored),
+        }
+    }
+
     /// Takes in the statistics of a stage, whose rows lie in one zone.
     pub(super) fn measure(&mut self, stage: &Column, context: &mut Context) -> Result<()> {
         match self {

@@ -7,9 +7,9 @@ use super::options::{ColumnOptions, WriteOptions};
 use super::output::Output;
 use super::recipe::Recipe;
 use super::schema::{check_batch, check_dtype};
-use super::stage;
 use super::statistics::tally::LeafSummary;
 use super::tree::{Context, Node};
+use super::{stage, text};
 use crate::column::Column;
 use crate::dtype::{DType, Kind};
 use crate::error::{Error, Result, error};
@@ -30,6 +30,8 @@ const SMALLEST_FLUSH: usize = 64 << 10;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WriteSummary {
+    /// The type of the rows: the writer's, but for [`WriteOptions::binary_fallback`].
+    pub dtype: DType,
     /// The number of rows.
     pub rows: u64,
     /// The size of the file.
@@ -45,6 +47,9 @@ pub struct WriteSummary {
 #[derive(Debug)]
 pub struct Writer {
     dtype: DType,
+    /// The type that the file will state, in which text may have fallen back to binary.
+    stored_dtype: DType,
+    binary_fallback: bool,
     context: Context,
     /// `None` once the writer has finished or failed.
     root: Option<Node>,
@@ -78,6 +83,8 @@ impl Writer {
         context.column_share = layout.stripe_bytes / columns.max(1);
         Ok(Self {
             dtype: dtype.clone(),
+            stored_dtype: dtype.clone(),
+            binary_fallback: options.binary_fallback,
             context,
             root: Some(root),
             stage: None,
@@ -132,6 +139,10 @@ impl Writer {
             let count =
                 rows_within(batch, start..batch.len().min(start + in_zone), stage_bits).max(1);
             stage::copy(&mut stage, batch, start..start + count, None)?;
+            if let Some(dtype) = text::check(&stage, &self.stored_dtype, self.binary_fallback)? {
+                root.retype(&dtype);
+                self.stored_dtype = dtype;
+            }
             stage::check_shredding(&stage)?;
             self.add_staged(root, &stage)?;
             start += count;
@@ -199,17 +210,18 @@ impl Writer {
         let statistics = self.statistics(&root)?;
         let (rows, mut tallies, mut leaves) = (self.rows as u64, Vec::new(), Vec::new());
         let layout = root.finish(rows, &mut Vec::new(), &mut tallies, &mut self.context)?;
-        let bytes = self.context.output.finish(&self.dtype, layout, statistics)?;
+        let bytes = self.context.output.finish(&self.stored_dtype, layout, statistics)?;
         for (mut path, column, tally) in tallies {
             tally.summarise(&mut path, self.context.output.column_bytes()[column], &mut leaves);
         }
-        Ok(WriteSummary { rows, bytes, leaves })
+        Ok(WriteSummary { dtype: self.stored_dtype.clone(), rows, bytes, leaves })
     }
 
     /// The statistics buffer. The reference has none for the fields of a nullable root.
     fn statistics(&self, root: &Node) -> Result<Option<Vec<u8>>> {
-        let (statistics, dtypes): (Vec<Statistics>, Vec<&DType>) = match (self.dtype.kind(), root) {
-            (Kind::Struct(fields), _) if self.dtype.is_nullable() || fields.is_empty() => {
+        let dtype = &self.stored_dtype;
+        let (statistics, dtypes): (Vec<Statistics>, Vec<&DType>) = match (dtype.kind(), root) {
+            (Kind::Struct(fields), _) if dtype.is_nullable() || fields.is_empty() => {
                 return Ok(None);
             }
             (Kind::Struct(fields), Node::Struct { fields: nodes, .. }) => nodes
@@ -217,7 +229,7 @@ impl Writer {
                 .map(Node::statistics)
                 .zip(fields.iter().map(|field| &field.dtype))
                 .unzip(),
-            _ => (vec![root.statistics()], vec![&self.dtype]),
+            _ => (vec![root.statistics()], vec![dtype]),
         };
         wire::stats::encode_columns(&statistics.iter().zip(dtypes).collect::<Vec<_>>()).map(Some)
     }

@@ -8,3 +8,4 @@ mod round_trip;
 mod scale;
 mod statistics;
 mod support;
+mod text;

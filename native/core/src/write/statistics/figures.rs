@@ -236,9 +236,7 @@ impl Figures {
                 _ => Scalar::Decimal(key),
             }),
             Extremes::Bytes(low, high) => [low, high].map(|bytes| match kind {
-                Kind::Utf8 => {
-                    Scalar::Utf8(String::from_utf8(bytes.clone()).expect("the stage checks text"))
-                }
+                Kind::Utf8 => Scalar::text_or_binary(bytes.clone()),
                 Kind::Binary => Scalar::Binary(bytes.clone()),
                 _ => Scalar::List(bytes.iter().map(|&byte| Scalar::Int(byte.into())).collect()),
             }),

@@ -56,6 +56,15 @@ impl Tally {
         Self { dtype: dtype.clone(), figures: Figures::default(), sum, bits: 0, children }
     }
 
+    /// Follows a type in which text fell back to binary.
+    pub(crate) fn retype(&mut self, stored: &DType) {
+        for (index, child) in self.children.iter_mut().flatten().enumerate() {
+            let inner = stored.element().or_else(|| Some(stored.fields()?[index].dtype.clone()));
+            child.retype(&inner.expect("only structs, lists and maps have children"));
+        }
+        self.dtype = stored.clone();
+    }
+
     /// Takes in a staged column, and returns its figures.
     pub(crate) fn add<'a>(&mut self, column: &'a Column) -> Figures<&'a [u8]> {
         self.add_without(column, 0)

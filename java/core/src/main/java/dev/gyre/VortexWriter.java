@@ -155,7 +155,7 @@ public final class VortexWriter implements AutoCloseable {
       Wire.In in = new Wire.In(handle.call(Native::finishWrite));
       drain();
       sink.commit();
-      return new WriteSummary(in.number(), in.number(), in.list(() -> readLeaf(in)));
+      return new WriteSummary(in.number(), in.number(), in.list(() -> readLeaf(in)), in.type());
     } finally {
       close();
     }

@@ -31,6 +31,7 @@ public final class WriteOptions {
 
   final Map<String, ExtensionType<?>> extensions;
   private final boolean compact;
+  private final boolean binaryFallback;
   private final LayoutPreset layout;
   private final @Nullable List<String> editions;
   private final Map<String, ColumnOptions> columns;
@@ -41,6 +42,7 @@ public final class WriteOptions {
   private WriteOptions(Builder builder) {
     extensions = Map.copyOf(builder.extensions);
     compact = builder.compact;
+    binaryFallback = builder.binaryFallback;
     layout = builder.layout;
     editions = builder.editions;
     columns = new TreeMap<>(builder.columns);
@@ -50,7 +52,8 @@ public final class WriteOptions {
   }
 
   byte[] encode(DType schema) {
-    Wire.Out out = new Wire.Out().type(schema).flag(compact).tag(layout).number(memoryBudget);
+    Wire.Out out = new Wire.Out().type(schema).flag(compact).flag(binaryFallback);
+    out.tag(layout).number(memoryBudget);
     out.list(editions == null ? List.of() : editions, out::text);
     out.list(metadata.entrySet(), entry -> out.text(entry.getKey()).bytes(entry.getValue()));
     out.number(columns.size());
@@ -103,6 +106,7 @@ public final class WriteOptions {
 
     private final Map<String, ExtensionType<?>> extensions = new TreeMap<>();
     private boolean compact;
+    private boolean binaryFallback;
     private LayoutPreset layout = LayoutPreset.SCAN;
     private @Nullable List<String> editions;
     private final Map<String, ColumnOptions> columns = new TreeMap<>();
@@ -115,6 +119,16 @@ public final class WriteOptions {
     /** Also tries Pco and zstd, for smaller files that are slower to write and read. */
     public Builder compact(boolean on) {
       compact = on;
+      return this;
+    }
+
+    /**
+     * Stores a text column, at any depth, as binary if one of its values is not UTF-8, instead of
+     * failing. This is for engines whose strings may hold any bytes. {@link WriteSummary#schema()}
+     * tells the outcome.
+     */
+    public Builder binaryFallback(boolean on) {
+      binaryFallback = on;
       return this;
     }
 

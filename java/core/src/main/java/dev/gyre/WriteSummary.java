@@ -9,15 +9,17 @@ import java.util.Optional;
  * @param rowCount the rows written
  * @param fileBytes the size of the file
  * @param leaves the columns that are not structs, lists or maps, depth first in the schema's order
+ * @param schema the type that the file states: the writer's, but for {@link
+ *     WriteOptions.Builder#binaryFallback}
  */
-public record WriteSummary(long rowCount, long fileBytes, List<Leaf> leaves) {
+public record WriteSummary(long rowCount, long fileBytes, List<Leaf> leaves, DType schema) {
   public WriteSummary {
     leaves = List.copyOf(leaves);
   }
 
   /**
    * Exact figures for one leaf column. Bounds are untruncated, ignore nulls and NaNs, and order
-   * -0.0 below 0.0.
+   * -0.0 below 0.0. Those of text that fell back to binary are bytes.
    *
    * @param path field names from the root, with {@code element} for a list's elements and {@code
    *     key} and {@code value} for a map's

@@ -151,6 +151,37 @@ class WriterTest {
             leaf(List.of("uuid"), 3, 0, 0, Literal.of(uuid), Literal.of(uuid)));
   }
 
+  @Test
+  void textThatIsNotUtf8IsRefusedUnlessItMayFallBackToBinary() throws IOException {
+    byte[] latin1 = {'c', 'a', 'f', (byte) 0xe9};
+    DType schema = DType.struct(field("a", DType.list(DType.utf8())), field("b", DType.utf8()));
+    Path path = folder.resolve("t.vortex");
+    for (boolean fallback : new boolean[] {false, true}) {
+      WriteOptions options = WriteOptions.builder().binaryFallback(fallback).build();
+      try (VortexWriter writer = VortexWriter.create(path, schema, options)) {
+        writer.writeRow(List.of("a"), "é");
+        writer.column(0).child(0).appendBytes(latin1, 0, latin1.length);
+        writer.column(0).endList();
+        writer.column(1).appendString("é");
+        writer.endRow();
+        if (!fallback) {
+          assertThatThrownBy(writer::finish).hasMessage("column \"a\": a value is not valid UTF-8");
+          continue;
+        }
+        WriteSummary summary = writer.finish();
+        assertThat(summary.schema())
+            .isEqualTo(
+                DType.struct(field("a", DType.list(DType.binary())), field("b", DType.utf8())));
+        assertThat(summary.leaves().get(0).min()).contains(Literal.of(new byte[] {'a'}));
+        assertThat(summary.leaves().get(0).max()).contains(Literal.of(latin1));
+      }
+    }
+    try (VortexFile file = VortexFile.open(path)) {
+      assertThat(file.take(1).column("a").child(0).getObject(0)).isEqualTo(latin1);
+      assertThat(file.take(1).column("b").getObject(0)).isEqualTo("é");
+    }
+  }
+
   private static WriteSummary.Leaf leaf(
       List<String> path, long values, long nulls, long nans, Literal min, Literal max) {
     return new WriteSummary.Leaf(path, 0, values, nulls, nans, Optional.of(min), Optional.of(max));
