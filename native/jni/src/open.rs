@@ -38,8 +38,9 @@ impl Settings {
         options.verify_checksums = request.flag()?;
         options.memory_map = request.flag()?;
         let max_gap = request.count()? as u64;
+        let exact = ReadPolicy { cheap_gap: max_gap, max_gap, ..policy };
         options.read_policy =
-            request.setting()?.map(|max| ReadPolicy { max_gap, max_request: max as u64, ..policy });
+            request.setting()?.map(|max| ReadPolicy { max_request: max as u64, ..exact });
         let ids = request.list(|request| request.text().map(String::from))?;
         options.allow_unknown = allow_unknown || !ids.is_empty();
         options.dtype = request.optional(Request::dtype)?;
@@ -82,8 +83,21 @@ entry_points!(
         settings.accept(File::open(Arc::new(content), &settings.name, &settings.options)?)
     }
 
-    fn beginOpening(env: Env, options: JByteArray<'local>, length: i64, concurrent: bool) -> i64 {
-        let policy = if concurrent { ReadPolicy::REMOTE } else { ReadPolicy::DISK };
+    fn openingBytes(_env: Env, file: i64) -> i64 {
+        Ok(handles::get::<File>(file)?.opening_bytes() as i64)
+    }
+
+    fn beginOpening(
+        env: Env,
+        options: JByteArray<'local>,
+        length: i64,
+        concurrent: bool,
+        largest_request: i64,
+        block_size: i32,
+    ) -> i64 {
+        let mut policy = if concurrent { ReadPolicy::REMOTE } else { ReadPolicy::DISK };
+        policy.max_request = policy.max_request.min(largest_request as u64);
+        policy.cheap_gap = policy.cheap_gap.max(block_size.max(0) as u64);
         let mut settings = Settings::read(env, &options, policy)?;
         settings.options.read_policy.get_or_insert(policy);
         let opener = Opener::new(length as u64, &settings.name, &settings.options);

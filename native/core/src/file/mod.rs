@@ -28,6 +28,7 @@ pub struct File(Arc<Contents>);
 struct Contents {
     name: String,
     size: u64,
+    opening_bytes: u64,
     root: LayoutNode,
     statistics: Option<Bytes>,
     metadata: BTreeMap<String, Bytes>,
@@ -43,6 +44,11 @@ impl File {
     /// The length in bytes.
     pub fn size(&self) -> u64 {
         self.0.size
+    }
+
+    /// The bytes that were read to open the file.
+    pub fn opening_bytes(&self) -> u64 {
+        self.0.opening_bytes
     }
 
     /// The type of the rows, which is usually a struct of the columns.

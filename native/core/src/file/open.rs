@@ -242,6 +242,7 @@ impl Opener {
         Ok(File(Arc::new(Contents {
             name: self.name.clone(),
             size: self.size,
+            opening_bytes: self.supplied.iter().map(|(_, buffer)| buffer.len() as u64).sum(),
             root,
             statistics: postscript.statistics.map(|part| self.part(part)).transpose()?,
             metadata: metadata.collect::<Result<BTreeMap<_, _>>>()?,

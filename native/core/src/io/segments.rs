@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::plan::{ReadPolicy, Request, coalesce};
 use super::source::{SegmentBuffer, Source};
+use crate::buffer::Buffer;
 use crate::error::{Result, ensure, error};
 use crate::memory::Memory;
 use crate::wire::checksums;
@@ -55,6 +56,14 @@ struct Held {
     last_used: u64,
 }
 
+/// A range that the caller was asked for.
+struct Requested {
+    range: Range<u64>,
+    /// The segments in it that are wanted.
+    parts: Vec<Range<u64>>,
+    last_used: u64,
+}
+
 /// A layout's view of a file's segments during one scan. It does no I/O: a layout says what it
 /// needs, and the scan comes back when that is here.
 pub struct Segments {
@@ -67,8 +76,7 @@ pub struct Segments {
     held: HashMap<u32, Held>,
     derived: HashMap<[usize; 2], (Arc<dyn Any + Send + Sync>, u64)>,
     needed: Vec<u32>,
-    /// Ranges that the caller was asked for, and the step in which each was last wanted.
-    requested: Vec<(Range<u64>, u64)>,
+    requested: Vec<Requested>,
     pub(crate) counters: Counters,
     /// The length of the zones last used for pruning.
     pub(crate) zone_len: usize,
@@ -150,7 +158,7 @@ impl Segments {
         let is_recent = |last_used: u64| last_used == self.step;
         self.held.retain(|_, held| is_recent(held.last_used));
         self.derived.retain(|_, (_, last_used)| is_recent(*last_used));
-        self.requested.retain(|&(_, last_used)| is_recent(last_used));
+        self.requested.retain(|request| is_recent(request.last_used));
         self.step += 1;
     }
 
@@ -195,6 +203,7 @@ impl Segments {
                     Io,
                     "a read of bytes {range:?} came back short"
                 );
+                self.count(&buffer);
                 // Searching the few wanted segments spares a search of them all, in cold memory.
                 let is_before =
                     |&segment: &u32| self.storage.specs[segment as usize].offset < range.start;
@@ -204,7 +213,7 @@ impl Segments {
         }
         self.request(&urgent);
         self.request(&self.missing(likely));
-        let request = |(range, _): &(Range<u64>, u64)| Request {
+        let request = |Requested { range, .. }: &Requested| Request {
             range: range.clone(),
             urgent: urgent.iter().any(|segment| covers(range, segment)),
         };
@@ -219,28 +228,66 @@ impl Segments {
     fn request(&mut self, segments: &[Range<u64>]) {
         let mut fresh = Vec::new();
         for segment in segments {
-            match self.requested.iter_mut().find(|(range, _)| covers(range, segment)) {
-                Some((_, last_used)) => *last_used = self.step,
+            match self.requested.iter_mut().find(|request| covers(&request.range, segment)) {
+                Some(request) => {
+                    request.last_used = self.step;
+                    if !request.parts.contains(segment) {
+                        request.parts.push(segment.clone());
+                    }
+                }
                 None => fresh.push(segment.clone()),
             }
         }
-        self.requested.extend(
-            coalesce(fresh, self.storage.policy).into_iter().map(|range| (range, self.step)),
-        );
+        for range in coalesce(fresh.clone(), self.storage.policy) {
+            let parts = fresh.iter().filter(|part| covers(&range, part)).cloned().collect();
+            self.requested.push(Requested { range, parts, last_used: self.step });
+        }
     }
 
     /// Takes bytes that start at `offset`, and holds every segment that lies in them.
     pub(crate) fn supply(&mut self, offset: u64, buffer: SegmentBuffer) {
-        let first = self.storage.specs.partition_point(|spec| spec.offset < offset);
-        self.hold(first, offset, buffer);
+        let supplied = offset..offset.saturating_add(buffer.len() as u64);
+        self.count(&buffer);
+        let answered = self.requested.extract_if(.., |request| covers(&supplied, &request.range));
+        let wanted: Vec<_> = answered.flat_map(|request| request.parts).collect();
+        let pieces =
+            self.copies(&wanted, offset, &buffer).unwrap_or_else(|| vec![(offset, buffer)]);
+        for (offset, buffer) in pieces {
+            let first = self.storage.specs.partition_point(|spec| spec.offset < offset);
+            self.hold(first, offset, buffer);
+        }
+    }
+
+    /// Copies of the `wanted` parts of a buffer that is mostly gaps, which views would keep alive.
+    fn copies(
+        &self,
+        wanted: &[Range<u64>],
+        offset: u64,
+        buffer: &SegmentBuffer,
+    ) -> Option<Vec<(u64, SegmentBuffer)>> {
+        let wanted_bytes: u64 = wanted.iter().map(|part| part.end - part.start).sum();
+        if wanted.is_empty() || wanted_bytes > buffer.len() as u64 / 2 {
+            return None;
+        }
+        let copy = |part: &Range<u64>| {
+            let start = (part.start / 16 * 16).max(offset);
+            let SegmentBuffer::Host(bytes) = buffer.extract(offset, start..part.end)? else {
+                return None;
+            };
+            let mut copy = Buffer::new(&self.memory);
+            copy.extend(&bytes).ok().map(|()| (start, copy.take().into()))
+        };
+        wanted.iter().map(copy).collect()
+    }
+
+    fn count(&mut self, read: &SegmentBuffer) {
+        self.counters.requests += 1;
+        self.counters.bytes += read.len() as u64;
     }
 
     /// As [`Self::supply`], for the segments from `first` on.
     fn hold(&mut self, first: usize, offset: u64, buffer: SegmentBuffer) {
         let supplied = offset..offset.saturating_add(buffer.len() as u64);
-        self.counters.requests += 1;
-        self.counters.bytes += buffer.len() as u64;
-        self.requested.retain(|(range, _)| !covers(&supplied, range));
         let inside =
             self.storage.specs[first..].iter().take_while(|spec| spec.offset < supplied.end);
         for (segment, spec) in (first as u32..).zip(inside) {

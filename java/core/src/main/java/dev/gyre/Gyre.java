@@ -1,5 +1,10 @@
 package dev.gyre;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
 /** What all files, scans and writers of this class loader share. */
 public final class Gyre {
   private Gyre() {}
@@ -33,5 +38,35 @@ public final class Gyre {
   public static void setMemoryBudget(long bytes) {
     NativeLoader.load();
     Native.setMemoryBudget(Checks.positive(bytes, "The memory budget"));
+  }
+
+  /** Returns the bounds on the reads of all scans. */
+  public static ReadLimits readLimits() {
+    return ReadScheduler.shared().limits();
+  }
+
+  /**
+   * Changes the bounds on the reads of all scans. The size of requests follows at the next open.
+   */
+  public static void setReadLimits(ReadLimits limits) {
+    ReadScheduler.shared().setLimits(requireNonNull(limits, "limits"));
+  }
+
+  /** Returns the heap that the buffers of reads take now, in bytes. */
+  public static long readBufferBytes() {
+    return ReadScheduler.shared().bufferBytes();
+  }
+
+  /**
+   * Runs background reads on this executor, within the same limits, or with null on Gyre's own
+   * threads. It may be full, refuse tasks or run the scans too: a scan then reads for itself.
+   */
+  public static void setReadExecutor(@Nullable Executor executor) {
+    ReadScheduler.shared().setExecutor(executor);
+  }
+
+  /** Replaces the hooks that follow all reads. Gyre's Spark module sets its own. */
+  public static void setReadHooks(ReadHooks hooks) {
+    ReadScheduler.shared().hooks = requireNonNull(hooks, "hooks");
   }
 }

@@ -31,7 +31,8 @@ final class Native {
   static native long openBytes(byte[] options, byte[] content);
 
   /** Starts to open a file whose bytes Java supplies. */
-  static native long beginOpening(byte[] options, long length, boolean concurrent);
+  static native long beginOpening(
+      byte[] options, long length, boolean concurrent, long largestRequest, int blockSize);
 
   /** Returns the file, or 0 if the opener needs bytes. */
   static native long finishOpen(long opener);
@@ -40,6 +41,8 @@ final class Native {
   static native long[] wantedRanges(long openerOrScan);
 
   static native void supplyRange(long openerOrScan, long offset, byte[] content, int length);
+
+  static native long openingBytes(long file);
 
   static native long rowCount(long file);
 

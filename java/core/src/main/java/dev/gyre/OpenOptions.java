@@ -79,8 +79,8 @@ public final class OpenOptions {
 
     /**
      * Joins reads that lie at most {@code gapBytes} apart into requests of at most {@code
-     * maxBytes}. The default suits an object store for a range reader that reads concurrently, and
-     * otherwise a disk.
+     * maxBytes}. The default suits a disk, or for a range reader that reads concurrently an object
+     * store: it joins across up to 1 MiB, but adds at most an eighth to the bytes.
      */
     public Builder coalesce(long gapBytes, long maxBytes) {
       coalesceGap = Checks.notNegative(gapBytes, "The gap");

@@ -13,6 +13,9 @@ public final class Scan implements AutoCloseable {
   final Handle handle;
   private final @Nullable Fetcher fetcher;
   private final Batch batch;
+  private final ReadHooks hooks = ReadScheduler.shared().hooks;
+  private final boolean reportsLocalReads;
+  private long localBytes;
 
   Scan(LongSupplier begin, VortexFile file, boolean positions) {
     SharedReader reader = file.reader;
@@ -33,6 +36,7 @@ public final class Scan implements AutoCloseable {
     }
     handle = begun;
     fetcher = source;
+    reportsLocalReads = file.isLocal && hooks != ReadHooks.NONE;
   }
 
   /** Returns the type of the rows that this scan gives. */
@@ -61,9 +65,15 @@ public final class Scan implements AutoCloseable {
       Checks.notInterrupted();
       int step = handle.call(poll);
       if (step != Native.NEEDS_BYTES) {
+        if (reportsLocalReads) {
+          long before = localBytes;
+          localBytes = counters().bytesRead();
+          hooks.recordBytes(localBytes - before);
+        }
         return step == Native.BATCH;
       }
-      Objects.requireNonNull(fetcher, "Only a range reader's bytes are asked for").serve(handle);
+      Objects.requireNonNull(fetcher, "Only a range reader's bytes are asked for");
+      hooks.recordBytes(fetcher.serve(handle));
     }
   }
 

@@ -22,15 +22,27 @@ public final class VortexFile implements AutoCloseable {
   final Map<String, ExtensionType<?>> extensions;
   private volatile @Nullable DType schema;
 
+  /** Whether native code reads the file, unseen by Java. */
+  final boolean isLocal;
+
+  /** The bytes read to open it, and the id of the thread that they were reported to. */
+  final long openingBytes;
+
+  final long openedOn = Thread.currentThread().getId();
+
   /** The takes under way, which nobody else could close. */
   private final Set<Scan> takes = ConcurrentHashMap.newKeySet();
 
   private volatile boolean closed;
 
-  private VortexFile(long handle, @Nullable SharedReader reader, OpenOptions options) {
+  private VortexFile(
+      long handle, @Nullable SharedReader reader, boolean isLocal, OpenOptions options) {
     this.extensions = options.extensions;
     this.handle = reader == null ? new Handle(handle) : new Handle(handle, reader::release);
     this.reader = reader;
+    this.isLocal = isLocal;
+    openingBytes = isLocal || reader != null ? this.handle.call(Native::openingBytes) : 0;
+    ReadScheduler.shared().hooks.recordBytes(openingBytes);
   }
 
   /** Opens a local file. */
@@ -41,7 +53,8 @@ public final class VortexFile implements AutoCloseable {
   /** Opens a local file. */
   public static VortexFile open(Path path, OpenOptions options) throws IOException {
     NativeLoader.load();
-    return new VortexFile(Native.openPath(options.encode(path.toFile().getPath())), null, options);
+    return new VortexFile(
+        Native.openPath(options.encode(path.toFile().getPath())), null, true, options);
   }
 
   /** Opens a copy of a file in memory. */
@@ -52,7 +65,8 @@ public final class VortexFile implements AutoCloseable {
   /** Opens a copy of a file in memory. */
   public static VortexFile open(byte[] content, OpenOptions options) {
     NativeLoader.load();
-    return new VortexFile(Native.openBytes(options.encode("<bytes>"), content), null, options);
+    return new VortexFile(
+        Native.openBytes(options.encode("<bytes>"), content), null, false, options);
   }
 
   /** Opens a file through the caller's reader, and takes over closing it. */
@@ -68,14 +82,17 @@ public final class VortexFile implements AutoCloseable {
       NativeLoader.load();
       long length = Checks.notNegative(reader.length(), "The length of a file");
       byte[] request = options.encode(reader.name());
+      long largest = ReadScheduler.shared().limits().largestRequest();
+      boolean concurrent = reader.concurrency() > 1;
       try (Handle opener =
-          new Handle(Native.beginOpening(request, length, reader.concurrency() > 1))) {
+          new Handle(
+              Native.beginOpening(request, length, concurrent, largest, reader.blockSize()))) {
         long file;
         while ((file = opener.call(Native::finishOpen)) == 0) {
           fetcher.serve(opener);
         }
         shared.retain();
-        return new VortexFile(file, shared, options);
+        return new VortexFile(file, shared, false, options);
       }
     }
   }

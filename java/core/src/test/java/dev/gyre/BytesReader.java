@@ -2,6 +2,7 @@ package dev.gyre;
 
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A range reader over an array, which counts its use and lets a test step into each request. */
 final class BytesReader implements RangeReader {
@@ -10,6 +11,7 @@ final class BytesReader implements RangeReader {
   }
 
   final AtomicInteger requests = new AtomicInteger();
+  final AtomicLong bytes = new AtomicLong();
   final AtomicInteger closes = new AtomicInteger();
   volatile Hook hook = request -> {};
   private final byte[] content;
@@ -37,6 +39,7 @@ final class BytesReader implements RangeReader {
       throw new AssertionError("Read after close");
     }
     System.arraycopy(content, (int) position, buffer, offset, length);
+    bytes.addAndGet(length);
   }
 
   @Override

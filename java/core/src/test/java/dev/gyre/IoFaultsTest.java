@@ -8,10 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
+import java.io.FileNotFoundException;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -42,24 +46,76 @@ class IoFaultsTest {
 
   @ParameterizedTest
   @ValueSource(ints = {1, 4})
-  void aFailureAtAnyRequestReachesTheCallerAsItself(int concurrency) throws IOException {
+  void aFinalFailureAtAnyRequestReachesTheCallerAsItself(int concurrency) throws IOException {
     BytesReader healthy = new BytesReader(Samples.file(), concurrency);
     assertThat(readAll(healthy)).isEqualTo(Samples.range(0, ROWS));
     assertThat(healthy.requests.get()).isGreaterThan(5);
 
     for (int failing = 0; failing < healthy.requests.get(); failing++) {
       int at = failing;
-      IOException shortRead = new EOFException("request " + at);
+      IOException gone = new FileNotFoundException("request " + at);
       BytesReader reader = new BytesReader(Samples.file(), concurrency);
       reader.hook =
           request -> {
             if (request == at) {
-              throw shortRead;
+              throw gone;
             }
           };
-      assertThatThrownBy(() -> readAll(reader)).isSameAs(shortRead);
+      assertThatThrownBy(() -> readAll(reader)).isSameAs(gone);
       assertThat(Gyre.liveHandles()).isZero();
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 4})
+  void aRangeThatFailsInPassingIsAskedForAgain(int concurrency) throws IOException {
+    BytesReader reader = new BytesReader(Samples.file(), concurrency);
+    reader.hook =
+        request -> {
+          switch (request) {
+            case 0 -> throw new SocketException("Connection reset");
+            case 1 -> throw new SocketTimeoutException("Read timed out");
+            case 4 -> throw new EOFException("Premature end of the body");
+            case 9 -> throw new UncheckedIOException(new IOException("As an SDK wraps it"));
+            default -> {}
+          }
+        };
+    assertThat(readAll(reader)).isEqualTo(Samples.range(0, ROWS));
+    assertThat(reader.requests.get()).isGreaterThan(10);
+  }
+
+  @Test
+  void aLastingFailureIsTriedAFewTimesAndABugOnce() {
+    IOException reset = new SocketException("Connection reset");
+    BytesReader down = new BytesReader(Samples.file(), 4);
+    down.hook =
+        request -> {
+          throw reset;
+        };
+    assertThatThrownBy(() -> readAll(down)).isSameAs(reset);
+    assertThat(down.requests).hasValue(4);
+
+    RuntimeException bug = new IllegalStateException();
+    BytesReader buggy = new BytesReader(Samples.file(), 4);
+    buggy.hook =
+        request -> {
+          throw bug;
+        };
+    assertThatThrownBy(() -> readAll(buggy)).isSameAs(bug);
+    assertThat(buggy.requests).hasValue(1);
+  }
+
+  @Test
+  void anInterruptEndsTheRetries() {
+    BytesReader reader = new BytesReader(Samples.file(), 1);
+    reader.hook =
+        request -> {
+          Thread.currentThread().interrupt();
+          throw new SocketException("Socket closed");
+        };
+    assertThatThrownBy(() -> readAll(reader)).isInstanceOf(InterruptedIOException.class);
+    assertThat(Thread.interrupted()).as("the flag stays set").isTrue();
+    assertThat(reader.requests).hasValue(1);
   }
 
   @Test

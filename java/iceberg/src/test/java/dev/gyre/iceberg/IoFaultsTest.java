@@ -12,11 +12,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.gyre.Gyre;
 import dev.gyre.iceberg.testing.Watcher;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.file.AccessDeniedException;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -75,7 +75,7 @@ class IoFaultsTest {
   }
 
   @Test
-  void aFaultAtAnyRequestEndsTheRead() throws InterruptedException {
+  void aFaultAtAnyRequestIsSurvivedOrEndsTheRead() throws InterruptedException {
     List<Record> rows = blobs(400);
     InputFile file = Fixtures.write(BLOBS, rows).input();
     Watcher healthy = new Watcher();
@@ -83,12 +83,13 @@ class IoFaultsTest {
     assertThat(healthy.requests.get()).isGreaterThan(2);
     Thread caller = Thread.currentThread();
     for (int request = 0; request < healthy.requests.get(); request++) {
-      IOException failure = new IOException("request " + request);
+      IOException failure = new AccessDeniedException("request " + request);
       assertThat(failureOfReading(file, failing(request, failure))).isSameAs(failure);
 
       Watcher cut = new Watcher();
       cut.shortRead = request;
-      assertThat(failureOfReading(file, cut)).isInstanceOf(EOFException.class);
+      assertThat(list(reader(cut.watch(file), BLOBS).build())).isEqualTo(rows);
+      assertAllIsClosed(cut);
 
       assertThat(failureOfReading(file, at(request, unused -> caller.interrupt())))
           .isInstanceOf(InterruptedIOException.class);

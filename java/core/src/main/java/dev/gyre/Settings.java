@@ -1,0 +1,20 @@
+package dev.gyre;
+
+/** The system properties that hold numbers, for programs that cannot call {@link Gyre}. */
+final class Settings {
+  private Settings() {}
+
+  static long number(String property, long least, long otherwise) {
+    String text = System.getProperty(property);
+    if (text == null) {
+      return otherwise;
+    }
+    Checks.argument(
+        text.matches("\\d{1,18}") && Long.parseLong(text) >= least,
+        "Invalid value '%s' for %s: use a whole number of at least %s",
+        text,
+        property,
+        least);
+    return Long.parseLong(text);
+  }
+}
