@@ -22,8 +22,10 @@ public final class GyrePlugin implements SparkPlugin {
   private static final String EXTENSIONS = "dev.gyre.spark.internal.VortexExtensions";
 
   @Override
-  public DriverPlugin driverPlugin() {
-    SparkLine.check();
+  public @Nullable DriverPlugin driverPlugin() {
+    if (!SparkLine.matches()) {
+      return null;
+    }
     installIceberg();
     return new DriverPlugin() {
       @Override
@@ -41,7 +43,9 @@ public final class GyrePlugin implements SparkPlugin {
 
   @Override
   public @Nullable ExecutorPlugin executorPlugin() {
-    installIceberg();
+    if (SparkLine.matches()) {
+      installIceberg();
+    }
     return null;
   }
 

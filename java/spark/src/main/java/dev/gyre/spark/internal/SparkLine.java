@@ -6,21 +6,41 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import org.apache.spark.package$;
+import org.slf4j.LoggerFactory;
 
-/** Refuses a jar for another line of Spark, which would fail obscurely or lose its pushdown. */
+/** Keeps a jar for another line of Spark from running, as it would fail obscurely. */
 public final class SparkLine {
+  private static final String COMPILED_FOR = compiledFor();
+  private static final String RUNNING = package$.MODULE$.SPARK_VERSION();
+
+  static {
+    if (!matches()) {
+      LoggerFactory.getLogger(SparkLine.class).error("Gyre is switched off. {}", mismatch());
+    }
+  }
+
   private SparkLine() {}
 
-  /** Throws unless the running Spark is of the line that these classes were compiled against. */
+  /** Whether the running Spark is of the line that these classes were compiled against. */
+  public static boolean matches() {
+    return RUNNING.startsWith(COMPILED_FOR + ".");
+  }
+
+  /** Throws unless the line {@link #matches}. */
   public static void check() {
+    if (!matches()) {
+      throw new IllegalStateException(mismatch());
+    }
+  }
+
+  private static String mismatch() {
+    return "This is Gyre's jar for Spark %s, but Spark is %s. Use the gyre-spark jar of that line"
+        .formatted(COMPILED_FOR, RUNNING);
+  }
+
+  private static String compiledFor() {
     try (InputStream resource = SparkLine.class.getResourceAsStream("spark-line")) {
-      String line = new String(resource.readAllBytes(), UTF_8);
-      String running = package$.MODULE$.SPARK_VERSION();
-      if (!running.startsWith(line + ".")) {
-        throw new IllegalStateException(
-            "This is Gyre's jar for Spark %s, but Spark is %s. Use the gyre-spark jar of that line"
-                .formatted(line, running));
-      }
+      return new String(resource.readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

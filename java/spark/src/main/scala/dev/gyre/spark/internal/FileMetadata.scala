@@ -3,7 +3,7 @@ package dev.gyre.spark.internal
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution.datasources.{FileFormat, PartitionedFile}
-import org.apache.spark.sql.types.{LongType, Metadata, StructField, StructType}
+import org.apache.spark.sql.types.{LongType, StructField, StructType}
 
 /** The hidden column `_metadata`, with the same fields as for Parquet. */
 private[internal] object FileMetadata {
@@ -14,8 +14,6 @@ private[internal] object FileMetadata {
 
   val Fields: Seq[StructField] = FileFormat.BASE_METADATA_FIELDS :+
     FileSourceGeneratedMetadataStructField(RowIndex, RowIndexColumn, LongType, nullable = false)
-
-  val Schema: StructType = StructType(Fields.map(_.copy(metadata = Metadata.empty)))
 
   /** The column with the fields that a query uses. */
   def column(fields: StructType, file: PartitionedFile): OutputColumn = OutputColumn.Group(

@@ -1,31 +1,39 @@
 package dev.gyre.spark.internal
 
-import org.apache.spark.sql.connector.catalog.Table
+import java.util
+
+import org.apache.spark.sql.connector.catalog.{Table, TableCapability}
 import org.apache.spark.sql.execution.datasources.FileFormat
 import org.apache.spark.sql.execution.datasources.v2.parquet.ParquetDataSourceV2
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 /**
- * `format("vortex")`. Spark sends writes, catalog tables and streams to the fallback format.
+ * `format("vortex")`. It sends everything to the fallback format, so that Spark analyses, caches
+ * and refreshes a Vortex relation as it does a Parquet one. [[ScanRelationsThroughV2]] then plans
+ * the scan.
  *
- * This is a `FileDataSourceV2` that overrides all that Parquet's adds. It derives from that one
- * only because ALTER TABLE ADD COLUMNS admits sources by their class.
+ * It derives from Parquet's source only because ALTER TABLE ADD COLUMNS admits sources by class.
  */
 final class VortexDataSource extends ParquetDataSourceV2 {
   override def shortName(): String = VortexFileFormat.ShortName
 
-  override def fallbackFileFormat: Class[_ <: FileFormat] = classOf[VortexFileFormat]
+  override def fallbackFileFormat: Class[_ <: FileFormat] = {
+    SparkLine.check() // Every read and write starts here.
+    classOf[VortexFileFormat]
+  }
 
-  override def getTable(options: CaseInsensitiveStringMap): Table = table(options, None)
+  override def getTable(options: CaseInsensitiveStringMap): Table = new UseFallbackFormat
 
   override def getTable(options: CaseInsensitiveStringMap, schema: StructType): Table =
-    table(options, Some(schema))
+    new UseFallbackFormat
+}
 
-  private def table(options: CaseInsensitiveStringMap, schema: Option[StructType]): Table = {
-    SparkLine.check()
-    val paths = getPaths(options)
-    val name = getTableName(options, paths)
-    PathTable(name, sparkSession, getOptionsWithoutPaths(options), paths, schema)
-  }
+/** Spark resolves a path through V1 when the source's table cannot be read. */
+private final class UseFallbackFormat extends Table {
+  override def name(): String = VortexFileFormat.ShortName
+
+  override def schema(): StructType = new StructType
+
+  override def capabilities(): util.Set[TableCapability] = util.Collections.emptySet()
 }

@@ -18,16 +18,22 @@ import org.apache.spark.sql.{SaveMode, SparkSessionExtensions, SparkSessionExten
  * plugin names them for the launchers that do not look, so applying them twice is harmless.
  */
 final class VortexExtensions extends SparkSessionExtensionsProvider {
-  override def apply(extensions: SparkSessionExtensions): Unit = {
-    extensions.injectCheckRule(_ => RefuseOverwritingInput)
-    // These run just before Spark pushes operators into V2 scans.
-    extensions.injectPreCBORule(_ => ScanRelationsThroughV2)
-    extensions.injectPreCBORule(_ => MarkFilteredJoinInputs)
-  }
+  override def apply(extensions: SparkSessionExtensions): Unit =
+    // Rules see every query, and those compiled for another line of Spark would break them all.
+    if (SparkLine.matches()) {
+      extensions.injectCheckRule(_ => RefuseOverwritingInput)
+      // These run just before Spark pushes operators into V2 scans.
+      extensions.injectPreCBORule(_ => ScanRelationsThroughV2)
+      extensions.injectPreCBORule(_ => MarkFilteredJoinInputs)
+    }
 }
 
-/** Gives catalog tables and ``vortex.`path` `` the pushdown of path reads. */
+/** Turns V1 relations of Vortex files into V2 ones, which alone have the full pushdown. */
 private object ScanRelationsThroughV2 extends Rule[LogicalPlan] {
+
+  /** Spark plans a V2 scan in time that grows with the square of the columns that it reads. */
+  private val MaxColumns = 1000
+
   override def apply(plan: LogicalPlan): LogicalPlan = plan.transform {
     case logical: LogicalRelation if !logical.isStreaming =>
       logical.relation match {
@@ -36,7 +42,7 @@ private object ScanRelationsThroughV2 extends Rule[LogicalPlan] {
           val name =
             logical.catalogTable.fold(VortexFileFormat.ShortName)(_.identifier.unquotedString)
           DataSourceV2Relation
-            .create(RelationTable(name, files), None, None, CaseInsensitiveStringMap.empty)
+            .create(VortexTable(name, files), None, None, CaseInsensitiveStringMap.empty)
             .copy(output = logical.output)
         case _ => logical
       }
@@ -44,8 +50,7 @@ private object ScanRelationsThroughV2 extends Rule[LogicalPlan] {
 
   private def readsFewColumns(plan: LogicalPlan, logical: LogicalRelation) = {
     lazy val used = AttributeSet(plan.output ++ plan.flatMap(_.references))
-    val max = VortexTable.MaxColumns
-    logical.output.length <= max || logical.output.count(used.contains) <= max
+    logical.output.length <= MaxColumns || logical.output.count(used.contains) <= MaxColumns
   }
 
   private def isVortex(files: HadoopFsRelation) = files.fileFormat.isInstanceOf[VortexFileFormat] &&
@@ -101,15 +106,18 @@ private final case class FilteredInScan() extends LeafExpression with Predicate 
     ExprCode.forNonNullValue(TrueLiteral)
 }
 
-/** An overwrite deletes its target first. Spark refuses one that reads it, but looks only at V1. */
+/** An overwrite deletes its target first. Spark refuses an INSERT that reads it, but not a `save`. */
 private object RefuseOverwritingInput extends (LogicalPlan => Unit) {
   override def apply(plan: LogicalPlan): Unit = plan.foreach {
     case insert: InsertIntoHadoopFsRelationCommand
         if insert.mode == SaveMode.Overwrite && !SparkInternals.overwritesDynamically(insert) =>
-      val tables = insert.query.collectWithSubqueries { case relation: DataSourceV2Relation =>
-        relation.table
-      }
-      val inputs = tables.collect { case table: PathTable => table.location.rootPaths }.flatten
+      val inputs = insert.query
+        .collectWithSubqueries { case logical: LogicalRelation => logical.relation }
+        .collect {
+          case files: HadoopFsRelation if files.fileFormat.isInstanceOf[VortexFileFormat] =>
+            files.location.rootPaths
+        }
+        .flatten
       if (inputs.contains(insert.outputPath))
         throw SparkInternals.cannotOverwriteInput(insert.outputPath)
     case _ =>

@@ -17,7 +17,7 @@ import org.apache.spark.sql.sources.{DataSourceRegister, Filter}
 import org.apache.spark.sql.types.{DataType, StructField, StructType}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** The V1 face of the source: all writes, and the reads that Spark will not plan through V2. */
+/** The V1 face of the source: schemas, writes, and the reads that are not planned through V2. */
 final class VortexFileFormat extends FileFormat with DataSourceRegister with Serializable {
   override def shortName(): String = VortexFileFormat.ShortName
 
@@ -27,7 +27,8 @@ final class VortexFileFormat extends FileFormat with DataSourceRegister with Ser
 
   override def hashCode(): Int = VortexFileFormat.Name.hashCode
 
-  override def supportDataType(dataType: DataType): Boolean = VortexFileFormat.stores(dataType)
+  override def supportDataType(dataType: DataType): Boolean =
+    Try(SparkTypes.toVortex(dataType, true)).isSuccess
 
   override def supportBatch(spark: SparkSession, dataSchema: StructType): Boolean = true
 
@@ -87,8 +88,6 @@ final class VortexFileFormat extends FileFormat with DataSourceRegister with Ser
 private[internal] object VortexFileFormat {
   val ShortName = "vortex"
   val Name = "Vortex"
-
-  def stores(dataType: DataType): Boolean = Try(SparkTypes.toVortex(dataType, true)).isSuccess
 }
 
 /** Spark closes a file's iterator when it moves to the next file and when the task ends. */

@@ -46,7 +46,6 @@ private[internal] object VortexOptions {
   private val SessionPrefix = "spark.sql.vortex."
 
   def apply(spark: SparkSession, options: Map[String, String]): VortexOptions = {
-    SparkLine.check() // Every read and write starts here.
     val defaults = spark.sessionState.conf.getAllConfs.collect {
       case (key, value) if key.startsWith(SessionPrefix) => key.stripPrefix(SessionPrefix) -> value
     }

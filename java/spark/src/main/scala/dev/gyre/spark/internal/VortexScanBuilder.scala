@@ -26,10 +26,9 @@ import org.apache.spark.sql.types.StructType
 private[internal] final case class ScanSource(
     location: FileIndex,
     dataSchema: StructType,
+    partitionSchema: StructType,
     options: Map[String, String]
-) {
-  def partitionSchema: StructType = location.partitionSchema
-}
+)
 
 /** What the optimiser has asked of a scan. */
 private[internal] final case class Pushed(
