@@ -1,4 +1,4 @@
-# Needs Rust, a JDK (17 or later), Python 3 and a C compiler. All else is fetched into .tools/.
+# The README lists what this needs. All else is fetched into .tools/.
 
 TOOLS := $(CURDIR)/.tools
 VENV := $(TOOLS)/venv
@@ -16,9 +16,13 @@ else ifneq ($(shell command -v micromamba),)
 else
   GRADLE_PROGRAM := $(CURDIR)/gradlew
 endif
-GRADLE := $(GRADLE_PROGRAM) --no-daemon --console=plain -PnativeDir=$(NATIVE)
-GRADLE_CHECK := $(GRADLE) --continue check
-PYTEST := GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest --durations=10 integration-tests
+GRADLE := $(GRADLE_PROGRAM) --no-daemon --console=plain --parallel
+# Tests and the demo package quickly built libraries, in build/dist. Only release builds go to dist.
+GRADLE_TEST := $(GRADLE) --continue -PnativeProfile=test
+GRADLE_RELEASE = $(GRADLE) -PnativeDir=$(NATIVE) -PdistDir=dist
+RELEASED := GYRE_DIST=$(CURDIR)/dist
+PYTEST := GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest --durations=10
+PHASE := scripts/phase
 
 # Tests run in several folders.
 ifdef GYRE_CORPUS
@@ -26,40 +30,48 @@ ifdef GYRE_CORPUS
   export GYRE_CORPUS
 endif
 
+# Much of this work keeps only one core busy, so it runs two commands at a time.
+side_by_side = $(1) & first=$$!; $(2); second=$$?; wait $$first && exit $$second
+
 .NOTPARALLEL:
-.PHONY: help demo bench test lint test-rust test-java test-python test-jars test-install
+.PHONY: help demo bench test quick lint test-rust test-java test-python test-jars test-install
 .PHONY: soak fuzz asan format dist release cli jars packages native release-native clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
-demo: native $(GRADLE_PROGRAM) $(VENV)/installed ## Query Iceberg tables of Vortex and of Parquet files in Spark
-	$(GRADLE) -Pquick distJar peerJars
-	$(VENV)/bin/python benchmarks/demo.py
+demo: $(GRADLE_PROGRAM) ## Query Iceberg tables of Vortex and of Parquet files in Spark
+	+$(call side_by_side,$(PHASE) Python $(MAKE) $(VENV)/installed,$(PHASE) build $(GRADLE) -Pquick -PnativeProfile=quick distJar peerJars)
+	$(PHASE) demo $(VENV)/bin/python benchmarks/demo.py
 
-PARTS := iceberg changes files queries latency library embeddings scale sizes
+PARTS := iceberg changes files queries stars latency library embeddings scale sizes
 
 bench: native cli $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its peers. PARTS="iceberg sizes" picks parts
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/requirements-peers.txt
-	$(GRADLE) -Pquick distJar peerJars workerJars s3Jars
-	set -e; for part in $(PARTS) chart; do case $$part in \
-	  iceberg | changes | files | queries) $(VENV)/bin/python benchmarks/in_spark.py $$part ;; \
+	$(GRADLE_RELEASE) -Pquick distJar peerJars workerJars s3Jars
+	set -e; export $(RELEASED); for part in $(PARTS) chart; do case $$part in \
+	  iceberg | changes | files | queries | stars) $(VENV)/bin/python benchmarks/in_spark.py $$part ;; \
 	  *) PYTHONPATH=integration-tests $(VENV)/bin/python benchmarks/$$part.py ;; \
 	esac; done
 
-# Much of this work keeps only one core busy, so it runs two commands at a time.
-side_by_side = $(1) & first=$$!; $(2); second=$$?; wait $$first && exit $$second
-
 test: ## Run all linters and all tests
 	cargo fetch --locked
-	+$(call side_by_side,$(MAKE) lint test-rust,$(MAKE) test-jars)
-	$(call side_by_side,$(PYTEST),$(GRADLE_CHECK))
+	+$(call side_by_side,$(MAKE) test-jars,$(MAKE) $(VENV)/installed test-rust lint)
+	$(call side_by_side,$(PHASE) 'Python tests' $(PYTEST) integration-tests,$(PHASE) 'JVM tests' $(GRADLE) --continue -PnativeDir=build/native check)
+
+SINCE := HEAD
+changed = $(shell scripts/changed-checks $(1) $(SINCE))
+
+quick: lint $(GRADLE_PROGRAM) ## Lint, and test the modules that differ from the commit SINCE
+	$(if $(call changed,rust),cargo test --locked $(call changed,rust))
+	$(if $(call changed,gradle),$(GRADLE_PROGRAM) --console=plain --parallel $(call changed,gradle))
+	$(if $(call changed,pytest),$(MAKE) test-python TESTS="$(call changed,pytest)")
 
 lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java compiles it
 	cargo fmt --all --check
 	cargo fmt --manifest-path native/fuzz/Cargo.toml --check
 	! grep -rl --include='*.rs' 'allow(unsafe_code' native | grep -Ev '$(MAY_BE_UNSAFE)'
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(PHASE) clippy cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy benchmarks native/notices.py
@@ -68,18 +80,19 @@ lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java c
 MAY_BE_UNSAFE := /kernel/|/jni/|/arrow/export_strings.rs|/io/source.rs
 
 test-rust: ## Test the core, the JNI layer and the command line
-	cargo test --locked --workspace --no-fail-fast
+	$(PHASE) 'Rust tests' cargo test --locked --workspace --no-fail-fast
 
-test-java: native $(GRADLE_PROGRAM) ## Lint and test the Java modules on the release libraries
-	$(GRADLE_CHECK)
+test-java: $(GRADLE_PROGRAM) ## Lint and test the Java modules
+	$(GRADLE_TEST) check
 
-test-python: test-jars $(VENV)/installed ## Test the packages in PySpark and against the reference
-	cargo test --locked --workspace --no-run --quiet
-	$(PYTEST)
+TESTS := integration-tests
+
+test-python: test-jars $(VENV)/installed ## Test the packages in PySpark and against the reference, or only TESTS
+	$(PYTEST) $(TESTS)
 
 test-jars: $(GRADLE_PROGRAM)
-	+$(call side_by_side,$(MAKE) native,$(GRADLE) testClasses compileLines s3aJars icebergJars spotlessCheck --continue)
-	$(MAKE) packages
+	rm -rf build/dist
+	$(PHASE) 'compiling and packaging' $(GRADLE_TEST) distJars publish testClasses s3aJars icebergJars spotlessCheck
 
 FUZZ_SECONDS := 720
 
@@ -92,15 +105,16 @@ asan: ## Test the core under AddressSanitizer. Needs nightly Rust
 	RUSTFLAGS="-Zsanitizer=address -Ctarget-cpu=native" cargo +nightly test --locked --package gyre --lib --test main \
 	  --target $$(rustc --print host-tuple) --target-dir target/asan -- --skip small_stack
 
-soak: test-jars $(VENV)/installed ## Run the slow, full-size tests that `make test` leaves out
+soak: dist $(VENV)/installed ## Run the slow, full-size tests that `make test` leaves out
 	cargo test --locked --release --workspace -- --ignored
-	$(GRADLE) -Psoak --continue test
-	$(PYTEST) -m soak
+	$(GRADLE_RELEASE) -Psoak --continue test s3aJars icebergJars
+	$(RELEASED) $(VENV)/bin/pytest -m soak integration-tests
 
 JDKS := $(TOOLS)/jdk-17 $(TOOLS)/jdk-25
 
-test-install: test-jars $(VENV)/installed $(TOOLS)/pyspark-3.5/installed $(JDKS) ## Install as users do. Needs mvn and micromamba
-	GYRE_JDKS="$(JDKS:=/lib/jvm)" GYRE_PYSPARK_35=$(TOOLS)/pyspark-3.5 $(VENV)/bin/pytest integration-tests/slow_installs.py
+test-install: jars $(VENV)/installed $(TOOLS)/pyspark-3.5/installed $(JDKS) ## Install as users do. Needs mvn and micromamba
+	$(GRADLE_RELEASE) icebergJars
+	$(RELEASED) GYRE_JDKS="$(JDKS:=/lib/jvm)" GYRE_PYSPARK_35=$(TOOLS)/pyspark-3.5 $(VENV)/bin/pytest integration-tests/slow_installs.py
 
 format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code
 	cargo fmt --all
@@ -124,7 +138,7 @@ jars: native packages
 packages: $(GRADLE_PROGRAM)
 	python3 native/notices.py > $(NATIVE)/rust-crates.txt
 	rm -rf dist/maven
-	$(GRADLE) distJars publish
+	$(GRADLE_RELEASE) distJars publish
 
 native:
 	native/build-jni.sh release $(NATIVE)

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from functools import partial
 
+import star
 import tpch
 from pyspark.sql import DataFrame
 from report import Row, publish_rows
@@ -47,6 +48,11 @@ def query(
 
 def size(work: str, parquet: int, vortex: int, target: float) -> Row:
     return Row(work, f"{parquet / 1e6:.1f} MB", f"{vortex / 1e6:.1f} MB", parquet / vortex, target)
+
+
+def total(work: str, laps: list[Pair], target: float) -> Row:
+    parquet, vortex = (sum(lap[side].median for lap in laps) for side in (0, 1))
+    return Row(work, f"{parquet * 1e3:,.0f}", f"{vortex * 1e3:,.0f}", parquet / vortex, target)
 
 
 def source(warehouse: Warehouse, name: str) -> DataFrame:
@@ -130,11 +136,25 @@ def queries(warehouse: Warehouse) -> Iterator[Row]:
             name, sql = f"Query {number}", jar.read(f"tpch/q{number}.sql").decode()
             laps.append(query(warehouse, name, sql, warm_seconds=0, runs=3))
             yield Row.timed(name, *laps[-1], None)
-    parquet, vortex = (sum(lap[side].median for lap in laps) for side in (0, 1))
-    yield Row("All 22", f"{parquet * 1e3:,.0f}", f"{vortex * 1e3:,.0f}", parquet / vortex, 1.3)
+    yield total("All 22", laps, 1.3)
 
 
-PARTS = {"iceberg": iceberg, "changes": changes, "files": files, "queries": queries}
+def stars(warehouse: Warehouse) -> Iterator[Row]:
+    for name in tpch.TABLES:
+        source(warehouse, name).createTempView(name)
+    for name, sql in star.TABLES.items():
+        rows = warehouse.spark.sql(sql).cache()
+        for side in FORMATS:
+            warehouse.load(name, rows, side)
+        rows.unpersist()
+    laps: list[Pair] = []
+    for name, sql in star.QUERIES.items():
+        laps.append(query(warehouse, name, sql, warm_seconds=5, runs=5))
+        yield Row.timed(name, *laps[-1], None)
+    yield total(f"All {len(laps)}", laps, 1.8)
+
+
+PARTS = {"iceberg": iceberg, "changes": changes, "files": files, "queries": queries, "stars": stars}
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ from timing import Timing, race
 from tpch import ROOT
 
 FORMATS = ("parquet", "vortex")
+DIST = Path(os.environ.get("GYRE_DIST", ROOT / "build" / "dist"))
 PEER_JARS = ROOT / "benchmarks" / "build" / "peers"
 
 # On two cores, the JIT compilers take this long to stop competing with a new query.
@@ -92,7 +93,7 @@ def open_warehouse(memory: str, overrides: Mapping[str, str] | None = None) -> I
     """Starts Spark on two cores, over an empty warehouse that is removed afterwards."""
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     os.environ.pop("SPARK_HOME", None)
-    (gyre,) = (ROOT / "dist" / "jars").glob("gyre-spark-4.1_2.13-*.jar")
+    (gyre,) = (DIST / "jars").glob("gyre-spark-4.1_2.13-*.jar")
     (iceberg,) = PEER_JARS.glob("iceberg-spark-runtime-*.jar")
     with TemporaryDirectory(prefix="gyre-") as folder:
         settings = {

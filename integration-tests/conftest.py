@@ -12,6 +12,7 @@ import s3_server
 from pyspark.sql import SparkSession
 
 ROOT = Path(__file__).resolve().parent.parent
+DIST = Path(os.environ.get("GYRE_DIST", ROOT / "build" / "dist"))
 PROGRAM_SECONDS = 600
 
 # Clients get an endpoint and keys from the test, and never look for them on the network.
@@ -23,9 +24,9 @@ os.environ.pop("SPARK_HOME", None)
 
 @pytest.fixture(scope="session")
 def gyre_jar() -> Path:
-    """The jar that `make dist` built for Spark 4.1."""
-    jars = list((ROOT / "dist" / "jars").glob("gyre-spark-4.1_2.13-*.jar"))
-    assert len(jars) == 1, f"Expected the one jar of `make dist`, found {jars}"
+    """The packaged jar for Spark 4.1."""
+    jars = list((DIST / "jars").glob("gyre-spark-4.1_2.13-*.jar"))
+    assert len(jars) == 1, f"Expected one jar in {DIST}, found {jars}"
     return jars[0]
 
 

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from conftest import PROGRAM_SECONDS, ROOT
+from conftest import DIST, PROGRAM_SECONDS, ROOT
 from iceberg_setup import catalog, stock_jar
 
 PROGRAM = Path(__file__).parent / "package_programs" / "files_and_table.py"
@@ -28,7 +28,7 @@ def follow_the_readme(venv, line, spark_conf, folder):
     [create_table] = blocks("README.md", "sql")
     iceberg = stock_jar(f"spark-runtime-{line}")
     (folder / iceberg.name).symlink_to(iceberg)
-    (folder / "dist").symlink_to(ROOT / "dist")
+    (folder / "dist").symlink_to(DIST)
     (folder / "ivy.xml").write_text(OFFLINE_IVY)
     (folder / "create.sql").write_text(create_table)
     ivy = {"spark.jars.ivy": folder / "ivy", "spark.jars.ivySettings": folder / "ivy.xml"}

@@ -82,8 +82,15 @@ def test_maintenance_without_gyre_deletes_no_live_file(with_gyre, without_gyre):
     assert [Path(file).exists() for file in with_gyre["live_files"]] == [True] * 3
 
 
-@pytest.mark.parametrize("version", ["1.11.0", "1.12.0"])
-@pytest.mark.parametrize("same_loader", [True, False], ids=["same-loader", "parent-loader"])
+@pytest.mark.parametrize(
+    ("version", "same_loader"),
+    [
+        ("1.11.0", True),
+        ("1.12.0", False),
+        pytest.param("1.11.0", False, marks=pytest.mark.soak),
+        pytest.param("1.12.0", True, marks=pytest.mark.soak),
+    ],
+)
 def test_executors_in_other_jvms(spark_submit, gyre_jar, tmp_path, version, same_loader):
     conf = catalog(tmp_path) | PLUGIN
     conf["spark.executor.extraJavaOptions"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"

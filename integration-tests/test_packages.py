@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pytest
-from conftest import ROOT
+from conftest import DIST, ROOT
 from readme_setup import follow_the_readme
 
-REPOSITORY = ROOT / "dist" / "maven"
+REPOSITORY = DIST / "maven"
 VERSION = re.findall(r"^version=(.*)", (ROOT / "gradle.properties").read_text(), re.MULTILINE)[0]
 WITH_ICEBERG = [f"gyre-spark-{line}" for line in ("3.5_2.12", "4.0_2.13", "4.1_2.13")]
 SPARK = [*WITH_ICEBERG, "gyre-spark-4.2_2.13"]
@@ -57,7 +57,7 @@ def test_a_jar_has_the_licences_of_what_it_bundles(artifact):
 
 
 def test_the_jars_folder_has_the_jar_of_each_line():
-    jars = sorted((ROOT / "dist" / "jars").iterdir())
+    jars = sorted((DIST / "jars").iterdir())
     assert [jar.name for jar in jars] == [published(line, ".jar").name for line in SPARK]
 
 
@@ -73,5 +73,5 @@ def test_the_docs_name_targets_and_artifacts_that_exist(page):
     targets = re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     assert set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.MULTILINE)) <= set(targets)
     assert set(re.findall(r"gyre-spark-\d[\d.]*_\d\.\d+", text)) <= set(SPARK)
-    for jar in re.findall(r"dist/jars/\S+\.jar", text):
-        assert list(ROOT.glob(jar)), jar
+    for jar in re.findall(r"dist/(jars/\S+\.jar)", text):
+        assert list(DIST.glob(jar)), jar

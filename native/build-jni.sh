@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # Builds the JNI library for this host into OUT/<platform>/, the form that the jar holds.
 #
-#   build-jni.sh dev OUT        one quick library, with debug assertions
-#   build-jni.sh release OUT    optimised; on x86-64 Linux also a second one for x86-64-v3
+#   build-jni.sh dev OUT        one library, with debug assertions
+#   build-jni.sh test OUT       the same, with the Rust tests; on x86-64 Linux also one for x86-64-v3
+#   build-jni.sh quick OUT      one optimised library, for this processor alone
+#   build-jni.sh release OUT    fully optimised; on x86-64 Linux also one for x86-64-v3
 set -euo pipefail
 
 profile=$1
@@ -24,21 +26,49 @@ publish() {
   mv "$out/.$library" "$out/$2/$library"
 }
 
-if [[ $profile == dev ]]; then
-  # Engines push millions of rows through it, which is too slow with no optimisation at all.
-  cargo build --locked --package gyre-jni \
-    --config profile.dev.package.gyre.opt-level=1 --config profile.dev.package.gyre-jni.opt-level=1
-  publish "$target/debug" "$platform"
-  exit
-fi
-
-cargo build --locked --release --package gyre-jni
-publish "$target/release" "$platform"
-
-if [[ $platform == linux-x86-64 ]]; then
-  # Naming the target keeps the flags away from build scripts, which must run on this CPU.
-  host=$(rustc --version --verbose | sed -n 's/^host: //p')
+# Naming the target keeps the flags away from build scripts, which must run on this CPU.
+build_for_v3() {
+  local host
+  host=$(rustc --print host-tuple)
   env "CFLAGS_${host//-/_}=-march=x86-64-v3" RUSTFLAGS="${RUSTFLAGS:-} -C target-cpu=x86-64-v3" \
-    cargo build --locked --release --package gyre-jni --target "$host"
-  publish "$target/$host/release" "$platform-v3"
-fi
+    cargo build --locked --profile "$1" --package gyre-jni --target "$host"
+  publish "$target/$host/$1" "$platform-v3"
+}
+
+rm -rf "${out:?}/$platform" "${out:?}/$platform-v3"
+case $profile in
+  dev)
+    cargo build --locked --package gyre-jni
+    publish "$target/debug" "$platform"
+    ;;
+  test)
+    # The same selection as `cargo test`, so that each dependency is compiled once.
+    cargo build --locked --workspace --all-targets
+    publish "$target/debug" "$platform"
+    if [[ $platform == linux-x86-64 ]]; then
+      # Cargo wraps only Gyre's own crates, and keeps what it builds that way apart.
+      RUSTC_WORKSPACE_WRAPPER=$PWD/native/rustc-v3.sh cargo build --locked --workspace --lib --example custom_layout
+      publish "$target/debug" "$platform-v3"
+    fi
+    python3 native/notices.py > "$out/rust-crates.txt"
+    ;;
+  quick)
+    if [[ $platform == linux-x86-64 ]] && grep -qw avx2 /proc/cpuinfo; then
+      build_for_v3 quick
+    else
+      cargo build --locked --profile quick --package gyre-jni
+      publish "$target/quick" "$platform"
+    fi
+    ;;
+  release)
+    cargo build --locked --release --package gyre-jni
+    publish "$target/release" "$platform"
+    if [[ $platform == linux-x86-64 ]]; then
+      build_for_v3 release
+    fi
+    ;;
+  *)
+    echo "Unknown profile '$profile': use dev, test, quick or release" >&2
+    exit 2
+    ;;
+esac
