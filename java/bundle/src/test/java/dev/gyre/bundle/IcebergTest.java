@@ -39,6 +39,11 @@ class IcebergTest {
 
     // Copy-on-write, which must keep the file's other rows and leave out the deleted ones.
     sql("UPDATE " + table + " SET l = NULL WHERE id = 5");
-    assertRows("SELECT count(*), count(l), sum(id) FROM " + table, "(19997, 19996, 199961001)");
+    String totals = "SELECT count(*), count(l), sum(id) FROM " + table;
+    assertRows(totals, "(19997, 19996, 199961001)");
+
+    sql("SELECT * FROM vortex_to_parquet('" + table + "')");
+    assertRows("SELECT DISTINCT data_file.file_format FROM " + table + ".entries", "('PARQUET')");
+    assertRows(totals, "(19997, 19996, 199961001)");
   }
 }

@@ -1,7 +1,7 @@
 package dev.gyre.iceberg;
 
-import dev.gyre.iceberg.internal.hook.ClassPatch;
-import dev.gyre.iceberg.internal.hook.CorePatches;
+import dev.gyre.iceberg.internal.hook.Hook;
+import java.util.List;
 
 /**
  * Adds the file format {@code vortex} to stock Iceberg.
@@ -19,12 +19,14 @@ public final class GyreIceberg {
    * Adds Vortex to Iceberg, with readers and writers for generic records and position deletes.
    * Calling it again does nothing.
    *
-   * @throws IllegalStateException if Iceberg is already in use, or of a version that is not known
+   * @throws IllegalStateException with nothing changed, if Iceberg is already in use, or of a
+   *     version that is not known
    */
   public static synchronized void install() {
     if (!installed) {
-      ClassPatch.applyAll(CorePatches.all());
+      Hook.apply(List.of());
       GenericModels.register();
+      Hook.report();
       installed = true;
     }
   }

@@ -1,21 +1,22 @@
 package dev.gyre.iceberg;
 
+import dev.gyre.iceberg.internal.AddedFiles;
 import dev.gyre.iceberg.internal.ExistingFile;
+import dev.gyre.iceberg.internal.Locations;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.mapping.MappingUtil;
 import org.apache.iceberg.mapping.NameMapping;
-import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.util.Tasks;
 import org.apache.iceberg.util.ThreadPools;
 
@@ -25,7 +26,8 @@ public final class VortexFiles {
 
   /**
    * Appends existing files to a table in one commit, without copying them. The table then owns
-   * them, and its maintenance may delete them. A table that has no name mapping gets one.
+   * them, and its maintenance may delete them. A table that has no name mapping gets one. The
+   * files' columns keep their fields, whatever is renamed later.
    *
    * <p>In a partitioned table, all rows of a file must be in one partition. An identity partition
    * column that the file lacks is taken from a {@code name=value} directory in its location.
@@ -39,12 +41,11 @@ public final class VortexFiles {
       throw new IllegalArgumentException(
           "Cannot add files in the clear to the encrypted table " + table.name());
     }
+    table.refresh();
     refuseDuplicates(table, locations);
-    String mappingJson = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
-    NameMapping mapping =
-        mappingJson == null
-            ? MappingUtil.create(table.schema())
-            : NameMappingParser.fromJson(mappingJson);
+    AddedFiles added = new AddedFiles(table);
+    NameMapping mapping = added.mapping();
+    Map<String, String> properties = added.newProperties();
 
     DataFile[] files = new DataFile[locations.size()];
     Tasks.range(files.length)
@@ -53,11 +54,10 @@ public final class VortexFiles {
         .run(i -> files[i] = ExistingFile.describe(table, mapping, locations.get(i)));
 
     Transaction transaction = table.newTransaction();
-    if (mappingJson == null) {
-      transaction
-          .updateProperties()
-          .set(TableProperties.DEFAULT_NAME_MAPPING, NameMappingParser.toJson(mapping))
-          .commit();
+    if (!properties.isEmpty()) {
+      UpdateProperties update = transaction.updateProperties();
+      properties.forEach(update::set);
+      update.commit();
     }
     AppendFiles append = transaction.newAppend();
     List.of(files).forEach(append::appendFile);
@@ -67,17 +67,22 @@ public final class VortexFiles {
   }
 
   private static void refuseDuplicates(Table table, List<String> locations) {
-    Set<String> added = new HashSet<>();
+    Locations added = new Locations();
     for (String location : locations) {
-      if (!added.add(location)) {
-        throw new IllegalArgumentException("Cannot add " + location + " twice");
+      Optional<String> earlier = added.find(location);
+      if (earlier.isPresent()) {
+        throw new IllegalArgumentException(
+            "Cannot add %s twice: %s is the same file".formatted(earlier.get(), location));
       }
+      added.add(location);
     }
     try (CloseableIterable<FileScanTask> tasks = table.newScan().planFiles()) {
       for (FileScanTask task : tasks) {
-        if (added.contains(task.file().location())) {
+        Optional<String> again = added.find(task.file().location());
+        if (again.isPresent()) {
           throw new IllegalArgumentException(
-              "Cannot add " + task.file().location() + ": it is already in " + table.name());
+              "Cannot add %s: it is already in %s, as %s"
+                  .formatted(again.get(), table.name(), task.file().location()));
         }
       }
     } catch (IOException e) {

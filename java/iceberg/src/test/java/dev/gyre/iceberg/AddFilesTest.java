@@ -20,6 +20,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gyre.DType;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -34,13 +36,16 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.formats.ReadBuilder;
+import org.apache.iceberg.hadoop.HadoopTables;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -75,6 +80,8 @@ class AddFilesTest {
         .containsExactly(record(SCHEMA.asStruct(), 1L, "Oslo", 0.5));
 
     table.updateSchema().renameColumn("city", "town").commit();
+    assertThat(values(IcebergGenerics.read(table).build(), "town"))
+        .containsExactlyInAnyOrder("Oslo", null, "Rome");
     NameMapping mapping =
         NameMappingParser.fromJson(table.properties().get(TableProperties.DEFAULT_NAME_MAPPING));
     ReadBuilder<Record, Object> renamed = reader(table.io().newInputFile(file), table.schema());
@@ -176,11 +183,62 @@ class AddFilesTest {
     assertThat(table.currentSnapshot()).isNull();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "$/a b.vortex",
+        "file:$/a b.vortex",
+        "FILE://$/a b.vortex",
+        "file://localhost$/a b.vortex",
+        "/$//./folder/../a b.vortex",
+        "$/link.vortex",
+        "relative"
+      })
+  void refusesALocalFileTwiceInAnySpelling(String spelling, @TempDir Path temp) throws IOException {
+    Path file = temp.resolve("a b.vortex");
+    Files.createDirectory(temp.resolve("folder"));
+    Files.createSymbolicLink(temp.resolve("link.vortex"), file);
+    table = new HadoopTables().create(SCHEMA, temp.resolve("table").toString());
+    writePlain(table.io().newOutputFile(file.toString()), DType.struct(ID), row(1));
+    String again =
+        spelling.equals("relative")
+            ? Path.of("").toAbsolutePath().relativize(file).toString()
+            : spelling.replace("$", temp.toString());
+    assertRefusedTwice(file.toString(), again);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "s3://bucket/x/a, s3a://bucket/x//a, s3://other/x/a",
+    "hdfs://Name:8020/y/a, hdfs://name/y/./a, hdfs://name/y/A",
+    "hdfs://name/z/a, /z/a, gs://name/z/a",
+    "abfss://c@a.dfs.example/a, wasbs://c@a.blob.example/a, abfss://d@a.dfs.example/a"
+  })
+  void refusesARemoteFileTwiceButTakesItsNamesakes(String location, String again, String other)
+      throws IOException {
+    writePlain(table.io().newOutputFile(location), DType.struct(ID), row(1));
+    writePlain(table.io().newOutputFile(other), DType.struct(ID), row(2));
+    assertRefusedTwice(location, again);
+    assertThat(VortexFiles.add(table, List.of(other))).hasSize(1);
+  }
+
+  private void assertRefusedTwice(String location, String again) {
+    assertThatThrownBy(() -> VortexFiles.add(table, List.of(location, again)))
+        .hasMessageContaining("Cannot add " + location + " twice");
+    VortexFiles.add(table, List.of(location));
+    assertThatThrownBy(() -> VortexFiles.add(table, List.of(again)))
+        .hasMessageContaining("Cannot add " + again + ": it is already in");
+    assertThat(values(IcebergGenerics.read(table).build(), "id")).containsExactly(1L);
+  }
+
   @Test
-  void refusesAFileTwice() throws IOException {
-    add("/a.vortex", DType.struct(ID), row(1));
-    assertThatThrownBy(() -> VortexFiles.add(table, List.of(table.location() + "/a.vortex")))
-        .hasMessageContaining("already in");
+  void saysThatAFolderIsNoFile(@TempDir Path temp) throws IOException {
+    Table local = new HadoopTables().create(SCHEMA, temp.resolve("table").toString());
+    assertThatThrownBy(() -> VortexFiles.add(local, List.of("file:" + temp)))
+        .hasMessage("Cannot add file:" + temp + ": it is a folder. List its files, and add those");
+    assertThatThrownBy(() -> VortexFiles.add(local, List.of(temp + "/missing")))
+        .hasMessageContaining(temp + "/missing")
+        .hasMessageNotContaining("is a folder");
   }
 
   @Test

@@ -18,8 +18,13 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -68,13 +73,21 @@ class HookTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {FILE_FORMAT, "org.apache.iceberg.rest.RESTTableScan"})
-  void saysWhatToDoWhenItComesTooLate(String loadedFirst) throws Exception {
+  @ValueSource(
+      strings = {
+        FILE_FORMAT,
+        "org.apache.iceberg.rest.RESTTableScan",
+        "org.apache.iceberg.data.GenericReader"
+      })
+  void changesNothingAndSaysWhatToDoWhenItComesTooLate(String loadedFirst) throws Exception {
     try (URLClassLoader all = loader(JDK, entry -> true)) {
       all.loadClass(loadedFirst);
       assertThatThrownBy(() -> install(all))
           .isInstanceOf(IllegalStateException.class)
           .hasMessageContainingAll(loadedFirst + " is already loaded", "-javaagent");
+      assertThat(formats(all)).doesNotContain("VORTEX");
+      assertThat(all.loadClass("org.apache.iceberg.PartitionStatsHandler").getDeclaredMethods())
+          .noneMatch(method -> method.getName().startsWith("via$"));
     }
   }
 
@@ -82,7 +95,9 @@ class HookTest {
   @CsvSource({
     "org/apache/iceberg/FileFormat, $values, $others",
     "org/apache/iceberg/rest/RESTTableScan, planFiles, planOther",
-    "org/apache/iceberg/PartitionStatsHandler, fromString, fromOthers"
+    "org/apache/iceberg/PartitionStatsHandler, fromString, fromOthers",
+    "org/apache/iceberg/data/BaseDeleteLoader, readEqDeletes, readOtherOnes",
+    "org/apache/iceberg/data/GenericReader, constantsMap, variablesMap"
   })
   void changesNothingInAnIcebergThatItDoesNotKnow(String className, String name, String renamed)
       throws Exception {
@@ -101,6 +116,28 @@ class HookTest {
     try (URLClassLoader all = loader(JDK, entry -> true)) {
       install(all);
       assertThat(formats(all)).isEqualTo("[VORTEX, ORC, PARQUET, AVRO, METADATA]");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1.12.0, 1", "1.12.1, 3", "1.13.0-SNAPSHOT, 3"})
+  void onlyATestedIcebergHasRowsDroppedByItsFilters(String version, int rows) throws Exception {
+    Files.writeString(temp.resolve("iceberg-build.properties"), "git.build.version=" + version);
+    try (URLClassLoader all = loader(JDK, entry -> true)) {
+      install(all);
+      Object read = all.loadClass(FilteredRead.class.getName()).getConstructor().newInstance();
+      assertThat(((IntSupplier) read).getAsInt()).isEqualTo(rows);
+    }
+  }
+
+  /** Counts the rows that a reader gives for a filter that passes one of three. */
+  public static final class FilteredRead implements IntSupplier {
+    @Override
+    public int getAsInt() {
+      Schema schema = new Schema(Types.NestedField.required(1, "id", Types.IntegerType.get()));
+      InputFile file = Fixtures.write(schema, Fixtures.column(schema, 1, 2, 3)).input();
+      return Fixtures.list(Fixtures.reader(file, schema).filter(Expressions.equal("id", 2)).build())
+          .size();
     }
   }
 

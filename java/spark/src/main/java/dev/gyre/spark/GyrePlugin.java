@@ -1,9 +1,8 @@
 package dev.gyre.spark;
 
-import dev.gyre.spark.internal.IcebergInstaller;
+import dev.gyre.spark.internal.IcebergSupport;
 import dev.gyre.spark.internal.SparkLine;
 import java.util.Map;
-import java.util.ServiceLoader;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
@@ -50,12 +49,10 @@ public final class GyrePlugin implements SparkPlugin {
   }
 
   private static void installIceberg() {
-    ClassLoader loader = GyrePlugin.class.getClassLoader();
-    // Looked for as a resource: once the class is loaded, it can no longer be patched.
-    String iceberg = "org/apache/iceberg/FileFormat.class";
-    if (loader.getResource(iceberg) != null) {
-      ServiceLoader.load(IcebergInstaller.class, loader).forEach(IcebergInstaller::install);
-    } else if (Utils.getContextOrSparkClassLoader().getResource(iceberg) != null) {
+    IcebergSupport.find().ifPresent(IcebergSupport::install);
+    String iceberg = IcebergSupport.ICEBERG_RESOURCE;
+    if (GyrePlugin.class.getClassLoader().getResource(iceberg) == null
+        && Utils.getContextOrSparkClassLoader().getResource(iceberg) != null) {
       LoggerFactory.getLogger(GyrePlugin.class)
           .warn(
               "Iceberg tables cannot use Vortex: Gyre's class loader cannot see Iceberg. Put"

@@ -3,6 +3,7 @@ package dev.gyre.iceberg.spark;
 import dev.gyre.iceberg.GyreIceberg;
 import dev.gyre.iceberg.internal.hook.ClassPatch;
 import dev.gyre.iceberg.internal.hook.Graft;
+import dev.gyre.iceberg.internal.hook.Hook;
 import java.util.List;
 
 /**
@@ -12,6 +13,8 @@ import java.util.List;
 // No signature here may name an Iceberg class: reflection on this class would load it too early.
 public final class GyreIcebergSpark {
   private static final String SPARK_BATCH = "org.apache.iceberg.spark.source.SparkBatch";
+  private static final String IN_SOURCE_PACKAGE =
+      "org.apache.iceberg.spark.source.HasIcebergCatalog";
 
   private static boolean installed;
 
@@ -21,17 +24,18 @@ public final class GyreIcebergSpark {
    * Does all that {@link GyreIceberg#install()} does and, where Iceberg's Spark runtime is present,
    * adds readers and writers for Spark's rows and batches. Calling it again does nothing.
    *
-   * @throws IllegalStateException if Iceberg is already in use, or of a version that is not known
+   * @throws IllegalStateException with nothing changed, if Iceberg is already in use, or of a
+   *     version that is not known
    */
   public static synchronized void install() {
-    GyreIceberg.install();
     if (!installed && ClassPatch.isVisible(SPARK_BATCH)) {
-      ClassPatch.applyAll(
+      Hook.apply(
           List.of(
               new ClassPatch(
-                  SPARK_BATCH,
-                  "org.apache.iceberg.spark.source.HasIcebergCatalog",
-                  new Graft(SparkBatchTemplate.class)),
+                  "org.apache.iceberg.spark.source.BaseReader",
+                  IN_SOURCE_PACKAGE,
+                  new Graft(BaseReaderTemplate.class)),
+              new ClassPatch(SPARK_BATCH, IN_SOURCE_PACKAGE, new Graft(SparkBatchTemplate.class)),
               new ClassPatch(
                   "org.apache.iceberg.spark.SparkCompressionUtil",
                   "org.apache.iceberg.spark.SparkSQLProperties",
@@ -39,6 +43,7 @@ public final class GyreIcebergSpark {
       SparkModels.register();
       installed = true;
     }
+    GyreIceberg.install();
   }
 
   /**

@@ -72,7 +72,7 @@ class DeletesTest {
     Twins twins = Twins.create("(id bigint, name string, s struct<x: bigint>, m map<int, bigint>)");
     twins.run(
         "INSERT INTO $t SELECT id, 'n' || id % 10, struct(id), map(1, id) FROM range(0, 9000, 1, 1)");
-    twins.update(table -> deleteByName(table, "n3"));
+    twins.update(table -> deleteByKey(table, "name", "n3"));
 
     assertThat(twins.fileKinds()).containsExactly("0 VORTEX", "2 VORTEX");
     assertThat(Sql.isColumnar(twins.onVortex("SELECT s, m FROM $t"))).isTrue();
@@ -81,19 +81,32 @@ class DeletesTest {
     }
   }
 
-  private static void deleteByName(Table table, String name) {
-    Schema keys = table.schema().select("name");
+  @ParameterizedTest
+  @CsvSource({"int, bigint", "float, double"})
+  void aRowStaysDeletedWhenItsKeyIsPromoted(String narrow, String wide) {
+    Twins twins =
+        Twins.create("(k " + narrow + ", id int)").run("INSERT INTO $t VALUES (1, 1), (2, 2)");
+    twins.update(table -> deleteByKey(table, "k", narrow.equals("int") ? (Object) 1 : (Object) 1f));
+    assertThat(twins.same("SELECT id FROM $t")).containsExactly("(2)");
+    twins.run("ALTER TABLE $t ALTER COLUMN k TYPE " + wide);
+    for (String table : READERS) {
+      assertThat(twins.same("SELECT id FROM " + table)).containsExactly("(2)");
+    }
+  }
+
+  private static void deleteByKey(Table table, String column, Object key) {
+    Schema keys = table.schema().select(column);
     EqualityDeleteWriter<Record> writer =
         new GenericFileWriterFactory.Builder(table)
             .equalityDeleteRowSchema(keys)
-            .equalityFieldIds(new int[] {keys.findField("name").fieldId()})
+            .equalityFieldIds(new int[] {keys.findField(column).fieldId()})
             .build()
             .newEqualityDeleteWriter(
                 OutputFileFactory.builderFor(table, 0, 0).build().newOutputFile(),
                 table.spec(),
                 null);
     try (writer) {
-      writer.write(GenericRecord.create(keys).copy("name", name));
+      writer.write(GenericRecord.create(keys).copy(column, key));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.gyre.DType;
 import dev.gyre.VortexFile;
 import dev.gyre.iceberg.InputFileRangeReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URLDecoder;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
@@ -31,7 +33,9 @@ import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.formats.FormatModelRegistry;
 import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
@@ -60,12 +64,40 @@ public final class ExistingFile {
   /** Returns the manifest entry for the file at a location. */
   public static DataFile describe(Table table, NameMapping mapping, String location) {
     InputFile input = table.io().newInputFile(location);
-    try (VortexFile file = VortexFile.open(new InputFileRangeReader(input))) {
+    try (VortexFile file = open(table.io(), input)) {
       return new ExistingFile(table, mapping, input, file).entry(location);
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("Cannot add " + location + ": " + e.getMessage(), e);
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read " + location, e);
+    }
+  }
+
+  private static VortexFile open(FileIO io, InputFile input) throws IOException {
+    try {
+      return VortexFile.open(new InputFileRangeReader(input));
+    } catch (IOException | RuntimeException e) {
+      if (isFolder(io, input.location(), e)) {
+        throw new IllegalArgumentException("it is a folder. List its files, and add those", e);
+      }
+      throw e;
+    }
+  }
+
+  private static boolean isFolder(FileIO io, String location, Exception failureToOpen) {
+    String prefix = location.replaceFirst("/*$", "/");
+    try {
+      // A file system lists a file under its own name.
+      return Locations.local(location)
+          .map(File::isDirectory)
+          .orElseGet(
+              () ->
+                  io instanceof SupportsPrefixOperations store
+                      && StreamSupport.stream(store.listPrefix(prefix).spliterator(), false)
+                          .anyMatch(listed -> listed.location().contains(prefix)));
+    } catch (RuntimeException e) {
+      failureToOpen.addSuppressed(e);
+      return false;
     }
   }
 

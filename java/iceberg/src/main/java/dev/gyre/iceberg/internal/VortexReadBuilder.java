@@ -121,7 +121,8 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
     @Override
     public CloseableIterator<D> iterator() {
       try (VortexFile file = VortexFile.open(new InputFileRangeReader(input))) {
-        FileColumns columns = FileColumns.of(file, schema, mapping, caseSensitive);
+        NameMapping names = AddedFiles.mappingOf(file, constants, mapping);
+        FileColumns columns = FileColumns.of(file, schema, names, caseSensitive);
         Binding binding =
             new Binding(schema, file.schema(), columns, constants, reading.toEngine());
         Scan scan = file.scan(scanOptions(file, binding));
@@ -153,7 +154,7 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
               .positions(binding.usesPositions())
               .pruneOnly(consecutive)
               .keepDictionaries(reading.keepsDictionaries());
-      if (residual != null) {
+      if (residual != null && IcebergVersion.isTested()) {
         options.filter(ResidualFilter.of(residual, schema, caseSensitive, binding));
       }
       if (batchRows > 0) {

@@ -21,6 +21,7 @@ final class VortexExtensions extends SparkSessionExtensionsProvider {
   override def apply(extensions: SparkSessionExtensions): Unit =
     // Rules see every query, and those compiled for another line of Spark would break them all.
     if (SparkLine.matches()) {
+      ToParquetCommand.addTo(extensions)
       extensions.injectCheckRule(_ => RefuseOverwritingInput)
       // These run just before Spark pushes operators into V2 scans.
       extensions.injectPreCBORule(_ => ScanRelationsThroughV2)
@@ -106,7 +107,9 @@ private final case class FilteredInScan() extends LeafExpression with Predicate 
     ExprCode.forNonNullValue(TrueLiteral)
 }
 
-/** An overwrite deletes its target first. Spark refuses an INSERT that reads it, but not a `save`. */
+/**
+ * An overwrite deletes its target first. Spark refuses an INSERT that reads it, but not a `save`.
+ */
 private object RefuseOverwritingInput extends (LogicalPlan => Unit) {
   override def apply(plan: LogicalPlan): Unit = plan.foreach {
     case insert: InsertIntoHadoopFsRelationCommand

@@ -1,10 +1,10 @@
 package dev.gyre.iceberg.internal.hook;
 
+import dev.gyre.iceberg.internal.IcebergVersion;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandles;
-import java.util.List;
 import java.util.function.Consumer;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
@@ -30,15 +30,36 @@ public record ClassPatch(String target, String neighbour, Consumer<ClassNode> re
     return LOADER.getResource(resource(className)) != null;
   }
 
-  /** Defines the patched classes in order, or none of them if one has an unknown shape. */
-  public static void applyAll(List<ClassPatch> patches) {
-    List<byte[]> classes = patches.stream().map(ClassPatch::rewritten).toList();
-    for (int i = 0; i < patches.size(); i++) {
-      patches.get(i).define(classes.get(i));
+  /**
+   * Whether the patch has yet to go in.
+   *
+   * @throws IllegalStateException if it is too late
+   */
+  boolean isNeeded() {
+    if (!isLoaded()) {
+      return true;
     }
+    requirePatched();
+    return false;
   }
 
-  private byte[] rewritten() {
+  /**
+   * Only a class loader itself may ask what it has loaded. So this defines a class of the target's
+   * name that extends itself, which always fails: as circular, unless the name is taken.
+   */
+  private boolean isLoaded() {
+    String name = target.replace('.', '/');
+    ClassWriter circular = new ClassWriter(0);
+    circular.visit(Opcodes.V17, Opcodes.ACC_SUPER, name, null, name, null);
+    try {
+      defineBesideNeighbour(circular.toByteArray());
+    } catch (LinkageError e) {
+      return !(e instanceof ClassCircularityError);
+    }
+    throw new AssertionError("The JVM accepted a class that extends itself");
+  }
+
+  byte[] rewritten() {
     try {
       ClassNode node = read(target, loadNeighbour().getClassLoader());
       rewrite.accept(node);
@@ -48,15 +69,30 @@ public record ClassPatch(String target, String neighbour, Consumer<ClassNode> re
       node.accept(writer);
       return writer.toByteArray();
     } catch (UnknownShapeException e) {
-      throw new IllegalStateException(
-          "Gyre does not know this version of Iceberg: "
-              + e.getMessage()
-              + ". Use Iceberg 1.11.0 or 1.12.0, or a version of Gyre that supports yours.",
-          e);
+      throw unknownVersion(e);
     }
   }
 
-  private void define(byte[] bytes) {
+  private static IllegalStateException unknownVersion(UnknownShapeException cause) {
+    return new IllegalStateException(
+        "Gyre does not know this version of Iceberg: %s. Use Iceberg %s, or a version of Gyre that supports yours."
+            .formatted(cause.getMessage(), String.join(" or ", IcebergVersion.TESTED)),
+        cause);
+  }
+
+  void define(byte[] bytes) {
+    try {
+      defineBesideNeighbour(bytes);
+    } catch (VerifyError | NoClassDefFoundError e) {
+      throw new IllegalStateException(
+          "Gyre cannot link its copy of " + target + ". Check Iceberg's version and dependencies.",
+          e);
+    } catch (LinkageError definedMeanwhile) {
+      requirePatched();
+    }
+  }
+
+  private void defineBesideNeighbour(byte[] bytes) {
     try {
       MethodHandles.privateLookupIn(loadNeighbour(), MethodHandles.lookup()).defineClass(bytes);
     } catch (IllegalAccessException e) {
@@ -64,16 +100,10 @@ public record ClassPatch(String target, String neighbour, Consumer<ClassNode> re
           "Gyre cannot add Vortex to an Iceberg that is on the module path or closed to it."
               + " Put Iceberg on the class path.",
           e);
-    } catch (VerifyError | NoClassDefFoundError e) {
-      throw new IllegalStateException(
-          "Gyre cannot link its copy of " + target + ". Check Iceberg's version and dependencies.",
-          e);
-    } catch (LinkageError alreadyDefined) {
-      requirePatched(alreadyDefined);
     }
   }
 
-  private void requirePatched(LinkageError alreadyDefined) {
+  private void requirePatched() {
     try {
       var unused = Class.forName(target, false, LOADER).getDeclaredField(MARKER);
     } catch (ReflectiveOperationException e) {
@@ -83,7 +113,7 @@ public record ClassPatch(String target, String neighbour, Consumer<ClassNode> re
               + " is already loaded. Call GyreIceberg.install() before anything uses Iceberg (in"
               + " Spark, set spark.plugins=dev.gyre.spark.GyrePlugin and start the session first),"
               + " or start the JVM with Gyre's jar as a -javaagent.",
-          alreadyDefined);
+          e);
     }
   }
 
@@ -91,7 +121,7 @@ public record ClassPatch(String target, String neighbour, Consumer<ClassNode> re
     try {
       return Class.forName(neighbour, false, LOADER);
     } catch (ClassNotFoundException e) {
-      throw new UnknownShapeException("it has no class " + neighbour);
+      throw unknownVersion(new UnknownShapeException("it has no class " + neighbour));
     }
   }
 

@@ -34,9 +34,9 @@ final class VortexConstant {
 
   static void addTo(ClassNode format) {
     String type = "L" + format.name + ";";
-    require(format, "<init>", CONSTRUCTOR);
-    MethodNode initializer = require(format, "<clinit>", "()V");
-    MethodNode values = require(format, "$values", "()[" + type);
+    Graft.require(format, "<init>", CONSTRUCTOR);
+    MethodNode initializer = Graft.require(format, "<clinit>", "()V");
+    MethodNode values = Graft.require(format, "$values", "()[" + type);
 
     MethodNode create = new MethodNode();
     create.visitTypeInsn(NEW, format.name);
@@ -66,10 +66,5 @@ final class VortexConstant {
 
   private static List<String> constants(ClassNode format) {
     return format.fields.stream().filter(f -> (f.access & ACC_ENUM) != 0).map(f -> f.name).toList();
-  }
-
-  private static MethodNode require(ClassNode format, String name, String descriptor) {
-    return Graft.find(format, name, descriptor)
-        .orElseThrow(() -> Graft.missing(format, "method " + name + descriptor));
   }
 }
