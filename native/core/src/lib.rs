@@ -62,6 +62,7 @@ pub use io::{Counters, DeviceMemory, LocalFile, ReadPolicy, Request, SegmentBuff
 pub use memory::{Memory, Reservation};
 pub use range_set::RangeSet;
 pub use scalar::{Scalar, f16, i256};
+pub use scan::{Constant, FieldId, LetterCase, ReadField, ReadSchema};
 pub use scan::{RowSet, Scan, ScanOptions, Selection, Step};
 pub use stats::{Bound, Statistics};
 pub use wire::array::{ArrayBuffer, ArrayNode};

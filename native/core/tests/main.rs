@@ -1,5 +1,6 @@
 //! The integration tests, in one binary.
 
+mod adapt;
 mod common;
 mod corpus;
 mod encodings;

@@ -1,7 +1,7 @@
 //! What an open file's footer says.
 
 use gyre::layout::LayoutNode;
-use gyre::{Bound, ErrorKind, File};
+use gyre::{ErrorKind, File};
 use jni::objects::{JByteArray, JLongArray};
 
 use crate::arrays::longs;
@@ -28,12 +28,7 @@ fn write_statistics(reply: &mut Reply, file: &File) -> Result<()> {
         .map_or(vec![root], |fields| fields.iter().map(|field| &field.dtype).collect());
     reply.number(dtypes.len() as u64);
     for (position, dtype) in dtypes.into_iter().enumerate() {
-        let statistics = file.statistics(position)?;
-        for bound in [&statistics.min, &statistics.max] {
-            reply.bound(bound.as_ref().map(|bound| &bound.value), dtype);
-            reply.flag(matches!(bound, Some(Bound { exact: true, .. })));
-        }
-        reply.optional_number(statistics.null_count).optional_number(statistics.nan_count);
+        reply.statistics(&file.statistics(position)?, dtype);
     }
     Ok(())
 }

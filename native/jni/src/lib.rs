@@ -6,6 +6,7 @@
 mod arrays;
 mod guard;
 mod handles;
+mod read_schema;
 mod reply;
 mod request;
 mod transfer;

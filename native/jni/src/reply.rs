@@ -1,6 +1,6 @@
 //! Writes the messages that `dev.gyre.Wire.In` reads.
 
-use gyre::{DType, Field, Kind, Meaning, PType, Scalar, TimeUnit, i256};
+use gyre::{DType, Field, Kind, Meaning, PType, Scalar, Statistics, TimeUnit, i256};
 use jni::Env;
 use jni::objects::JByteArray;
 
@@ -85,6 +85,14 @@ impl Reply {
 
     fn fields(&mut self, fields: &[Field]) -> &mut Self {
         self.list(fields, |this, field| this.bytes(&*field.name).dtype(&field.dtype))
+    }
+
+    pub fn statistics(&mut self, statistics: &Statistics, dtype: &DType) -> &mut Self {
+        for bound in [&statistics.min, &statistics.max] {
+            self.bound(bound.as_ref().map(|bound| &bound.value), dtype);
+            self.flag(bound.as_ref().is_some_and(|bound| bound.exact));
+        }
+        self.optional_number(statistics.null_count).optional_number(statistics.nan_count)
     }
 
     /// A bound of a column of `dtype`, as a literal whose tag is the ordinal of its `Literal.Kind`.

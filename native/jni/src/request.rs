@@ -10,7 +10,7 @@ use gyre::{
 use crate::guard::{Failure, Result};
 
 // The core's limits, applied early so that reading a message fits a JVM thread's stack.
-const MAX_TYPE_DEPTH: usize = 32;
+pub const MAX_TYPE_DEPTH: usize = 32;
 const MAX_FILTER_DEPTH: usize = 128;
 
 /// In the order of `Filter.Op`.
@@ -24,7 +24,7 @@ pub struct Request<'a> {
     depth: usize,
 }
 
-fn malformed() -> Failure {
+pub fn malformed() -> Failure {
     Failure::Internal("the native library does not match the Java classes".into())
 }
 
@@ -54,7 +54,7 @@ impl<'a> Request<'a> {
         choices.get(usize::from(self.tag()?)).copied().ok_or_else(malformed)
     }
 
-    fn signed(&mut self) -> Result<i64> {
+    pub fn signed(&mut self) -> Result<i64> {
         Ok(i64::from_be_bytes(self.take(8)?.try_into().map_err(|_| malformed())?))
     }
 
@@ -88,7 +88,7 @@ impl<'a> Request<'a> {
         self.flag()?.then(|| item(self)).transpose()
     }
 
-    fn nested<T>(
+    pub fn nested<T>(
         &mut self,
         what: &str,
         limit: usize,
@@ -192,7 +192,7 @@ impl<'a> Request<'a> {
     }
 
     /// The tags are the ordinals of `Literal.Kind`.
-    fn literal(&mut self) -> Result<Literal> {
+    pub fn literal(&mut self) -> Result<Literal> {
         Ok(match self.tag()? {
             0 => Literal::Null,
             1 => Literal::Bool(self.flag()?),

@@ -52,6 +52,7 @@ impl ScanState {
 fn read_options(request: &mut Request) -> Result<(ScanOptions, bool)> {
     let mut options = ScanOptions::default();
     options.projection = request.projection()?;
+    options.schema = request.optional(Request::read_schema)?.map(Into::into);
     options.filter = Some(request.filter()?).filter(|filter| *filter != Filter::And(Vec::new()));
     options.float_rules = request.one_of(&[FloatRules::Sql, FloatRules::TotalOrder])?;
     options.rows = request.count()? as u64..request.count()? as u64;

@@ -191,6 +191,13 @@ impl Column {
         let list = |elements: &Self, rows: Range<usize>| {
             rows.map(|row| elements.scalar(row)).collect::<Result<_>>().map(Scalar::List)
         };
+        // A dictionary has the stored type, which may be text where this column is bytes.
+        let string = |bytes: &[u8]| match self.dtype.storage().kind() {
+            Kind::Utf8 => String::from_utf8(bytes.to_vec())
+                .map(Scalar::Utf8)
+                .map_err(|_| error!(Corrupt, "a value is not valid UTF-8")),
+            _ => Ok(Scalar::Binary(bytes.to_vec())),
+        };
         Ok(match &self.data {
             Data::Null(_) => Scalar::Null,
             Data::Bool(bits) => Scalar::Bool(bits.get(row)),
@@ -199,13 +206,10 @@ impl Column {
                 let number = |ptype| Scalar::from_bits(ptype, value.as_i128() as u64);
                 self.dtype.ptype().map_or(Scalar::Decimal(value), number)
             }
-            Data::Strings(strings) if *self.dtype.storage().kind() == Kind::Utf8 => {
-                Scalar::text_or_binary(strings.get(row).to_vec())
-            }
-            Data::Strings(strings) => Scalar::Binary(strings.get(row).to_vec()),
-            Data::Dictionary(dictionary) => {
-                dictionary.values.scalar(dictionary.codes.typed::<u32>()[row] as usize)?
-            }
+            Data::Strings(strings) => string(strings.get(row))?,
+            Data::Dictionary(dictionary) => string(
+                dictionary.values.strings().get(dictionary.codes.typed::<u32>()[row] as usize),
+            )?,
             Data::Struct(structure) => Scalar::List(
                 structure.fields.iter().map(|field| field.scalar(row)).collect::<Result<_>>()?,
             ),

@@ -3,6 +3,7 @@
 mod append;
 mod check;
 mod data;
+mod exchange;
 mod gather;
 
 use std::borrow::Cow;

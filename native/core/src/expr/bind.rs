@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::condition::{Test, holds_bytes};
 use super::filter::{Comparison, FieldPath, Filter, FloatRules, Literal};
 use super::key;
-use super::number::Scale;
+use super::number::{Scale, keys_equal_to};
 use super::pair::{Pair, are_comparable};
 use super::pattern::Pattern;
 use super::predicate::{Leaf, Operand, Predicate};
@@ -179,10 +179,7 @@ impl<'a> Binder<'a> {
             Literal::Bytes(bytes) => holds_bytes(target.dtype).then(|| Equals::Bytes(only(bytes))),
             &Literal::Bool(value) => (*target.dtype.storage().kind() == Kind::Bool)
                 .then(|| Equals::Keys(i64::from(value).into()..(i64::from(value) + 1).into())),
-            _ => Scale::of(target.dtype).and_then(|scale| {
-                let [start, end] = scale.bracket(&scale.literal(literal)?, self.rules);
-                Some(Equals::Keys(start..end))
-            }),
+            _ => keys_equal_to(target.dtype, literal, self.rules).map(Equals::Keys),
         };
         equals.ok_or_else(|| target.refuse(format_args!("compared with {literal:?}")))
     }

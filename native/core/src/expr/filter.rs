@@ -126,4 +126,23 @@ impl Filter {
     ) -> Self {
         Self::Compare(column.into(), comparison, literal.into())
     }
+
+    /// Every mention of a column, at any depth.
+    pub(crate) fn columns_mut(&mut self) -> Vec<&mut FieldPath> {
+        match self {
+            Self::And(parts) | Self::Or(parts) => {
+                parts.iter_mut().flat_map(Self::columns_mut).collect()
+            }
+            Self::Not(inner) => inner.columns_mut(),
+            Self::CompareColumns(left, _, right) => vec![left, right],
+            Self::Compare(column, ..)
+            | Self::In(column, _)
+            | Self::IsNull(column)
+            | Self::IsNan(column)
+            | Self::StartsWith(column, _)
+            | Self::EndsWith(column, _)
+            | Self::Contains(column, _)
+            | Self::Like(column, ..) => vec![column],
+        }
+    }
 }

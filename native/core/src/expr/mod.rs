@@ -2,6 +2,7 @@
 
 mod bind;
 mod condition;
+mod decoded;
 mod filter;
 pub(crate) mod key;
 mod number;
@@ -13,6 +14,7 @@ mod prune;
 pub(crate) use bind::bind;
 pub use condition::Test;
 pub use filter::{Comparison, FieldPath, Filter, FloatRules, Literal};
+pub(crate) use number::keys_equal_to;
 pub use pattern::Pattern;
 pub(crate) use predicate::Predicate;
 pub use predicate::Probe;

@@ -1,6 +1,7 @@
 //! Comparing numbers of different types by their exact values.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -117,6 +118,18 @@ impl Scale {
         let floor = crate::scalar::sign_extend(&floor.to_signed_bytes_le());
         [if rest == BigInt::ZERO { floor } else { floor + i256::ONE }, floor + i256::ONE]
     }
+}
+
+/// The keys of a number, decimal or temporal type that equal `literal`. If there are none, the range
+/// is empty and lies where they would be. It is `None` if the two cannot be compared.
+pub(crate) fn keys_equal_to(
+    dtype: &DType,
+    literal: &Literal,
+    rules: FloatRules,
+) -> Option<Range<i256>> {
+    let scale = Scale::of(dtype)?;
+    let [start, end] = scale.bracket(&scale.literal(literal)?, rules);
+    Some(start..end)
 }
 
 /// The f64 equal to the float of `ptype` with these sign-extended bits. A NaN keeps its payload,

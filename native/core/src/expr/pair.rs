@@ -71,10 +71,10 @@ fn bytes_at(column: &Column, row: usize) -> &[u8] {
 
 impl Pair {
     /// Appends the answer for each row of two columns decoded in the shapes of the operands.
-    pub(crate) fn apply(&self, decoded: &[Column; 2], out: &mut Bitmap) -> Result<()> {
+    pub(crate) fn apply(&self, decoded: [&Column; 2], out: &mut Bitmap) -> Result<()> {
         let start = out.len();
         let [(left, above_left), (right, above_right)] =
-            [0, 1].map(|side| descend(&decoded[side], &self.operands[side].path));
+            [0, 1].map(|side| descend(decoded[side], &self.operands[side].path));
         match (left.data(), right.data()) {
             (Data::Bool(one), Data::Bool(other)) => {
                 self.decide(left, out, |row| one.get(row).cmp(&other.get(row)))

@@ -232,7 +232,7 @@ fn test(
         Predicate::Pair(pair) => {
             let mut decoded = pair.operands.each_ref().map(|operand| operand.shape.empty_like());
             decoded.iter_mut().try_for_each(|column| root.read(rows, segments, column))?;
-            pair.apply(&decoded, out)?;
+            pair.apply(decoded.each_ref(), out)?;
         }
         Predicate::And(parts) | Predicate::Or(parts) => {
             let (all, mut passing) = (matches!(predicate, Predicate::And(_)), Bitmap::new());

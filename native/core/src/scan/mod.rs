@@ -1,5 +1,6 @@
 //! Scans: prune zones, test the filter's columns, then decode the projection for the rows that pass.
 
+mod adapt;
 mod batch;
 mod filter;
 mod options;
@@ -11,6 +12,8 @@ mod take;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use adapt::Adapter;
+pub use adapt::{Constant, FieldId, LetterCase, ReadField, ReadSchema};
 pub use options::{RowSet, ScanOptions, Selection};
 use pipeline::Pipeline;
 use take::Take;
@@ -27,6 +30,7 @@ use crate::memory::Memory;
 pub struct Scan {
     pipeline: Pipeline,
     take: Option<Take>,
+    adapter: Option<Adapter>,
 }
 
 /// How far a [`Scan`] has come.
@@ -44,8 +48,12 @@ pub enum Step {
 impl File {
     /// Starts a scan.
     pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
-        let pipeline = Pipeline::new(self, options).map_err(|error| self.locate(error))?;
-        Ok(Scan { pipeline, take: None })
+        let memory = Memory::with_limit(options.memory_budget);
+        let adapted =
+            options.schema.as_ref().map(|schema| Adapter::new(self, schema, options, &memory));
+        let (adapter, inner) = adapted.transpose().map_err(|error| self.locate(error))?.unzip();
+        let pipeline = Pipeline::new(self, inner.as_ref().unwrap_or(options), memory);
+        Ok(Scan { pipeline: pipeline.map_err(|error| self.locate(error))?, take: None, adapter })
     }
 
     /// Starts a scan that gives one batch: the rows at these positions, in this order and with any
@@ -74,7 +82,7 @@ impl File {
 impl Scan {
     /// The type of the batches, after projection.
     pub fn dtype(&self) -> &DType {
-        self.pipeline.planner.shape.dtype()
+        self.batch().dtype()
     }
 
     /// The flag that makes the scan fail promptly, as cancelled, when any thread sets it.
@@ -84,9 +92,10 @@ impl Scan {
 
     /// Moves on to the next batch, or says which bytes that needs.
     pub fn poll(&mut self) -> Result<Step> {
-        let step = match &mut self.take {
-            Some(take) => take.poll(&mut self.pipeline),
-            None => self.pipeline.poll(),
+        let step = match (&mut self.take, &mut self.adapter) {
+            (Some(take), _) => take.poll(&mut self.pipeline),
+            (_, Some(adapter)) => adapter.poll(&mut self.pipeline),
+            (None, None) => self.pipeline.poll(),
         };
         step.map_err(|error| self.pipeline.planner.file.locate(error))
     }
@@ -109,20 +118,20 @@ impl Scan {
 
     /// The current batch. Its buffers are reused for the next.
     pub fn batch(&self) -> &Column {
-        &self.pipeline.batcher.batch
+        self.adapter.as_ref().map_or(&self.pipeline.batcher.batch, Adapter::batch)
     }
 
     /// Moves the current batch out. Its buffers return to the scan for reuse when they are dropped.
     pub fn take_batch(&mut self) -> Column {
-        self.pipeline.batcher.take()
+        self.adapter.as_mut().map_or_else(|| self.pipeline.batcher.take(), Adapter::take_batch)
     }
 
     /// The position in the file of each row of the current batch. After [`File::take`] they are in
     /// the order that was asked for.
     pub fn positions(&self) -> Rows<'_> {
-        self.take
-            .as_ref()
-            .map_or_else(|| self.pipeline.batch_rows(), |take| Rows::Picked(&take.rows))
+        let taken = self.take.as_ref().map(|take| Rows::Picked(&take.rows));
+        let own = taken.or_else(|| self.adapter.as_ref()?.positions());
+        own.unwrap_or_else(|| self.pipeline.batch_rows())
     }
 
     /// What the scan has done so far.

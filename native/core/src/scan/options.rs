@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::adapt::ReadSchema;
 use crate::bitmap::Bitmap;
 use crate::dtype::Projection;
 use crate::error::{Result, ensure};
@@ -38,6 +39,8 @@ pub enum Selection {
 pub struct ScanOptions {
     /// The fields to read.
     pub projection: Projection,
+    /// Reads the file as this schema, in place of a projection. Filters then name its fields.
+    pub schema: Option<Arc<ReadSchema>>,
     /// Keeps the rows where it is true. It may test fields that are not read.
     pub filter: Option<Filter>,
     /// How the filter compares floats.
@@ -68,6 +71,7 @@ impl Default for ScanOptions {
     fn default() -> Self {
         Self {
             projection: Projection::All,
+            schema: None,
             filter: None,
             float_rules: FloatRules::default(),
             rows: 0..u64::MAX,

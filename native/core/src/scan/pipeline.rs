@@ -65,8 +65,7 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    pub(super) fn new(file: &File, options: &ScanOptions) -> Result<Self> {
-        let memory = Memory::with_limit(options.memory_budget);
+    pub(super) fn new(file: &File, options: &ScanOptions, memory: Memory) -> Result<Self> {
         let predicate = options
             .filter
             .as_ref()
@@ -119,6 +118,12 @@ impl Pipeline {
     /// The rows of the current batch.
     pub(super) fn batch_rows(&self) -> Rows<'_> {
         self.survivors.first(self.emitted).next().unwrap_or(Rows::Span(0, 0))
+    }
+
+    /// The current batch, to borrow buffers from until the next poll, and its rows.
+    pub(super) fn batch_and_rows(&mut self) -> (&mut Column, Rows<'_>) {
+        let rows = self.survivors.first(self.emitted).next().unwrap_or(Rows::Span(0, 0));
+        (&mut self.batcher.batch, rows)
     }
 
     pub(super) fn poll(&mut self) -> Result<Step> {

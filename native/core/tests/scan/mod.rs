@@ -5,9 +5,9 @@ mod damage;
 mod filters;
 mod limits;
 mod oddities;
-mod oracle;
+pub mod oracle;
 mod property;
-mod random;
+pub mod random;
 mod sources;
 
 use gyre::{
@@ -15,7 +15,7 @@ use gyre::{
 };
 
 /// `GYRE_SEED` and `GYRE_ROUNDS` turn the seeded tests into a soak.
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 

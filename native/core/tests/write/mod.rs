@@ -2,7 +2,7 @@
 
 mod corpus;
 mod layouts;
-mod random;
+pub mod random;
 mod refusals;
 mod round_trip;
 mod scale;

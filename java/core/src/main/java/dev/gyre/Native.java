@@ -52,6 +52,10 @@ final class Native {
 
   static native byte[] statistics(long file);
 
+  static native byte[] statisticsAs(long file, byte[] readSchema);
+
+  static native byte[] storedTypes(long file, byte[] readSchema);
+
   static native byte[] layout(long file);
 
   static native byte[] metadata(long file);

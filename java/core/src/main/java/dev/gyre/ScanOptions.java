@@ -19,6 +19,7 @@ public final class ScanOptions {
   }
 
   private final Projection projection;
+  private final @Nullable ReadSchema schema;
   private final Filter filter;
   private final FloatRules floatRules;
   private final @Nullable RowRange rows;
@@ -34,6 +35,7 @@ public final class ScanOptions {
 
   private ScanOptions(Builder builder) {
     projection = builder.projection;
+    schema = builder.schema;
     filter = builder.filter;
     floatRules = builder.floatRules;
     rows = builder.rows;
@@ -49,7 +51,11 @@ public final class ScanOptions {
   }
 
   byte[] encode() {
-    Wire.Out out = new Wire.Out().projection(projection).filter(filter).tag(floatRules);
+    Wire.Out out = new Wire.Out().projection(projection).flag(schema != null);
+    if (schema != null) {
+      schema.encode(out);
+    }
+    out.filter(filter).tag(floatRules);
     out.number(rows == null ? 0 : rows.start()).number(rows == null ? Long.MAX_VALUE : rows.end());
     out.flag(selectionIncludes).number(selection.length);
     Arrays.stream(selection).forEach(out::number);
@@ -65,6 +71,7 @@ public final class ScanOptions {
   /** Collects the options. */
   public static final class Builder {
     private Projection projection = Projection.ALL;
+    private @Nullable ReadSchema schema;
     private Filter filter = Filter.TRUE;
     private FloatRules floatRules = FloatRules.SQL;
     private @Nullable RowRange rows;
@@ -88,6 +95,12 @@ public final class ScanOptions {
     /** Reads these fields. */
     public Builder projection(Projection fields) {
       projection = requireNonNull(fields, "fields");
+      return this;
+    }
+
+    /** Reads the file as this schema, in place of a projection. Filters then name its fields. */
+    public Builder schema(ReadSchema wanted) {
+      schema = requireNonNull(wanted, "wanted");
       return this;
     }
 

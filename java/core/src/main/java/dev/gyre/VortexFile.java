@@ -116,7 +116,16 @@ public final class VortexFile implements AutoCloseable {
 
   /** Returns the statistics of each top-level column, or of the root if that is not a struct. */
   public List<ColumnStatistics> statistics() {
-    Wire.In in = new Wire.In(handle.call(Native::statistics));
+    return readStatistics(new Wire.In(handle.call(Native::statistics)));
+  }
+
+  /** Returns the statistics of each field that a schema hands over, in the field's own type. */
+  public List<ColumnStatistics> statistics(ReadSchema wanted) {
+    byte[] request = wanted.encode(new Wire.Out()).toBytes();
+    return readStatistics(new Wire.In(handle.call(file -> Native.statisticsAs(file, request))));
+  }
+
+  private static List<ColumnStatistics> readStatistics(Wire.In in) {
     return in.list(
         () ->
             new ColumnStatistics(
@@ -126,6 +135,22 @@ public final class VortexFile implements AutoCloseable {
                 in.flag(),
                 in.optionalNumber(),
                 in.optionalNumber()));
+  }
+
+  /**
+   * Returns the stored type of each field, at any depth, that a schema reads from this file. A key
+   * holds the names that lead to the field in the schema.
+   *
+   * @throws IllegalArgumentException as a scan would, if the file does not fit the schema
+   */
+  public Map<List<String>, DType> storedTypes(ReadSchema wanted) {
+    byte[] request = wanted.encode(new Wire.Out()).toBytes();
+    Wire.In in = new Wire.In(handle.call(file -> Native.storedTypes(file, request)));
+    Map<List<String>, DType> types = new LinkedHashMap<>();
+    for (long left = in.number(); left > 0; left--) {
+      types.put(in.list(in::text), in.type());
+    }
+    return Collections.unmodifiableMap(types);
   }
 
   /** Returns the keys of the user metadata. */

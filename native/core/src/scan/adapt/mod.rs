@@ -1,0 +1,232 @@
+//! Reading a file as a requested schema. This is a layer around the scan: it rewrites the
+//! projection and the filter onto what the file stores, and makes each batch that comes back into
+//! one of the requested fields.
+
+mod constant;
+mod convert;
+mod fill;
+mod lookup;
+mod plan;
+mod rescale;
+mod rewrite;
+mod root;
+mod schema;
+
+pub use constant::Constant;
+use fill::{Filler, Sources, give_back};
+use lookup::Lookup;
+use plan::{Action, Node};
+use rewrite::Rewriter;
+pub use schema::{FieldId, LetterCase, ReadField, ReadSchema};
+
+use super::pipeline::Pipeline;
+use super::{ScanOptions, Step};
+use crate::bitmap::Bitmap;
+use crate::column::{Column, Data};
+use crate::dtype::{DType, Projection};
+use crate::error::{Result, ensure};
+use crate::expr::{Filter, Predicate, bind};
+use crate::file::File;
+use crate::layout::Rows;
+use crate::memory::Memory;
+
+/// Makes the batches of a requested schema from those of a scan.
+pub(super) struct Adapter {
+    /// The fields that are handed over, and then those that only `remainder` tests.
+    nodes: Vec<Node>,
+    is_table: bool,
+    keeps_dictionaries: bool,
+    /// A column for each node.
+    converted: Column,
+    state: State,
+    remainder: Option<Remainder>,
+}
+
+#[derive(PartialEq)]
+enum State {
+    /// The scan's batch has its own buffers.
+    Idle,
+    /// The converted batch has some of them.
+    Borrowing,
+    /// A batch could not be converted. Going on would skip its rows.
+    Failed,
+}
+
+/// The part of a filter that has no exact form on stored values, such as an order on the text of
+/// UUIDs. It is tested on converted batches, so the limit has to be applied here too.
+struct Remainder {
+    predicate: Predicate,
+    rows_left: usize,
+    passed: Column,
+    positions: Vec<usize>,
+}
+
+impl Adapter {
+    /// An adapter for `options`, which are on `schema`, and the options of the scan to put under it.
+    pub(super) fn new(
+        file: &File,
+        schema: &ReadSchema,
+        options: &ScanOptions,
+        memory: &Memory,
+    ) -> Result<(Self, ScanOptions)> {
+        let projects = options.projection != Projection::All;
+        ensure!(!projects, InvalidArgument, "a scan takes a schema or a projection, not both");
+        let (columns, is_table) = (root::columns(file.dtype()), root::is_table(file.dtype()));
+        let lookup = Lookup::new(&columns, &schema.ids, schema.letter_case);
+        let mut nodes = root::match_fields(schema, &lookup, memory)?;
+        let dtype = DType::structure(nodes.iter().map(Node::field), false);
+
+        let mut inner = ScanOptions { schema: None, ..options.clone() };
+        let rewriter = Rewriter::new(schema, &lookup, is_table, options.float_rules, memory);
+        let mut inexact = rewrite_filters(&rewriter, &mut inner).map_err(|e| e.within("filter"))?;
+        if let Some(filter) = &mut inexact {
+            rewriter.onto_converted(filter, &mut nodes)?;
+        }
+        let converted =
+            Column::new(&DType::structure(nodes.iter().map(Node::field), false), memory);
+        let remainder = match inexact {
+            None => None,
+            Some(filter) => Some(Remainder {
+                predicate: bind(&filter, converted.dtype(), options.float_rules, memory)?,
+                rows_left: inner.limit.take().map_or(usize::MAX, |limit| limit as usize),
+                passed: Column::new(&dtype, memory),
+                positions: Vec::new(),
+            }),
+        };
+
+        inner.projection = if is_table {
+            plan::projection(&mut nodes, columns.len())
+        } else {
+            bare_projection(&mut nodes, memory)?
+        };
+        let keeps_dictionaries = options.keep_dictionaries;
+        // The scan bounds only the bytes that it decodes itself.
+        let rows_that_fit = options.batch_bytes / constant_bytes(&nodes, keeps_dictionaries).max(1);
+        inner.batch_rows = options.batch_rows.min(rows_that_fit.max(1));
+        let state = State::Idle;
+        Ok((Self { nodes, is_table, keeps_dictionaries, converted, state, remainder }, inner))
+    }
+
+    pub(super) fn batch(&self) -> &Column {
+        self.remainder.as_ref().map_or(&self.converted, |remainder| &remainder.passed)
+    }
+
+    pub(super) fn take_batch(&mut self) -> Column {
+        let batch = self.remainder.as_mut().map_or(&mut self.converted, |rest| &mut rest.passed);
+        std::mem::replace(batch, batch.empty_like())
+    }
+
+    /// The positions of the batch's rows, unless they are those of the scan's own batch.
+    pub(super) fn positions(&self) -> Option<Rows<'_>> {
+        self.remainder.as_ref().map(|remainder| Rows::Picked(&remainder.positions))
+    }
+
+    pub(super) fn poll(&mut self, pipeline: &mut Pipeline) -> Result<Step> {
+        ensure!(self.state != State::Failed, InvalidArgument, "the scan has failed before");
+        loop {
+            if std::mem::replace(&mut self.state, State::Idle) == State::Borrowing {
+                let mut sources = sources(pipeline.batch_and_rows().0, self.is_table);
+                give_back(&mut self.nodes, &mut sources, self.converted.children_mut())?;
+            }
+            if self.remainder.as_ref().is_some_and(|remainder| remainder.rows_left == 0) {
+                return Ok(Step::End);
+            }
+            match pipeline.poll()? {
+                Step::Batch => {}
+                step => return Ok(step),
+            }
+            let (stored, rows) = pipeline.batch_and_rows();
+            self.state = State::Failed;
+            self.convert(stored, rows)?;
+            if let Some(remainder) = &mut self.remainder {
+                remainder.select(&mut self.converted, rows)?;
+            }
+            self.state = State::Borrowing;
+            if !self.batch().is_empty() {
+                return Ok(Step::Batch);
+            }
+        }
+    }
+
+    fn convert(&mut self, stored: &mut Column, rows: Rows) -> Result<()> {
+        if let Data::Opaque(opaque) = stored.data() {
+            return Err(opaque.error());
+        }
+        let whole_rows = stored.validity_of(0..stored.len()).filter(|_| self.is_table);
+        let filler = Filler {
+            rows,
+            keeps_dictionaries: self.keeps_dictionaries,
+            whole_rows: whole_rows.as_ref(),
+            visible: None,
+        };
+        self.converted.structure_mut()?.len = stored.len();
+        let sources = &mut sources(stored, self.is_table);
+        filler.fields(&mut self.nodes, sources, self.converted.children_mut())
+    }
+}
+
+impl Remainder {
+    /// Keeps the rows of `converted` that pass, up to the limit.
+    fn select(&mut self, converted: &mut Column, rows: Rows) -> Result<()> {
+        fn expand_dictionaries(column: &mut Column) -> Result<()> {
+            column.data_mut()?.children_mut().iter_mut().try_for_each(expand_dictionaries)
+        }
+        let handed_over = self.passed.structure().fields.len();
+        converted.children_mut()[handed_over..].iter_mut().try_for_each(expand_dictionaries)?;
+        let mut passing = Bitmap::new();
+        self.predicate.apply(converted, &mut passing)?;
+        let kept: Vec<usize> = passing.ones().take(self.rows_left).collect();
+        self.rows_left -= kept.len();
+        self.positions.clear();
+        let positions = rows.iter().enumerate().filter(|&(index, _)| passing.get(index));
+        self.positions.extend(positions.map(|(_, row)| row).take(kept.len()));
+        self.passed.clear();
+        self.passed.gather(converted, &kept)
+    }
+}
+
+fn sources(stored: &mut Column, is_table: bool) -> Sources<'_> {
+    let len = stored.len();
+    if is_table { Sources::children(stored, len) } else { Sources::bare(stored) }
+}
+
+/// Rewrites the filters of `options` onto stored values, and returns what is left to test.
+fn rewrite_filters(rewriter: &Rewriter, options: &mut ScanOptions) -> Result<Option<Filter>> {
+    let (mut pending, mut stored, mut inexact) =
+        (Vec::from_iter(options.filter.take()), vec![], vec![]);
+    while let Some(filter) = pending.pop() {
+        if let Filter::And(parts) = filter {
+            pending.extend(parts.into_iter().rev());
+            continue;
+        }
+        let rewritten = rewriter.rewrite(&filter)?;
+        stored.push(rewritten.filter);
+        if !rewritten.is_exact {
+            let (rows, possible) = (&mut options.rows, rewriter.possible_rows(&filter)?);
+            if rows.start <= rows.end {
+                rows.start = rows.start.max(possible.start);
+                rows.end = rows.end.min(possible.end).max(rows.start);
+            }
+            inexact.push(filter);
+        }
+    }
+    options.filter = (!stored.is_empty()).then_some(Filter::And(stored));
+    Ok((!inexact.is_empty() && !options.prune_only).then_some(Filter::And(inexact)))
+}
+
+/// What to scan of a file that is one bare column. Each of several readers needs its own copy.
+fn bare_projection(nodes: &mut [Node], memory: &Memory) -> Result<Projection> {
+    match &mut plan::stored_fields(nodes)[..] {
+        [only] => Ok(only.projection.clone()),
+        all => all.iter_mut().try_for_each(|f| f.project_later(memory)).map(|()| Projection::All),
+    }
+}
+
+/// The bytes that the constants among `nodes` add to each row.
+fn constant_bytes(nodes: &[Node], keeps_dictionaries: bool) -> usize {
+    let bytes = |node: &Node| match &node.action {
+        Action::Repeat(value) => value.row_bytes(keeps_dictionaries),
+        _ => constant_bytes(node.parts(), keeps_dictionaries),
+    };
+    nodes.iter().map(bytes).sum()
+}
