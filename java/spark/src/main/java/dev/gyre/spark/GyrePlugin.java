@@ -1,5 +1,6 @@
 package dev.gyre.spark;
 
+import dev.gyre.spark.internal.ExecutorSetup;
 import dev.gyre.spark.internal.IcebergSupport;
 import dev.gyre.spark.internal.SparkLine;
 import java.util.Map;
@@ -44,6 +45,7 @@ public final class GyrePlugin implements SparkPlugin {
   public @Nullable ExecutorPlugin executorPlugin() {
     if (SparkLine.matches()) {
       installIceberg();
+      ExecutorSetup.apply();
     }
     return null;
   }

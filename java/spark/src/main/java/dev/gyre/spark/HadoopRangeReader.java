@@ -1,36 +1,21 @@
 package dev.gyre.spark;
 
 import dev.gyre.RangeReader;
+import dev.gyre.hadoop.internal.FileSystemReader;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.io.IOUtils;
-import org.apache.hadoop.util.functional.FutureIO;
 
 /**
  * A file in any Hadoop {@link FileSystem}, for {@link dev.gyre.VortexFile}. Reads from several
  * threads run at the same time.
  */
 public final class HadoopRangeReader implements RangeReader {
-  /** An idle stream may hold on to a connection of the client's pool. */
-  private static final int MOST_IDLE_STREAMS = 8;
-
-  private final FileSystem fileSystem;
-  private final Path path;
-  private final long length;
-
-  // The streams of object stores serve one read at a time, so each read under way has its own.
-  private final Deque<FSDataInputStream> idle = new ArrayDeque<>();
-  private boolean closed;
+  private final FileSystemReader reader;
 
   private HadoopRangeReader(FileSystem fileSystem, Path path, long length) {
-    this.fileSystem = fileSystem;
-    this.path = path;
-    this.length = length;
+    reader = new FileSystemReader(fileSystem, path, length);
   }
 
   /** Reads the file at this path, after asking its file system for the length. */
@@ -46,53 +31,26 @@ public final class HadoopRangeReader implements RangeReader {
 
   @Override
   public String name() {
-    return path.toString();
+    return reader.name();
   }
 
   @Override
   public long length() {
-    return length;
+    return reader.length();
   }
 
   @Override
-  public void readFully(long position, byte[] buffer, int offset, int count) throws IOException {
-    FSDataInputStream stream = borrow();
-    boolean reusable = false;
-    try {
-      stream.readFully(position, buffer, offset, count);
-      reusable = true;
-    } finally {
-      if (!reusable || !giveBack(stream)) {
-        IOUtils.closeStream(stream);
-      }
-    }
-  }
-
-  private FSDataInputStream borrow() throws IOException {
-    synchronized (this) {
-      if (closed) {
-        throw new IOException("The reader of " + path + " is closed");
-      }
-      if (!idle.isEmpty()) {
-        return idle.pop();
-      }
-    }
-    return FutureIO.awaitFuture(
-        fileSystem
-            .openFile(path)
-            .opt("fs.option.openfile.read.policy", "random")
-            .opt("fs.option.openfile.length", Long.toString(length))
-            .build());
-  }
-
-  private synchronized boolean giveBack(FSDataInputStream stream) {
-    return !closed && idle.size() < MOST_IDLE_STREAMS && idle.offerFirst(stream);
+  public int concurrency() {
+    return reader.concurrency();
   }
 
   @Override
-  public synchronized void close() {
-    closed = true;
-    idle.forEach(IOUtils::closeStream);
-    idle.clear();
+  public void readFully(long position, byte[] buffer, int offset, int length) throws IOException {
+    reader.readFully(position, buffer, offset, length);
+  }
+
+  @Override
+  public void close() {
+    reader.close();
   }
 }

@@ -5,19 +5,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gyre.Gyre;
 import dev.gyre.VortexFile;
+import dev.gyre.spark.testing.InputSize;
 import dev.gyre.testing.NoNativeLeaks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.PrivilegedExceptionAction;
 import java.util.Collections;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -67,6 +75,79 @@ class FileSystemTest extends SparkTest {
       assertThat(ProbeFileSystem.bytesRead.get())
           .isGreaterThanOrEqualTo(filesIn(path("t")).get(0).toFile().length() * 9 / 10);
     }
+  }
+
+  /** Three stripes, of which every other column is read, so helpers have ranges to fetch. */
+  private String writeWide() {
+    return write(
+        spark
+            .range(0, 300_000, 1, 1)
+            .selectExpr(
+                IntStream.range(0, 6)
+                    .mapToObj(i -> "xxhash64(id, " + i + ") AS c" + i)
+                    .toArray(String[]::new)));
+  }
+
+  @Test
+  void theInputSizeIsWhatWasRead() throws TimeoutException {
+    String folder = writeWide();
+    long needed = 3 * 8 * 300_000;
+    for (String v1Sources : new String[] {"", "vortex"}) {
+      set("spark.sql.sources.useV1SourceList", v1Sources);
+      Dataset<Row> remote = withToken().load("probe:" + folder).selectExpr("max(c0 ^ c2 ^ c4)");
+      remote.queryExecution().executedPlan();
+      ProbeFileSystem.reset();
+      assertThat(InputSize.of(remote))
+          .isEqualTo(ProbeFileSystem.bytesRead.get())
+          .isGreaterThan(needed);
+      assertThat(InputSize.of(reader().load(folder).selectExpr("max(c0 ^ c2 ^ c4)")))
+          .isBetween(needed, needed * 3 / 2);
+    }
+  }
+
+  @Test
+  void everyReadSeesItsTaskAndItsUser() throws Exception {
+    String folder = writeWide();
+    Dataset<Row> query = withToken().load("probe:" + folder).selectExpr("max(c0 ^ c2 ^ c4)");
+    query.queryExecution().executedPlan();
+    Set<Thread> threads = ConcurrentHashMap.newKeySet();
+    Set<String> seen = ConcurrentHashMap.newKeySet();
+    ProbeFileSystem.beforeTransfer =
+        () -> {
+          threads.add(Thread.currentThread());
+          TaskContext task = TaskContext.get();
+          seen.add(
+              task == null
+                  ? UserGroupInformation.getCurrentUser().getUserName()
+                  : task.getLocalProperty("owner"));
+          Thread.sleep(20);
+        };
+    spark.sparkContext().setLocalProperty("owner", "a task");
+    query.collectAsList();
+    spark.sparkContext().setLocalProperty("owner", null);
+    assertThat(seen).containsExactly("a task");
+    assertThat(threads).anyMatch(thread -> thread.getName().equals("gyre-read"));
+
+    Configuration conf = probeConf();
+    var path = new org.apache.hadoop.fs.Path("probe:" + filesIn(folder).get(0));
+    for (String user : List.of("alice", "bob")) {
+      seen.clear();
+      PrivilegedExceptionAction<?> take =
+          () -> {
+            try (VortexFile file = VortexFile.open(HadoopRangeReader.of(path, conf))) {
+              return file.take(0, 299_999);
+            }
+          };
+      UserGroupInformation.createRemoteUser(user).doAs(take);
+      assertThat(seen).containsExactly(user);
+    }
+  }
+
+  private static Configuration probeConf() {
+    Configuration conf = new Configuration();
+    ProbeFileSystem.WITHOUT_TOKEN.forEach(conf::set);
+    conf.set(ProbeFileSystem.TOKEN_KEY, "token");
+    return conf;
   }
 
   @Test
@@ -217,9 +298,7 @@ class FileSystemTest extends SparkTest {
   @Test
   void theRangeReaderServesThreadsAtTheSameTime()
       throws IOException, InterruptedException, ExecutionException {
-    Configuration conf = new Configuration();
-    ProbeFileSystem.WITHOUT_TOKEN.forEach(conf::set);
-    conf.set(ProbeFileSystem.TOKEN_KEY, "token");
+    Configuration conf = probeConf();
     var path = new org.apache.hadoop.fs.Path("probe:" + filesIn(write(sql(NOISE))).get(0));
     var threads = Executors.newCachedThreadPool();
     try (HadoopRangeReader reader = HadoopRangeReader.of(path, conf)) {

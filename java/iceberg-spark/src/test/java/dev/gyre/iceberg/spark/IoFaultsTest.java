@@ -7,10 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gyre.iceberg.testing.Watcher;
+import dev.gyre.spark.testing.InputSize;
 import dev.gyre.testing.NoNativeLeaks;
 import java.io.IOException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -57,12 +61,20 @@ class IoFaultsTest {
 
   @Test
   void aBlockedWriteEndsWhenItsTaskIsInterruptedAndLeavesNoFile() throws Exception {
+    CountDownLatch taskEnded = new CountDownLatch(1);
+    SparkListener listener =
+        new SparkListener() {
+          @Override
+          public void onTaskEnd(SparkListenerTaskEnd end) {
+            taskEnded.countDown();
+          }
+        };
+    spark().sparkContext().listenerBus().waitUntilEmpty();
+    spark().sparkContext().addSparkListener(listener);
     cancelOnceBlocked(5, INSERT);
     assertThat(Sql.load(twins.vortex()).currentSnapshot()).isNull();
-    // The job ends before its task has cleaned up.
-    while (spark().sparkContext().statusTracker().getExecutorInfos()[0].numRunningTasks() > 0) {
-      Thread.sleep(10);
-    }
+    taskEnded.await(); // The job ends before its task has cleaned up.
+    spark().sparkContext().removeSparkListener(listener);
     assertThat(twins.storedFiles()).isEmpty();
   }
 
@@ -71,6 +83,20 @@ class IoFaultsTest {
     WatchedFileIO.watcher = new Watcher();
     sql(twins.onVortex(INSERT));
     cancelOnceBlocked(1, "SELECT bit_xor(noise) FROM $t WHERE p = 2");
+  }
+
+  @Test
+  void theInputSizeCountsReadsOfEveryKind() throws TimeoutException {
+    watch();
+    long needed = 8 * 300_000;
+    for (String catalog : new String[] {"hadoop", "watched"}) {
+      Twins table = Twins.createIn(catalog, "(a bigint, b bigint)");
+      sql(
+          table.onVortex(
+              "INSERT INTO $t SELECT xxhash64(id), xxhash64(-id) FROM range(0, 300000, 1, 1)"));
+      assertThat(InputSize.of(spark().sql(table.onVortex("SELECT bit_xor(a) FROM $t"))))
+          .isBetween(needed, needed * 11 / 10);
+    }
   }
 
   private void cancelOnceBlocked(int blocking, String statement) throws Exception {

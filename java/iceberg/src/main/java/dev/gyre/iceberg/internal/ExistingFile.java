@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gyre.DType;
 import dev.gyre.VortexFile;
-import dev.gyre.iceberg.InputFileRangeReader;
+import dev.gyre.iceberg.internal.io.InputFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -75,7 +75,7 @@ public final class ExistingFile {
 
   private static VortexFile open(FileIO io, InputFile input) throws IOException {
     try {
-      return VortexFile.open(new InputFileRangeReader(input));
+      return InputFiles.open(input);
     } catch (IOException | RuntimeException e) {
       if (isFolder(io, input.location(), e)) {
         throw new IllegalArgumentException("it is a folder. List its files, and add those", e);

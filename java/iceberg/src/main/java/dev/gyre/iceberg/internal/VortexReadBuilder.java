@@ -4,7 +4,7 @@ import dev.gyre.RowRange;
 import dev.gyre.Scan;
 import dev.gyre.ScanOptions;
 import dev.gyre.VortexFile;
-import dev.gyre.iceberg.InputFileRangeReader;
+import dev.gyre.iceberg.internal.io.InputFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Map;
@@ -120,7 +120,7 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
 
     @Override
     public CloseableIterator<D> iterator() {
-      try (VortexFile file = VortexFile.open(new InputFileRangeReader(input))) {
+      try (VortexFile file = InputFiles.open(input)) {
         NameMapping names = AddedFiles.mappingOf(file, constants, mapping);
         FileColumns columns = FileColumns.of(file, schema, names, caseSensitive);
         Binding binding =

@@ -22,8 +22,7 @@ private[internal] final case class OpenSplit(
     schema: FileSchema,
     rows: RowRange,
     options: VortexOptions,
-    metrics: ScanMetrics,
-    isDirect: Boolean
+    metrics: ScanMetrics
 )
 
 /** What tasks need to open the splits of one scan. */
@@ -48,9 +47,7 @@ private[internal] final class ReadContext private (
         if (end >= split.fileSize) file.rowCount else file.rowAtOffset(end)
       )
       val schema = new FileSchema(file.schema, caseSensitive, defaults)
-      val batches = start(
-        OpenSplit(file, schema, rows, options, metrics, FileAccess.isDirect(fileSystem))
-      )
+      val batches = start(OpenSplit(file, schema, rows, options, metrics))
       new PartitionReader[ColumnarBatch] {
         override def next(): Boolean = ReadContext.classifyingErrors(batches.next())
         override def get(): ColumnarBatch = batches.get()

@@ -92,9 +92,8 @@ private[internal] final class SplitScan(
 
   private def stop(): Unit = synchronized {
     scan.foreach { running =>
-      val counts = split.metrics.stopped()
+      split.metrics.stopped()
       running.close()
-      if (split.isDirect) FileAccess.recordDirectRead(counts.bytesRead)
     }
     scan = None
   }

@@ -51,6 +51,8 @@ private final class VortexOutputWriter(
     options: WriteOptions,
     conf: Configuration
 ) extends OutputWriter {
+  ExecutorSetup.apply()
+
   private val target = new Path(path)
   private val fileSystem = target.getFileSystem(conf)
   private val task = Option(TaskContext.get())
