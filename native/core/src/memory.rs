@@ -1,7 +1,7 @@
 //! Budgets. A failed allocation aborts the process, so large ones are counted before they are made.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -14,7 +14,14 @@ const SPARE_CLASSES: usize = LARGEST_SPARE.ilog2() as usize + 1;
 const SMALLEST_BLOCK: usize = 256;
 const MOST_SPARE_BYTES: usize = 16 << 20;
 
+/// How often a refused charge takes back spare blocks, which other threads go on making.
+const MOST_RECLAIMS: usize = 4;
+
 static PROCESS: Meter = Meter::new(usize::MAX);
+static TARGET: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+/// Every budget that has spare blocks, and some that no longer do.
+static WITH_SPARES: Mutex<Vec<Weak<Account>>> = Mutex::new(Vec::new());
 
 /// No budget counts these blocks, so there are none while the process has a bound.
 static LEFT_OVER: BlockCache = BlockCache::new(32 << 20);
@@ -59,6 +66,8 @@ pub struct Memory(Arc<Account>);
 struct Account {
     meter: Meter,
     spare: Mutex<Spare>,
+    /// Whether it is in [`WITH_SPARES`].
+    is_listed: AtomicBool,
 }
 
 #[derive(Debug, Default)]
@@ -81,7 +90,8 @@ impl Drop for Spare {
 impl Memory {
     /// A budget of `limit` bytes.
     pub fn with_limit(limit: usize) -> Self {
-        Self(Arc::new(Account { meter: Meter::new(limit), spare: Mutex::default() }))
+        let (spare, is_listed) = Default::default();
+        Self(Arc::new(Account { meter: Meter::new(limit), spare, is_listed }))
     }
 
     /// A budget bounded only by that of the process.
@@ -100,6 +110,37 @@ impl Memory {
         PROCESS.limit.load(Relaxed)
     }
 
+    /// Sets what the sum of all budgets should keep within. Unlike a limit, it refuses nothing.
+    /// Near it, scans read less at a time and no spare blocks are kept. A program with many writers
+    /// [flushes](crate::write::Writer::flush) some while there is a [`Self::process_excess`].
+    pub fn set_process_target(target: usize) {
+        TARGET.store(target, Relaxed);
+    }
+
+    /// The target that was set, or less to leave room below the limit.
+    pub fn process_target() -> usize {
+        TARGET.load(Relaxed).min(Self::process_limit() / 8 * 5)
+    }
+
+    /// The bytes held above the target, once all spare blocks have given way.
+    pub fn process_excess() -> usize {
+        let excess = || Self::process_used().saturating_sub(Self::process_target());
+        if excess() > 0 {
+            trim_all();
+        }
+        excess()
+    }
+
+    /// The most bytes that all budgets have held since [`Self::reset_process_peak`].
+    pub fn process_peak() -> usize {
+        PROCESS.peak.load(Relaxed)
+    }
+
+    /// Measures the peak from now on.
+    pub fn reset_process_peak() {
+        PROCESS.peak.store(Self::process_used(), Relaxed);
+    }
+
     /// The bytes that all budgets hold now.
     pub fn process_used() -> usize {
         PROCESS.used.load(Relaxed)
@@ -115,6 +156,12 @@ impl Memory {
         self.0.meter.used.load(Relaxed)
     }
 
+    /// The bytes that this budget holds now, without its spare blocks.
+    pub(crate) fn in_use(&self) -> usize {
+        let spare = self.0.spare.lock();
+        self.used() - spare.bytes
+    }
+
     /// The most bytes that this budget has held.
     pub fn peak(&self) -> usize {
         self.0.meter.peak.load(Relaxed)
@@ -128,8 +175,7 @@ impl Memory {
 
     /// Lets go of the blocks kept for reuse.
     pub fn trim(&self) {
-        let spare = std::mem::take(&mut *self.0.spare.lock());
-        self.0.refund(spare.bytes);
+        self.0.trim();
     }
 
     /// A block of at least `bytes` bytes, with arbitrary contents.
@@ -161,24 +207,59 @@ impl Memory {
         if size == 0 {
             return;
         }
+        let has_room = Self::process_used() <= Self::process_target();
         let mut spare = self.0.spare.lock();
-        if size <= LARGEST_SPARE && spare.bytes + size <= MOST_SPARE_BYTES {
-            spare.by_class[size.ilog2() as usize].push(block);
-            spare.bytes += size;
-        } else {
-            self.0.refund(size);
+        if !has_room || size > LARGEST_SPARE || spare.bytes + size > MOST_SPARE_BYTES {
+            return self.0.refund(size);
+        }
+        spare.by_class[size.ilog2() as usize].push(block);
+        spare.bytes += size;
+        if !self.0.is_listed.swap(true, Relaxed) {
+            let mut listed = WITH_SPARES.lock();
+            if listed.len() == listed.capacity() {
+                listed.retain(|account| account.strong_count() > 0);
+                let live = listed.len();
+                listed.reserve(live);
+            }
+            listed.push(Arc::downgrade(&self.0));
         }
     }
 
+    /// Spare blocks give way before a charge is refused: this budget's, and then all others'.
     fn charge(&self, bytes: usize) -> Result<()> {
-        self.0.charge(bytes).or_else(|_| {
+        let mut outcome = self.0.charge(bytes);
+        for _ in 0..MOST_RECLAIMS {
+            if outcome.is_ok() {
+                break;
+            }
             self.trim();
-            self.0.charge(bytes)
-        })
+            if Self::process_used().saturating_add(bytes) > Self::process_limit() {
+                trim_all();
+            }
+            outcome = self.0.charge(bytes);
+        }
+        outcome
+    }
+}
+
+fn trim_all() {
+    /// A second caller must not find the list empty while the first has yet to trim it.
+    static TRIMMING: Mutex<()> = Mutex::new(());
+    let _alone = TRIMMING.lock();
+    let listed = std::mem::take(&mut *WITH_SPARES.lock());
+    for account in listed.iter().filter_map(Weak::upgrade) {
+        account.is_listed.store(false, Relaxed);
+        account.trim();
     }
 }
 
 impl Account {
+    fn trim(&self) {
+        let mut spare = self.spare.lock();
+        self.refund(spare.bytes);
+        *spare = Spare::default();
+    }
+
     fn charge(&self, bytes: usize) -> Result<()> {
         self.meter.add(bytes, "memory budget")?;
         PROCESS.add(bytes, "process-wide memory budget").inspect_err(|_| {

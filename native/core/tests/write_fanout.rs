@@ -1,10 +1,26 @@
-//! Many writers under the process's budget. That budget is global, so this is a program of its own.
+//! Writers and scans under the process's budget. That budget is global, so this is a program of its own.
 
 use std::sync::Arc;
 
 use gyre::column::{Data, Struct};
 use gyre::write::{WriteOptions, Writer};
-use gyre::{Bytes, Column, DType, Field, File, Memory, OpenOptions, PType};
+use gyre::{Buffer, Bytes, Column, DType, ErrorKind, Field, File, Memory, OpenOptions, PType};
+
+/// The tests take turns at the process's budget.
+static TURN: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+
+#[test]
+fn the_idle_blocks_of_one_budget_give_way_to_another() {
+    const MIB: usize = 1 << 20;
+    let _turn = TURN.lock();
+    Memory::set_process_limit(16 * MIB);
+    let (idle, busy) = (Memory::unlimited(), Memory::unlimited());
+    Buffer::new(&idle).grow::<u8>(8 * MIB).unwrap();
+    assert_eq!(idle.used(), 8 * MIB, "the dropped block is kept");
+    let _held = busy.reserve(15 * MIB).unwrap();
+    assert_eq!(idle.used(), 0);
+    assert_eq!(busy.reserve(2 * MIB).unwrap_err().kind(), ErrorKind::OverBudget);
+}
 
 #[test]
 fn open_writers_flush_early_to_share_the_budget_of_the_process() {
@@ -15,6 +31,7 @@ fn open_writers_flush_early_to_share_the_budget_of_the_process() {
     const BUDGET: usize = 16 << 20;
     const { assert!(WRITERS * COLUMNS * BATCH_ROWS * BATCHES * 8 > BUDGET * 3 / 2) };
 
+    let _turn = TURN.lock();
     let (memory, long) = (Memory::unlimited(), DType::primitive(PType::I64, false));
     let fields = (0..COLUMNS).map(|index| Field::new(index.to_string(), long.clone()));
     let dtype = DType::structure(fields, false);

@@ -6,6 +6,7 @@
 mod arrays;
 mod guard;
 mod handles;
+mod heap;
 mod read_schema;
 mod reply;
 mod request;
@@ -24,6 +25,7 @@ use gyre::Memory;
 guard::entry_points!(
     fn close(_env: Env, handle: i64) -> () {
         handles::close(handle);
+        heap::shrink_after_a_fall();
         Ok(())
     }
 
@@ -37,6 +39,19 @@ guard::entry_points!(
 
     fn memoryBudget(_env: Env) -> i64 {
         Ok(Memory::process_limit().try_into().unwrap_or(i64::MAX))
+    }
+
+    fn memoryTarget(_env: Env) -> i64 {
+        Ok(Memory::process_target().try_into().unwrap_or(i64::MAX))
+    }
+
+    fn setMemoryTarget(_env: Env, bytes: i64) -> () {
+        Memory::set_process_target(bytes as usize);
+        Ok(())
+    }
+
+    fn memoryExcess(_env: Env) -> i64 {
+        Ok(Memory::process_excess() as i64)
     }
 
     fn setMemoryBudget(_env: Env, bytes: i64) -> () {

@@ -80,11 +80,26 @@ entry_points!(
             import(env, batch, &arrays, &header)?;
             writer.write(batch)?;
             // Hundreds of open writers could otherwise spend the process's budget on idle buffers.
-            if Memory::process_used() > Memory::process_limit() / 2 {
+            if Memory::process_used() > Memory::process_target() / 2 {
                 *batch = batch.empty_like();
                 batch.memory().trim();
             }
             Ok(())
+        })
+    }
+
+    fn flushableBytes(_env: Env, writer: i64) -> i64 {
+        WriterState::with(writer, |state| {
+            let bytes = state.writer.flushable_bytes();
+            Ok(if bytes == 0 { 0 } else { bytes + state.batch.memory().used() } as i64)
+        })
+    }
+
+    fn flushWriter(_env: Env, writer: i64) -> () {
+        WriterState::with(writer, |WriterState { writer, batch }| {
+            *batch = batch.empty_like();
+            batch.memory().trim();
+            Ok(writer.flush()?)
         })
     }
 

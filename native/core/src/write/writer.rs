@@ -150,15 +150,15 @@ impl Writer {
             stage.clear();
             if self.unflushed >= SMALLEST_FLUSH && is_short(&self.context.memory) {
                 stage = stage.empty_like();
-                self.flush(root)?;
-                self.context.output.release()?;
-                self.context.memory.trim();
+                self.give_back_memory(root)?;
             }
             if let Some(sink) = &mut sink {
                 self.context.output.ready.drain_to(sink)?;
             }
         }
-        self.stage = Some(stage);
+        // Hundreds of open writers could otherwise spend the process's memory on empty stages.
+        let is_crowded = Memory::process_used() > Memory::process_target() / 2;
+        self.stage = Some(if is_crowded { stage.empty_like() } else { stage });
         Ok(())
     }
 
@@ -180,7 +180,32 @@ impl Writer {
         Ok(())
     }
 
-    fn flush(&mut self, root: &mut Node) -> Result<()> {
+    /// About the memory that [`Self::flush`] would free, or 0 if that is not worth a flush.
+    pub fn flushable_bytes(&self) -> usize {
+        if self.root.is_some() && self.unflushed >= SMALLEST_FLUSH {
+            self.context.memory.in_use()
+        } else {
+            0
+        }
+    }
+
+    /// Frees memory by making rows ready to drain early, at some cost in the size of the file.
+    pub fn flush(&mut self) -> Result<()> {
+        let mut root = self.root.take().ok_or_else(closed)?;
+        self.stage = self.stage.as_ref().map(Column::empty_like);
+        self.give_back_memory(&mut root).inspect_err(|_| self.abandon())?;
+        self.root = Some(root);
+        Ok(())
+    }
+
+    fn give_back_memory(&mut self, root: &mut Node) -> Result<()> {
+        self.end_chunks(root)?;
+        self.context.output.release()?;
+        self.context.memory.trim();
+        Ok(())
+    }
+
+    fn end_chunks(&mut self, root: &mut Node) -> Result<()> {
         self.stripe.restart();
         self.unflushed = 0;
         root.for_each_column(&mut |chunks, _| chunks.flush(&mut self.context))
@@ -206,7 +231,7 @@ impl Writer {
     }
 
     fn end(&mut self, mut root: Node) -> Result<WriteSummary> {
-        self.flush(&mut root)?;
+        self.end_chunks(&mut root)?;
         let statistics = self.statistics(&root)?;
         let (rows, mut tallies, mut leaves) = (self.rows as u64, Vec::new(), Vec::new());
         let layout = root.finish(rows, &mut Vec::new(), &mut tallies, &mut self.context)?;

@@ -40,6 +40,21 @@ public final class Gyre {
     Native.setMemoryBudget(Checks.positive(bytes, "The memory budget"));
   }
 
+  /** Returns what {@link #nativeBytes()} is kept within: the target, or less under a budget. */
+  public static long memoryTarget() {
+    NativeLoader.load();
+    return Native.memoryTarget();
+  }
+
+  /**
+   * Sets what {@link #nativeBytes()} is kept within. Writers flush early and scans read less at a
+   * time, but unlike the budget it fails nothing: work that cannot do with less goes over it. The
+   * default is an eighth of the heap's size, and at least 192 MiB.
+   */
+  public static void setMemoryTarget(long bytes) {
+    MemoryTarget.set(Checks.positive(bytes, "The memory target"));
+  }
+
   /** Returns the bounds on the reads of all scans. */
   public static ReadLimits readLimits() {
     return ReadScheduler.shared().limits();

@@ -23,6 +23,13 @@ final class Native {
 
   static native void setMemoryBudget(long bytes);
 
+  static native long memoryTarget();
+
+  static native void setMemoryTarget(long bytes);
+
+  /** Frees idle blocks if need be, and returns the bytes that are still above the target. */
+  static native long memoryExcess();
+
   /** Frees an object of any kind. Does nothing for a handle that is not live. */
   static native void close(long handle);
 
@@ -76,6 +83,11 @@ final class Native {
   static native long beginWrite(byte[] schemaAndOptions);
 
   static native void write(long writer, @Nullable Object[] arrays, int[] header);
+
+  /** Returns about the memory that a flush would free, or 0 if that is too little. */
+  static native long flushableBytes(long writer);
+
+  static native void flushWriter(long writer);
 
   /** Moves finished bytes of the file into the buffer, and returns how many. */
   static native int drain(long writer, byte[] buffer);

@@ -35,7 +35,8 @@ final class NativeLoader {
   static synchronized String load() {
     String name = loaded;
     if (name == null) {
-      long budget = budget();
+      long budget = Settings.number(BUDGET_PROPERTY, 1, Long.MAX_VALUE);
+      long target = MemoryTarget.fromSettings();
       name = System.getProperty(LIBRARY_PROPERTY);
       if (name == null) {
         name = choose();
@@ -44,23 +45,10 @@ final class NativeLoader {
         link(Path.of(name), "Check the system property " + LIBRARY_PROPERTY);
       }
       Native.setMemoryBudget(budget);
+      MemoryTarget.start(target);
       loaded = name;
     }
     return name;
-  }
-
-  /** The budget of the process, for programs such as executors that cannot call {@link Gyre}. */
-  private static long budget() {
-    String bytes = System.getProperty(BUDGET_PROPERTY);
-    if (bytes == null) {
-      return Long.MAX_VALUE;
-    }
-    Checks.argument(
-        bytes.matches("[1-9]\\d{0,17}"),
-        "Invalid value '%s' for %s: use a number of bytes above 0",
-        bytes,
-        BUDGET_PROPERTY);
-    return Long.parseLong(bytes);
   }
 
   private static String choose() {

@@ -4,6 +4,7 @@ package dev.gyre;
 final class Settings {
   private Settings() {}
 
+  /** The last word of the property is its unit. */
   static long number(String property, long least, long otherwise) {
     String text = System.getProperty(property);
     if (text == null) {
@@ -11,9 +12,10 @@ final class Settings {
     }
     Checks.argument(
         text.matches("\\d{1,18}") && Long.parseLong(text) >= least,
-        "Invalid value '%s' for %s: use a whole number of at least %s",
+        "Invalid value '%s' for %s: use a number of %s, at least %s",
         text,
         property,
+        property.replaceAll(".*\\W", ""),
         least);
     return Long.parseLong(text);
   }

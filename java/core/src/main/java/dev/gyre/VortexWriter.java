@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * it, or any failure to write, abandons the file. One thread at a time may write, and any thread
  * may abort.
  *
+ * <p>When native memory is short, a call on one writer may flush others that the same thread used
+ * last. If that fails, the other writer throws at its next call.
+ *
  * <p>Give it rows through {@link #writeRow}, or without allocating: append a value to each {@link
  * #column(int)} and call {@link #endRow()}.
  */
@@ -23,29 +26,24 @@ public final class VortexWriter implements AutoCloseable {
   private static final int MIN_PENDING_ROWS = 64;
   private static final int MAX_PENDING_ROWS = 4096;
   private static final int PENDING_BYTES = 256 << 10;
-  private static final int DRAIN_BYTES = 64 << 10;
 
   private final DType schema;
-  private final Sink sink;
-  private final Handle handle;
+  private final WriterOutput output;
   private final ColumnBuilder.Tally tally = new ColumnBuilder.Tally();
   private final ColumnBuilder root;
   private final boolean isTable;
   private final Transfer transfer;
   private final long maxPendingRows;
-  private final byte[] drained = new byte[DRAIN_BYTES];
   private int pendingRows;
-  private volatile boolean closed;
 
   private VortexWriter(Sink sink, DType schema, WriteOptions options) {
     this.schema = schema;
-    this.sink = sink;
     try {
       NativeLoader.load();
       DType built = options.asBuilt(schema);
       root = new ColumnBuilder("", built, Transfer.ROOT_NODE, tally, options.extensions);
       transfer = new Transfer(built);
-      handle = new Handle(Native.beginWrite(options.encode(schema)), sink::discard);
+      output = new WriterOutput(Native.beginWrite(options.encode(schema)), sink);
     } catch (RuntimeException | Error e) {
       sink.discard();
       throw e;
@@ -101,7 +99,7 @@ public final class VortexWriter implements AutoCloseable {
 
   /** Ends several rows, after that many values were appended to each column. */
   public void endRows(int count) throws IOException {
-    checkOpen();
+    output.checkOpen();
     if (count < 0) {
       throw new IllegalArgumentException("Cannot end " + count + " rows");
     }
@@ -119,7 +117,7 @@ public final class VortexWriter implements AutoCloseable {
    * A row with a value that does not fit is refused whole, and the writer stays usable.
    */
   public void writeRow(@Nullable Object... values) throws IOException {
-    checkOpen();
+    output.checkOpen();
     if (isTable) {
       root.appendObject(Arrays.asList(values));
     } else {
@@ -144,7 +142,8 @@ public final class VortexWriter implements AutoCloseable {
   /** Returns about how large the file would be if it were finished now. Call it between rows. */
   public long estimatedSize() throws IOException {
     flush();
-    return handle.call(Native::estimatedSize);
+    output.checkOpen();
+    return output.handle.call(Native::estimatedSize);
   }
 
   /** Completes the file and frees the writer. */
@@ -152,9 +151,7 @@ public final class VortexWriter implements AutoCloseable {
     try {
       root.publish(transfer); // Even with no rows pending, so that a stray value is noticed.
       send(transfer);
-      Wire.In in = new Wire.In(handle.call(Native::finishWrite));
-      drain();
-      sink.commit();
+      Wire.In in = new Wire.In(output.finish());
       return new WriteSummary(in.number(), in.number(), in.list(() -> readLeaf(in)), in.type());
     } finally {
       close();
@@ -174,20 +171,13 @@ public final class VortexWriter implements AutoCloseable {
 
   /** Abandons the file, unless it is finished. A stream is left with bytes that do not open. */
   public void abort() {
-    closed = true;
-    handle.close();
+    output.close();
   }
 
   /** Does what {@link #abort()} does. */
   @Override
   public void close() {
     abort();
-  }
-
-  private void checkOpen() {
-    if (closed) {
-      throw new ClosedException("The writer is closed");
-    }
   }
 
   private void flush() throws IOException {
@@ -206,23 +196,6 @@ public final class VortexWriter implements AutoCloseable {
 
   /** Makes a native call that adds rows, and passes on the bytes that it completes. */
   void send(Handle.Action<IOException> write) throws IOException {
-    try {
-      handle.run(write);
-      drain();
-    } catch (IOException | RuntimeException | Error e) {
-      abort();
-      throw e;
-    }
-  }
-
-  private void drain() throws IOException {
-    int size;
-    do {
-      Checks.notInterrupted();
-      size = handle.call(writer -> Native.drain(writer, drained));
-      if (size > 0) {
-        sink.write(drained, size);
-      }
-    } while (size > 0);
+    output.send(write);
   }
 }

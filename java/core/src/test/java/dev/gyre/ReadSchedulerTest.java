@@ -112,7 +112,7 @@ class ReadSchedulerTest {
   @Test
   void buffersKeepWithinTheLimitAndOneReadOfEachCaller() throws Exception {
     int request = 70 << 10; // A chunk of noise is 64 KiB, and the file has eight.
-    Gyre.setReadLimits(new ReadLimits(128, 2 * request));
+    Gyre.setReadLimits(new ReadLimits(128, 2L * request));
     AtomicLong most = new AtomicLong();
     scanAtOnce(
         2,

@@ -2,6 +2,7 @@ package dev.gyre.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gyre.spark.internal.ExecutorSetup;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.net.URL;
@@ -12,6 +13,7 @@ import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.core.Logger;
 import org.apache.logging.log4j.core.appender.WriterAppender;
+import org.apache.spark.SparkConf;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,6 +36,18 @@ class PluginTest {
       logger.removeAppender(appender);
     }
     return log.toString();
+  }
+
+  @Test
+  void theMemoryTargetIsHalfOfTheOverhead() {
+    SparkConf conf = new SparkConf(false);
+    assertThat(ExecutorSetup.memoryTarget(conf, "executor", 1L << 30)).isEqualTo(192 << 20);
+    assertThat(ExecutorSetup.memoryTarget(conf, "executor", 20L << 30)).isEqualTo(1 << 30);
+    conf.set("spark.executor.memoryOverheadFactor", "0.4");
+    assertThat(ExecutorSetup.memoryTarget(conf, "executor", 5L << 30)).isEqualTo(1 << 30);
+    assertThat(ExecutorSetup.memoryTarget(conf, "driver", 5L << 30)).isEqualTo(256 << 20);
+    conf.set("spark.executor.memoryOverhead", "600");
+    assertThat(ExecutorSetup.memoryTarget(conf, "executor", 5L << 30)).isEqualTo(300 << 20);
   }
 
   @Test

@@ -1,0 +1,29 @@
+//! Giving freed memory back to the system.
+
+use gyre::Memory;
+
+/// Less than this is cheaper to keep than to fault in again.
+const SMALLEST_FALL: usize = 48 << 20;
+
+/// Shrinks the heap if the memory in use has fallen to half of its peak, as after a large write.
+pub fn shrink_after_a_fall() {
+    let (used, peak) = (Memory::process_used(), Memory::process_peak());
+    if used <= peak / 2 && peak - used >= SMALLEST_FALL {
+        Memory::reset_process_peak();
+        shrink();
+    }
+}
+
+/// By itself glibc returns only the free space above the last live block of each arena.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code, reason = "declares a function of the C library")]
+fn shrink() {
+    // SAFETY: this is glibc's signature, and any thread may call it with any argument.
+    unsafe extern "C" {
+        safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+    }
+    malloc_trim(0);
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn shrink() {}
