@@ -1,10 +1,9 @@
 //! An encoding that lives outside the crate: 32-bit integers stored big-endian.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use gyre::compress::{Cascade, Input};
-use gyre::encoding::{Array, Decoder, Encoding, Node};
+use gyre::encoding::{Array, Decoder, Encoding, Node, Rows, read_by_spans};
 use gyre::write::{ColumnOptions, StreamWriter, WriteOptions};
 use gyre::{
     ArrayNode, Bytes, Column, Comparison, DType, Editions, Error, ErrorKind, FieldPath, File,
@@ -46,16 +45,18 @@ impl Encoding for BigEndian {
 
 struct BigEndianValues(Bytes);
 
-/// Selections and filters work through `decode` until they are overridden.
+/// Filters work through `read` until `test` is overridden.
 impl Decoder for BigEndianValues {
-    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
-        let stored = &self.0.as_chunks::<4>().0[rows];
-        let values = out.fixed_mut()?.values.grow::<u32>(stored.len())?;
-        values
-            .iter_mut()
-            .zip(stored)
-            .for_each(|(value, &bytes)| *value = u32::from_be_bytes(bytes));
-        Ok(())
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        read_by_spans(rows, out, |span, out| {
+            let stored = &self.0.as_chunks::<4>().0[span];
+            let values = out.fixed_mut()?.values.grow::<u32>(stored.len())?;
+            values
+                .iter_mut()
+                .zip(stored)
+                .for_each(|(value, &bytes)| *value = u32::from_be_bytes(bytes));
+            Ok(())
+        })
     }
 }
 

@@ -83,6 +83,53 @@ impl Bitmap {
         self.words.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    /// The number of set bits among `bits`, which is not empty.
+    pub(crate) fn count_ones_in(&self, bits: Range<usize>) -> usize {
+        let words = &self.words[bits.start / 64..bits.end.div_ceil(64)];
+        let before = words[0] & low_bits(bits.start % 64);
+        let after = words[words.len() - 1] & !low_bits((bits.end - 1) % 64 + 1);
+        let all: usize = words.iter().map(|word| word.count_ones() as usize).sum();
+        all - (before.count_ones() + after.count_ones()) as usize
+    }
+
+    /// The first of `bits` that equals `wanted`, or their end.
+    #[inline]
+    pub(crate) fn find(&self, wanted: bool, bits: Range<usize>) -> usize {
+        let (flip, mut at) = (if wanted { 0 } else { u64::MAX }, bits.start);
+        while at < bits.end {
+            let rest = (self.words[at / 64] ^ flip) >> (at % 64);
+            if rest != 0 {
+                return bits.end.min(at + rest.trailing_zeros() as usize);
+            }
+            at = (at | 63) + 1;
+        }
+        bits.end
+    }
+
+    /// The set bit that has `index` others between `start` and it. There must be one.
+    pub(crate) fn nth_one(&self, start: usize, mut index: usize) -> usize {
+        let mut at = start / 64;
+        let mut word = self.words[at] & !low_bits(start % 64);
+        while index >= word.count_ones() as usize {
+            index -= word.count_ones() as usize;
+            at += 1;
+            word = self.words[at];
+        }
+        (0..index).for_each(|_| word &= word - 1);
+        64 * at + word.trailing_zeros() as usize
+    }
+
+    /// The last set bit below `end`. There must be one.
+    pub(crate) fn last_one_before(&self, end: usize) -> usize {
+        let mut at = (end - 1) / 64;
+        let mut word = self.words[at] & low_bits(end - 64 * at);
+        while word == 0 {
+            at -= 1;
+            word = self.words[at];
+        }
+        64 * at + word.ilog2() as usize
+    }
+
     /// The positions of the set bits, in order.
     pub fn ones(&self) -> impl Iterator<Item = usize> + '_ {
         self.words.iter().enumerate().flat_map(|(index, &word)| {
@@ -128,6 +175,17 @@ impl Bitmap {
     pub fn clear(&mut self) {
         self.words.clear();
         self.len = 0;
+    }
+
+    /// Keeps at most the first `len` bits.
+    pub(crate) fn truncate(&mut self, len: usize) {
+        if len < self.len {
+            self.words.truncate(len.div_ceil(64));
+            if let Some(partial) = self.words.get_mut(len / 64) {
+                *partial &= low_bits(len % 64);
+            }
+            self.len = len;
+        }
     }
 
     /// Gets the storage for `len` bits in all, if the system has it.

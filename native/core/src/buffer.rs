@@ -124,7 +124,7 @@ impl Buffer {
         }
     }
 
-    /// Makes growth beyond `limit` bytes an over-budget error.
+    /// Makes growth beyond `limit` bytes a too-large error.
     pub(crate) fn set_limit(&mut self, limit: usize) {
         self.limit = limit.min(COLUMN_LEN);
     }
@@ -133,7 +133,7 @@ impl Buffer {
         let limit = limit.min(COLUMN_LEN);
         ensure!(
             len <= limit,
-            OverBudget,
+            TooLarge,
             "{len} decoded bytes are above the buffer limit of {limit}"
         );
         Ok(())

@@ -17,8 +17,10 @@ pub enum ErrorKind {
     Io,
     /// The caller asked for something that makes no sense.
     InvalidArgument,
-    /// The work needs more memory than its budget or a limit allows.
+    /// A budget, or the system, has no more memory for the work.
     OverBudget,
+    /// One column or buffer cannot hold the values, whatever the budget.
+    TooLarge,
     /// The caller asked for the work to stop.
     Cancelled,
 }
@@ -44,6 +46,11 @@ impl Error {
     /// The kind of failure.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// Whether the work ran out of room, so that it may succeed on fewer rows at a time.
+    pub fn may_fit_in_parts(&self) -> bool {
+        matches!(self.kind(), ErrorKind::OverBudget | ErrorKind::TooLarge)
     }
 
     /// Puts the place where the error happened, such as a column or a file, before its message.

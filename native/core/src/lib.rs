@@ -17,6 +17,8 @@ mod bitmap;
 mod buffer;
 mod range_set;
 
+mod rows;
+
 mod dtype;
 
 mod scalar;
@@ -56,14 +58,19 @@ pub use column::Column;
 pub use dtype::{DType, Extension, Field, FieldRef, Kind, Meaning, PType, Projection, TimeUnit};
 pub use edition::{Edition, Editions, IdKind};
 pub use error::{Error, ErrorKind, Result};
-pub use expr::{Comparison, FieldPath, Filter, FloatRules, Literal, Pattern, Test};
+pub use expr::{
+    Comparison, Condition, FieldPath, Filter, FloatRules, KeySet, Literal, NumberSet, Pattern,
+    StringSet, Test, TestId,
+};
 pub use file::{File, OpenOptions, Opener, Opening};
 pub use io::{Counters, DeviceMemory, LocalFile, ReadPolicy, Request, SegmentBuffer, Source};
 pub use memory::{Memory, Reservation};
 pub use range_set::RangeSet;
+pub use rows::{Mask, RowSet, Rows};
 pub use scalar::{Scalar, f16, i256};
 pub use scan::{Constant, FieldId, LetterCase, ReadField, ReadSchema};
-pub use scan::{RowSet, Scan, ScanOptions, Selection, Step};
+
+pub use scan::{Scan, ScanOptions, Selection, Step};
 pub use stats::{Bound, Statistics};
 pub use wire::array::{ArrayBuffer, ArrayNode};
 pub use wire::layout::LayoutTree;

@@ -36,6 +36,9 @@ pub(crate) const VARIANT_DEPTH: Limit = Limit { name: "variant nesting depth", m
 /// Recursion must fit the stack of a JVM thread. Chains of one operator count as one level.
 pub(crate) const FILTER_DEPTH: Limit = Limit { name: "filter nesting depth", max: 128 };
 
+/// The values of an `IN` or a key set. Each takes some tens of bytes while the set is built.
+pub(crate) const KEYS: Limit = Limit { name: "number of keys", max: 1 << 26 };
+
 /// The dtype, layouts, statistics, segment table and user metadata are all held in memory.
 pub(crate) const FOOTER_BYTES: Limit = Limit { name: "footer size in bytes", max: 1 << 30 };
 

@@ -3,7 +3,7 @@
 #![no_main]
 
 use gyre::encoding::{Array, Encodings};
-use gyre::{Bitmap, Column, Memory, RangeSet, Result, Scalar, Test, i256};
+use gyre::{Bitmap, Column, Condition, Memory, RangeSet, Result, Scalar, Test, i256};
 use gyre_fuzz::exercise::assert_typed;
 use gyre_fuzz::limit_memory;
 use gyre_fuzz::tree::{self, Tree};
@@ -11,10 +11,10 @@ use gyre_fuzz::tree::{self, Tree};
 const MOST_ROWS: usize = 2200;
 
 /// Tests with a boundary at the value of a row.
-fn tests(values: &Column, row: usize) -> Vec<Test> {
-    let from = |key: i256| Test::Keys(RangeSet::at_least(key));
+fn tests(values: &Column, row: usize) -> Vec<Condition> {
+    let from = |key: i256| Condition::Keys(RangeSet::at_least(key));
     let equal =
-        |bytes: Vec<u8>| Test::Bytes(RangeSet::of(bytes.clone()..[bytes, vec![0]].concat()));
+        |bytes: Vec<u8>| Condition::Bytes(RangeSet::of(bytes.clone()..[bytes, vec![0]].concat()));
     let test = match values.data().children().is_empty().then(|| values.scalar(row)) {
         Some(Ok(Scalar::Bool(_))) => from(i256::ONE),
         Some(Ok(Scalar::Int(value))) => from(value.into()),
@@ -23,9 +23,9 @@ fn tests(values: &Column, row: usize) -> Vec<Test> {
         Some(Ok(Scalar::F64(value))) => from((value.abs().to_bits() as i64).into()),
         Some(Ok(Scalar::Utf8(text))) => equal(text.into()),
         Some(Ok(Scalar::Binary(bytes))) => equal(bytes),
-        _ => return vec![Test::NotNull],
+        _ => return vec![Condition::NotNull],
     };
-    vec![Test::NotNull, test]
+    vec![Condition::NotNull, test]
 }
 
 /// `compares` says whether two ways to read a row must agree.
@@ -37,7 +37,7 @@ fn read(array: &Array, compares: bool) -> Result<()> {
     let picks: Vec<_> = rows.clone().step_by(rows.len() / 5 + 2).collect();
     let last = array.decode(len - 1..len, &mut picked.empty_like());
     let selected = array.select(&picks, &mut picked).and_then(|()| picked.check(0));
-    let not_null = array.test(&Test::NotNull, rows.clone(), &memory, &mut Bitmap::new());
+    let not_null = array.test(Test::not_null(), rows.clone(), &memory, &mut Bitmap::new());
     let decoded = array.decode(rows.clone(), &mut values).and_then(|()| values.check(0));
     let outcomes = [last, selected, not_null, decoded];
     outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).for_each(assert_typed);
@@ -49,7 +49,7 @@ fn read(array: &Array, compares: bool) -> Result<()> {
             assert!(one == other || format!("{one:?}") == format!("{other:?}"), "row {row}");
         }
     }
-    for test in tests(&values, rows.len() / 2) {
+    for test in tests(&values, rows.len() / 2).into_iter().map(Test::from) {
         let [mut encoded, mut plain] = [Bitmap::new(), Bitmap::new()];
         array.test(&test, rows.clone(), &memory, &mut encoded)?;
         test.apply(&values, &mut plain).unwrap();

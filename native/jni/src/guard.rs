@@ -59,7 +59,7 @@ fn core_class(error: &gyre::Error) -> Option<&'static JNIStr> {
         ErrorKind::Corrupt => jni_str!("dev/gyre/CorruptFileException"),
         ErrorKind::Unsupported => jni_str!("dev/gyre/UnsupportedFeatureException"),
         ErrorKind::InvalidArgument => jni_str!("java/lang/IllegalArgumentException"),
-        ErrorKind::OverBudget => jni_str!("dev/gyre/MemoryBudgetException"),
+        ErrorKind::OverBudget | ErrorKind::TooLarge => jni_str!("dev/gyre/MemoryBudgetException"),
         ErrorKind::Cancelled => jni_str!("dev/gyre/ClosedException"),
         ErrorKind::Io if io_kind() == Some(io::ErrorKind::NotFound) => {
             jni_str!("java/io/FileNotFoundException")

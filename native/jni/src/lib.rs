@@ -13,6 +13,7 @@ mod request;
 mod transfer;
 
 mod file;
+mod keys;
 mod open;
 mod ranges;
 mod scan;

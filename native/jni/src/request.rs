@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use gyre::{
-    Comparison, DType, Extension, Field, FieldPath, FieldRef, Filter, Kind, Literal, PType,
-    Projection, TimeUnit, i256,
+    Comparison, DType, Extension, Field, FieldPath, FieldRef, Filter, KeySet, Kind, Literal, PType,
+    Projection, RowSet, TimeUnit, i256,
 };
 
 use crate::guard::{Failure, Result};
+use crate::handles;
 
 // The core's limits, applied early so that reading a message fits a JVM thread's stack.
 pub const MAX_TYPE_DEPTH: usize = 32;
@@ -149,6 +150,14 @@ impl<'a> Request<'a> {
         Ok(fields.map_or(Projection::All, Projection::Fields))
     }
 
+    /// What `RowSet.encode` writes.
+    pub fn row_set(&mut self) -> Result<RowSet> {
+        let mut numbers =
+            || Result::<_>::Ok(self.bytes()?.as_chunks().0.iter().copied().map(u64::from_be_bytes));
+        let words = numbers()?.zip(numbers()?).map(|(index, bits)| [index, bits]);
+        Ok(RowSet::from_words(words.collect())?)
+    }
+
     pub fn filter(&mut self) -> Result<Filter> {
         let (kind, comparison) = (self.tag()?, self.one_of(&COMPARISONS)?);
         let children = self.nested("filter", MAX_FILTER_DEPTH, |this| this.list(Self::filter))?;
@@ -187,6 +196,7 @@ impl<'a> Request<'a> {
                 let mut text = || String::from_utf8(bytes()?).map_err(|_| malformed());
                 Filter::Like(column()?, text()?, text()?.chars().next())
             }
+            12 => Filter::InSet(column()?, KeySet::clone(&*handles::get(self.signed()?)?)),
             _ => return Err(malformed()),
         })
     }

@@ -53,15 +53,17 @@ fn read_options(request: &mut Request) -> Result<(ScanOptions, bool)> {
     let mut options = ScanOptions::default();
     options.projection = request.projection()?;
     options.schema = request.optional(Request::read_schema)?.map(Into::into);
-    options.filter = Some(request.filter()?).filter(|filter| *filter != Filter::And(Vec::new()));
+
+    for filter in [&mut options.filter, &mut options.optional_filter] {
+        *filter = Some(request.filter()?).filter(|filter| *filter != Filter::And(Vec::new()));
+    }
     options.float_rules = request.one_of(&[FloatRules::Sql, FloatRules::TotalOrder])?;
     options.rows = request.count()? as u64..request.count()? as u64;
-    options.selection =
-        match (request.flag()?, request.list(|request| Ok(request.count()? as u64))?) {
-            (true, rows) => Selection::Include(RowSet::Positions(rows)),
-            (false, rows) if rows.is_empty() => Selection::All,
-            (false, rows) => Selection::Exclude(RowSet::Positions(rows)),
-        };
+    options.selection = match (request.flag()?, request.row_set()?) {
+        (true, rows) => Selection::Include(rows),
+        (false, rows) if rows == RowSet::default() => Selection::All,
+        (false, rows) => Selection::Exclude(rows),
+    };
     options.limit = Some(request.count()? as u64).filter(|&limit| limit < i64::MAX as u64);
     let positions = request.flag()?;
     options.prune_only = request.flag()?;

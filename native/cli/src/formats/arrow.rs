@@ -11,7 +11,7 @@ use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::Schema;
 use gyre::arrow::{Exporter, Importer, StringLayout};
-use gyre::{Column, ErrorKind, Memory};
+use gyre::{Column, Memory};
 
 use super::{BATCH_ROWS, Input, ReadArgs, Variants};
 
@@ -86,7 +86,7 @@ impl<R: RecordBatchReader> Slices<R> {
         let (all, mut rows) = (batch.num_rows(), batch.num_rows().min(BATCH_ROWS));
         loop {
             match self.importer.import(&batch.slice(0, rows)) {
-                Err(error) if error.kind() == ErrorKind::OverBudget && rows > 1 => rows /= 2,
+                Err(error) if error.may_fit_in_parts() && rows > 1 => rows /= 2,
                 column => {
                     self.rest = (rows < all).then(|| batch.slice(rows, all - rows));
                     return Ok(Some(column?));

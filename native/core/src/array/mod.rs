@@ -1,8 +1,10 @@
 //! A parsed array: the plan to decode any of its rows.
 
 mod decoded_once;
+mod for_last_test;
 mod node;
 mod nullable;
+mod spans;
 
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
@@ -10,19 +12,22 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 pub(crate) use decoded_once::{DecodedOnce, Reuse};
+pub(crate) use for_last_test::ForLastTest;
 pub use node::Node;
 pub(crate) use node::{Parser, block_offset, integer_dtype};
 pub(crate) use nullable::Nullable;
+pub use spans::read_by_spans;
 
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
-use crate::expr::Test;
+use crate::expr::{Condition, Test};
 use crate::kernel::{BLOCK, convert};
 use crate::limits::VALUES_AT_ONCE;
 use crate::memory::Memory;
+use crate::rows::Rows;
 
 /// The most rows that are decoded at once only to be tested. They should stay in the cache.
 const TEST_ROWS: usize = 4 * BLOCK;
@@ -33,15 +38,10 @@ const TEST_ROWS: usize = 4 * BLOCK;
 /// Go by the form of `out`, not by its dtype: a parent may have a child decode integers into a
 /// column of floats, and convert them there.
 pub trait Decoder: Send + Sync {
-    /// Appends consecutive rows.
-    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()>;
+    /// Appends `rows`. A decoder that can only decode spans hands the work to [`read_by_spans`].
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()>;
 
-    /// Appends strictly increasing rows. `array` is the one that this decoder belongs to.
-    fn select(&self, array: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
-        array.select_by_decoding(rows, out)
-    }
-
-    /// Appends whether each row passes `test`.
+    /// Appends whether each row passes `test`. `array` is the one that this decoder belongs to.
     fn test(
         &self,
         array: &Array,
@@ -58,81 +58,6 @@ pub trait Decoder: Send + Sync {
         None
     }
 }
-
-/// The rows of a call to either `decode` or `select`, for code that treats both alike.
-#[derive(Clone, Debug)]
-pub(crate) enum Rows<'a> {
-    Run(Range<usize>),
-    Picked(&'a [usize]),
-}
-
-impl Rows<'_> {
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Run(run) => run.len(),
-            Self::Picked(rows) => rows.len(),
-        }
-    }
-
-    /// From the first row to the last. There must be one.
-    pub(crate) fn span(&self) -> Range<usize> {
-        match self {
-            Self::Run(run) => run.clone(),
-            Self::Picked(rows) => rows[0]..rows[rows.len() - 1] + 1,
-        }
-    }
-
-    /// The row at `index`.
-    #[inline]
-    pub(crate) fn get(&self, index: usize) -> usize {
-        match self {
-            Self::Run(run) => run.start + index,
-            Self::Picked(rows) => rows[index],
-        }
-    }
-
-    /// Visits each part that has rows, with those rows counted from its start. `starts` are the
-    /// first row of each part and the end of the last.
-    pub(crate) fn split(
-        &self,
-        starts: &[usize],
-        mut visit: impl FnMut(usize, &Rows) -> Result<()>,
-    ) -> Result<()> {
-        let (mut done, mut local) = (0, Vec::new());
-        while done < self.len() {
-            let first = self.get(done);
-            let part = starts.partition_point(|&start| start <= first) - 1;
-            let (start, end) = (starts[part], starts[part + 1]);
-            let rows = match self {
-                Self::Run(run) => Rows::Run(first - start..run.end.min(end) - start),
-                Self::Picked(rows) => {
-                    let inside = rows[done..].iter().take_while(|&&row| row < end);
-                    local.clear();
-                    local.extend(inside.map(|row| row - start));
-                    Rows::Picked(&local)
-                }
-            };
-            done += rows.len();
-            visit(part, &rows)?;
-        }
-        Ok(())
-    }
-}
-
-/// Implements [`Decoder::decode`] and [`Decoder::select`] by the type's own `read(&Rows, out)`.
-macro_rules! decode_and_select_by_read {
-    () => {
-        fn decode(&self, rows: std::ops::Range<usize>, out: &mut Column) -> Result<()> {
-            self.read(&Rows::Run(rows), out)
-        }
-
-        fn select(&self, _: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
-            self.read(&Rows::Picked(rows), out)
-        }
-    };
-}
-
-pub(crate) use decode_and_select_by_read;
 
 /// Encoded values, ready to be decoded or tested in any order. Clones are cheap.
 #[derive(Clone)]
@@ -179,13 +104,13 @@ impl Array {
 
     /// Appends consecutive rows to `out`, which also says which fields to decode.
     pub fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
-        self.read(&Rows::Run(rows), out)
+        self.read(Rows::from(rows), out)
     }
 
     /// Appends strictly increasing rows to `out`.
     pub fn select(&self, rows: &[usize], out: &mut Column) -> Result<()> {
         ensure!(rows.is_sorted_by(|a, b| a < b), InvalidArgument, "selected rows must increase");
-        self.read(&Rows::Picked(rows), out)
+        self.read(Rows::Picked(rows), out)
     }
 
     /// Appends whether each of `rows` passes `test`.
@@ -200,16 +125,15 @@ impl Array {
             return Ok(());
         }
         self.check_rows(&rows)?;
-        let verdict = match test {
-            Test::NotNull => Some(true),
-            Test::Keys(keys) => self.bounds().and_then(|bounds| {
-                keys.covers(Some(&(*bounds.start()).into()), Some(&(*bounds.end()).into()))
+        let verdict = match test.condition() {
+            Condition::NotNull => Some(true),
+            condition => self.bounds().map(RangeInclusive::into_inner).and_then(|(low, high)| {
+                condition.covers_keys(Some(&low.into()), Some(&high.into()))
             }),
-            _ => None,
         };
         match verdict {
             Some(true) if self.dtype.is_nullable() => {
-                self.decoder.test(self, &Test::NotNull, rows, memory, out)
+                self.decoder.test(self, Test::not_null(), rows, memory, out)
             }
             Some(passes) => {
                 out.extend_constant(rows.len(), passes);
@@ -217,20 +141,6 @@ impl Array {
             }
             None => self.decoder.test(self, test, rows, memory, out),
         }
-    }
-
-    /// What [`Decoder::select`] does by default: decodes the part of each block that has rows.
-    pub fn select_by_decoding(&self, rows: &[usize], out: &mut Column) -> Result<()> {
-        let (mut block, mut positions) = (out.empty_like(), Vec::new());
-        for rows in rows.chunk_by(|a, b| a / BLOCK == b / BLOCK) {
-            let span = Rows::Picked(rows).span();
-            positions.clear();
-            positions.extend(rows.iter().map(|row| (row - span.start) as u16));
-            block.clear();
-            self.decode(span, &mut block)?;
-            out.gather(&block, &positions)?;
-        }
-        Ok(())
     }
 
     /// What [`Decoder::test`] does by default: decodes a few blocks at a time and tests those.
@@ -249,18 +159,21 @@ impl Array {
         })
     }
 
-    pub(crate) fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        let (start, count) = (out.len(), rows.len());
+    /// Appends `rows` to `out`.
+    pub fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        let (start, count) = (out.len(), rows.count());
         if count == 0 {
             return Ok(());
         }
-        let span = rows.span();
+        let span = rows.extent();
         self.check_rows(&span)?;
         out.ensure_room(count)?;
-        match rows {
-            Rows::Picked(rows) if count < span.len() => self.decoder.select(self, rows, out)?,
-            _ if count <= VALUES_AT_ONCE => self.decoder.decode(span, out)?,
-            _ => pieces(span, VALUES_AT_ONCE).try_for_each(|piece| self.decode(piece, out))?,
+        if count < span.len() {
+            self.decoder.read(rows, out)?;
+        } else if count <= VALUES_AT_ONCE {
+            self.decoder.read(span.into(), out)?;
+        } else {
+            pieces(span, VALUES_AT_ONCE).try_for_each(|piece| self.decode(piece, out))?;
         }
         let decoded = out.len() - start;
         ensure!(decoded == count, Corrupt, "{decoded} values were decoded for {count} rows");
@@ -268,14 +181,14 @@ impl Array {
     }
 
     /// The rows as a new column of the array's own type.
-    pub(crate) fn column(&self, rows: &Rows, memory: &Memory) -> Result<Column> {
+    pub(crate) fn column(&self, rows: Rows, memory: &Memory) -> Result<Column> {
         let mut column = Column::new(&self.dtype, memory);
         self.read(rows, &mut column)?;
         Ok(column)
     }
 
     /// The rows of a boolean array with no nulls.
-    pub(crate) fn bits(&self, rows: &Rows, memory: &Memory) -> Result<Bitmap> {
+    pub(crate) fn bits(&self, rows: Rows, memory: &Memory) -> Result<Bitmap> {
         match self.column(rows, memory)?.into_parts() {
             (Data::Bool(bits), _) => Ok(bits),
             _ => unreachable!("a validity array is parsed as booleans"),
@@ -284,10 +197,10 @@ impl Array {
 
     /// The rows of an integer array with no nulls, as `usize`. A negative one comes out too large
     /// to index anything.
-    pub(crate) fn indices(&self, rows: &Rows, memory: &Memory) -> Result<Buffer> {
+    pub(crate) fn indices(&self, rows: Rows, memory: &Memory) -> Result<Buffer> {
         let (narrow, mut wide) = (self.column(rows, memory)?, Buffer::new(memory));
         let ptype = self.dtype.ptype().expect("indices are parsed as integers");
-        convert::resize(narrow.fixed().values.bytes(), ptype, wide.grow::<u64>(rows.len())?);
+        convert::resize(narrow.fixed().values.bytes(), ptype, wide.grow::<u64>(rows.count())?);
         Ok(wide)
     }
 
@@ -303,12 +216,12 @@ impl Array {
         for span in join_adjacent(spans) {
             let follows = picked.last().is_none_or(|&last| last < span.start);
             if span.len() >= LONG || !follows || picked.len() >= TEST_ROWS {
-                self.read(&Rows::Picked(&picked), out)?;
+                self.read(Rows::Picked(&picked), out)?;
                 picked.clear();
             }
             if span.len() >= LONG { self.decode(span, out)? } else { picked.extend(span) }
         }
-        self.read(&Rows::Picked(&picked), out)
+        self.read(Rows::Picked(&picked), out)
     }
 
     /// Appends the rows at `indices`, which come in any order and may repeat.
@@ -317,16 +230,16 @@ impl Array {
         distinct.sort_unstable();
         distinct.dedup();
         if distinct == indices {
-            return self.read(&Rows::Picked(indices), out);
+            return self.read(Rows::Picked(indices), out);
         }
         let mut values = out.empty_like();
-        self.read(&Rows::Picked(&distinct), &mut values)?;
+        self.read(Rows::Picked(&distinct), &mut values)?;
         let position = |index: &usize| distinct.partition_point(|other| other < index);
         out.gather(&values, &indices.iter().map(position).collect::<Vec<_>>())
     }
 
     /// Appends the rows of an integer array to a column that is 8 bytes wide or wider.
-    pub(crate) fn read_widened(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+    pub(crate) fn read_widened(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let ptype = self.dtype.ptype().expect("parts are parsed as integers");
         if ptype.width() == out.fixed().width {
             return self.read(rows, out);
@@ -334,9 +247,9 @@ impl Array {
         let (start, narrow) = (out.len(), self.column(rows, out.memory())?);
         let (source, wide) = (narrow.fixed().values.bytes(), out.fixed_mut()?);
         if wide.width == 8 {
-            convert::resize(source, ptype, wide.values.grow::<u64>(rows.len())?);
+            convert::resize(source, ptype, wide.values.grow::<u64>(rows.count())?);
         } else {
-            let target = wide.values.grow(rows.len() * wide.width)?;
+            let target = wide.values.grow(rows.count() * wide.width)?;
             convert::resize_signed(source, ptype.width(), target, wide.width);
         }
         out.mask_like(start, &narrow);

@@ -1,7 +1,7 @@
 //! A stored node while it is parsed.
 
 use std::cell::{Cell, OnceCell};
-use std::ops::Range;
+
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -14,6 +14,7 @@ use crate::edition::{self, IdKind};
 use crate::error::{Error, Result, ensure, error};
 use crate::kernel::BLOCK;
 use crate::limits::{ARRAY_DEPTH, MESSAGE_BYTES, ROWS};
+use crate::rows::Rows;
 use crate::scalar::Scalar;
 use crate::wire::array::ArrayNode;
 use crate::wire::scalar::{Member, ProtoScalar};
@@ -247,7 +248,7 @@ pub(crate) fn block_offset(offset: impl Into<u64>) -> Result<usize> {
 struct Unknown(Arc<str>);
 
 impl Decoder for Unknown {
-    fn decode(&self, _: Range<usize>, _: &mut Column) -> Result<()> {
+    fn read(&self, _: Rows, _: &mut Column) -> Result<()> {
         Err(edition::unknown(IdKind::Encoding, &self.0))
     }
 }

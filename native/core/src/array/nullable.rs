@@ -2,12 +2,13 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::{Array, Decoder, Rows, decode_and_select_by_read};
+use super::{Array, Decoder};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::error::Result;
 use crate::expr::Test;
 use crate::memory::Memory;
+use crate::rows::Rows;
 
 /// Values with nulls where the validity is false.
 pub(crate) struct Nullable {
@@ -15,8 +16,8 @@ pub(crate) struct Nullable {
     pub(crate) validity: Option<Array>,
 }
 
-impl Nullable {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Nullable {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let start = out.len();
         self.values.read(rows, out)?;
         if let Some(validity) = &self.validity {
@@ -24,10 +25,6 @@ impl Nullable {
         }
         Ok(())
     }
-}
-
-impl Decoder for Nullable {
-    decode_and_select_by_read!();
 
     fn test(
         &self,
@@ -40,7 +37,7 @@ impl Decoder for Nullable {
         let start = out.len();
         self.values.test(test, rows.clone(), memory, out)?;
         if let Some(validity) = &self.validity {
-            out.and_at(start, &validity.bits(&Rows::Run(rows), memory)?);
+            out.and_at(start, &validity.bits(Rows::from(rows), memory)?);
         }
         Ok(())
     }

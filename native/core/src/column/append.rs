@@ -3,7 +3,7 @@
 use std::iter::repeat_n;
 use std::ops::Range;
 
-use super::{Column, Data};
+use super::{Column, Data, Fixed};
 use crate::bitmap::Bitmap;
 use crate::dtype::Kind;
 use crate::error::{Error, Result, error};
@@ -70,6 +70,28 @@ impl Column {
             }
             _ => return Err(mismatch(source)),
         }
+        Ok(())
+    }
+
+    /// Of the numbers from row `start` on, keeps the ascending `runs`, which count from there.
+    pub(crate) fn retain_numbers(
+        &mut self,
+        start: usize,
+        runs: impl Iterator<Item = Range<usize>> + Clone,
+    ) -> Result<()> {
+        let valid = self.validity_of(start..self.len());
+        self.validity.truncate(start);
+        if let Some(valid) = valid {
+            self.validity.extend_constant(start - self.validity.len(), true);
+            runs.clone().for_each(|run| self.validity.extend_from_bytes(valid.bytes(), run));
+        }
+        let Fixed { width, values } = self.fixed_mut()?;
+        let (bytes, mut end) = (&mut values.typed_mut::<u8>()?[start * *width..], 0);
+        for run in runs {
+            bytes.copy_within(run.start * *width..run.end * *width, end);
+            end += run.len() * *width;
+        }
+        values.truncate(start * *width + end);
         Ok(())
     }
 

@@ -204,7 +204,7 @@ impl Offsets {
 fn check_end(end: usize) -> Result<()> {
     ensure!(
         end <= COLUMN_LEN,
-        OverBudget,
+        TooLarge,
         "{end} bytes or elements are above the limit of {COLUMN_LEN}"
     );
     Ok(())

@@ -315,7 +315,7 @@ impl Column {
         self.accepts_opaque
     }
 
-    /// Makes it an over-budget error for any one buffer to grow beyond `bytes`.
+    /// Makes it a too-large error for any one buffer to grow beyond `bytes`.
     pub(crate) fn limit_buffers(&mut self, bytes: usize) {
         self.buffer_limit = bytes;
         self.data.buffers_mut().for_each(|buffer| buffer.set_limit(bytes));
@@ -339,7 +339,7 @@ impl Column {
     fn make_room(&mut self, len: usize) -> Result<()> {
         ensure!(
             len <= COLUMN_LEN,
-            OverBudget,
+            TooLarge,
             "{len} values are above the column limit of {COLUMN_LEN}"
         );
         let bits_per_row = match &self.data {
@@ -381,7 +381,7 @@ impl Column {
 
 /// The scan answers this by ending its batch where the opaque array does.
 fn opaque_is_full() -> Error {
-    error!(OverBudget, "an opaque array cannot be extended")
+    error!(TooLarge, "an opaque array cannot be extended")
 }
 
 /// Defines the two accessors for one form of [`Data`]. A column's dtype fixes its form, so asking

@@ -10,7 +10,7 @@ use super::registry::{BuiltIn, Encoding, Encodings};
 use super::{Input, Policy};
 use crate::column::{Column, Data, Strings};
 use crate::dtype::{DType, Kind, PType};
-use crate::error::{ErrorKind, Result, error};
+use crate::error::{Result, error};
 use crate::kernel::BLOCK;
 use crate::wire::array::ArrayNode;
 
@@ -142,7 +142,7 @@ impl<'a> Cascade<'a> {
             }
             let node = match self.encode(encoding, input) {
                 // A lighter encoding may need less scratch space.
-                Err(error) if error.kind() == ErrorKind::OverBudget && chosen.is_empty() => None,
+                Err(error) if error.may_fit_in_parts() && chosen.is_empty() => None,
                 node => node?,
             };
             let size = node.as_ref().map(|node| self.weigh(encoding, node.byte_size()));

@@ -6,9 +6,10 @@ use alp::Exponents;
 use prost::Message;
 
 use super::parts::patches::Patches;
+use super::parts::stand_ins::StandIns;
 use super::parts::{build, patches, shortlist};
 use super::{Encoding, pco, zigzag};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -19,6 +20,8 @@ use crate::expr::{Test, key};
 use crate::kernel::float::{Float, with_float};
 use crate::kernel::{BLOCK, Lane};
 use crate::memory::Memory;
+use crate::range_set::RangeSet;
+use crate::rows::Rows;
 use crate::scalar::i256;
 use crate::wire::array::ArrayNode;
 
@@ -54,12 +57,9 @@ impl Encoding for Alp {
             Corrupt,
             "the exponents {e} and {f} are too large for {ptype}"
         );
+        let integers = DType::primitive(ptype.signed(), node.dtype.is_nullable());
         Ok(node.array(Scaled {
-            integers: node.child(
-                0,
-                &DType::primitive(ptype.signed(), node.dtype.is_nullable()),
-                node.len,
-            )?,
+            integers: StandIns::new(node.child(0, &integers, node.len)?),
             exponents: Exponents { e: e as u8, f: f as u8 },
             patches: Patches::parse(node, 1, patches, node.dtype)?,
             ptype,
@@ -161,20 +161,13 @@ fn scale(floats: &Column, ptype: PType, exponents: Exponents) -> Result<(Column,
 }
 
 struct Scaled {
-    integers: Array,
+    integers: StandIns,
     exponents: Exponents,
     patches: Option<Patches>,
     ptype: PType,
 }
 
 impl Scaled {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        let start = out.len();
-        self.integers.read(rows, out)?;
-        with_float!(self.ptype.width(), |F| F::unscale_all(out.lanes_from(start)?, self.exponents));
-        self.patches.iter().try_for_each(|patches| patches.apply(rows, 0, out, start))
-    }
-
     /// The least integer whose float has at least this key. Unscaling never reverses an order.
     fn least_integer(&self, key: i256) -> i256 {
         let (mut low, last) = self.ptype.signed().range();
@@ -196,7 +189,12 @@ impl Scaled {
 }
 
 impl Decoder for Scaled {
-    decode_and_select_by_read!();
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        let start = out.len();
+        self.integers.read(rows, out)?;
+        with_float!(self.ptype.width(), |F| F::unscale_all(out.lanes_from(start)?, self.exponents));
+        self.patches.iter().try_for_each(|patches| patches.apply(rows, 0, out, start))
+    }
 
     fn test(
         &self,
@@ -206,17 +204,18 @@ impl Decoder for Scaled {
         memory: &Memory,
         out: &mut Bitmap,
     ) -> Result<()> {
-        let keys = match test {
-            Test::NotNull => return self.integers.test(test, rows, memory, out),
-            Test::Keys(keys) if keys.boundaries().1.len() <= MOST_CUTS => keys,
-            _ => return array.test_by_decoding(test, rows, memory, out),
+        let start = out.len();
+        let translate = |keys: &RangeSet<i256>| {
+            (keys.boundaries().1.len() <= MOST_CUTS)
+                .then(|| keys.map(|&key| self.least_integer(key)))
         };
-        let (start, integers) = (out.len(), Test::Keys(keys.map(|&key| self.least_integer(key))));
-        self.integers.test(&integers, rows.clone(), memory, out)?;
+        if !self.integers.test(test, translate, rows.clone(), memory, out)? {
+            return array.test_by_decoding(test, rows, memory, out);
+        }
         if let Some(patches) = &self.patches {
             patches.test(test, &rows, memory, out, start)?;
             let mut valid = Bitmap::new();
-            self.integers.test(&Test::NotNull, rows, memory, &mut valid)?;
+            self.integers.validity(rows, memory, &mut valid)?;
             out.and_at(start, &valid);
         }
         Ok(())

@@ -9,7 +9,7 @@ use super::Encoding;
 use super::alp::float_ptype;
 use super::parts::patches::Patches;
 use super::parts::{build, patches, shortlist};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
@@ -17,6 +17,7 @@ use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};
 use crate::kernel::float::with_float;
 use crate::kernel::{Lane, with_lane};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.alprd";
@@ -159,8 +160,8 @@ struct Split {
     low_bits: u32,
 }
 
-impl Split {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Split {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let (start, mut high) = (out.len(), self.codes.column(rows, out.memory())?);
         high.prepare_codes(self.count)?;
         for code in high.lanes_from::<u16>(0)? {
@@ -178,8 +179,4 @@ impl Split {
         out.mask_like(start, &high);
         Ok(())
     }
-}
-
-impl Decoder for Split {
-    decode_and_select_by_read!();
 }

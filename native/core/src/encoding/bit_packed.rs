@@ -1,6 +1,6 @@
 //! `fastlanes.bitpacked`: the low bits of each integer, with patches for those that need more.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use bytes::Bytes;
 use prost::Message;
@@ -8,7 +8,7 @@ use prost::Message;
 use super::Encoding;
 use super::parts::patches::Patches;
 use super::parts::{build, patches};
-use crate::array::{Array, Decoder, Node, Rows, block_offset, decode_and_select_by_read, pieces};
+use crate::array::{Array, Decoder, Node, block_offset, pieces, read_by_spans};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::Column;
@@ -17,6 +17,7 @@ use crate::dtype::PType;
 use crate::error::{Result, ensure};
 use crate::kernel::pack::BYTES_PER_BIT;
 use crate::kernel::{BLOCK, Lane, compare, pack, with_lane};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "fastlanes.bitpacked";
@@ -183,17 +184,13 @@ struct Packed {
     bounds: Option<RangeInclusive<i128>>,
 }
 
-impl Packed {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Packed {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let start = out.len();
         let block = |index: usize| &self.bytes[index * self.block_size..][..self.block_size];
         unpack(&block, self.offset, self.reference, rows, out)?;
         self.patches.iter().try_for_each(|patches| patches.apply(rows, self.reference, out, start))
     }
-}
-
-impl Decoder for Packed {
-    decode_and_select_by_read!();
 
     fn bounds(&self) -> Option<RangeInclusive<i128>> {
         self.bounds.clone()
@@ -206,34 +203,43 @@ pub(super) fn unpack<'a>(
     block: &dyn Fn(usize) -> &'a [u8],
     offset: usize,
     reference: u64,
-    rows: &Rows,
+    rows: Rows,
+    out: &mut Column,
+) -> Result<()> {
+    let Rows::Picked(rows) = rows else {
+        return read_by_spans(rows, out, |span, out| {
+            unpack_span(block, reference, offset + span.start..offset + span.end, out)
+        });
+    };
+    let out = out.fixed_mut()?;
+    with_lane!(out.width, |T| {
+        let mut rest = out.values.grow::<T>(rows.len())?;
+        for rows in rows.chunk_by(|a, b| (offset + a) / BLOCK == (offset + b) / BLOCK) {
+            let out = rest.split_off_mut(..rows.len()).expect("there is room for every row");
+            let (packed, positions) =
+                (block((offset + rows[0]) / BLOCK), rows.iter().map(|row| offset + row));
+            unpack_some(packed, T::from_low_bits(reference), positions, out);
+        }
+    });
+    Ok(())
+}
+
+fn unpack_span<'a>(
+    block: &dyn Fn(usize) -> &'a [u8],
+    reference: u64,
+    positions: Range<usize>,
     out: &mut Column,
 ) -> Result<()> {
     let out = out.fixed_mut()?;
     with_lane!(out.width, |T| {
         let (reference, mut rest) =
-            (T::from_low_bits(reference), out.values.grow::<T>(rows.len())?);
-        let mut next = |count| rest.split_off_mut(..count).expect("there is room for every row");
-        match rows {
-            Rows::Run(run) => {
-                for piece in pieces(offset + run.start..offset + run.end, BLOCK) {
-                    let (packed, out) = (block(piece.start / BLOCK), next(piece.len()));
-                    match out.as_mut_array() {
-                        Some(whole) => pack::unpack(packed, reference, whole),
-                        None => unpack_some(packed, reference, piece, out),
-                    }
-                }
-            }
-            Rows::Picked(rows) => {
-                for rows in rows.chunk_by(|a, b| (offset + a) / BLOCK == (offset + b) / BLOCK) {
-                    let positions = rows.iter().map(|row| offset + row);
-                    unpack_some(
-                        block((offset + rows[0]) / BLOCK),
-                        reference,
-                        positions,
-                        next(rows.len()),
-                    );
-                }
+            (T::from_low_bits(reference), out.values.grow::<T>(positions.len())?);
+        for piece in pieces(positions, BLOCK) {
+            let out = rest.split_off_mut(..piece.len()).expect("there is room for every row");
+            let packed = block(piece.start / BLOCK);
+            match out.as_mut_array() {
+                Some(whole) => pack::unpack(packed, reference, whole),
+                None => unpack_some(packed, reference, piece, out),
             }
         }
     });

@@ -6,15 +6,14 @@ use prost::Message;
 use super::parts::patches;
 use super::parts::patches::Patches;
 use super::{Encoding, bit_packed};
-use crate::array::{
-    Array, DecodedOnce, Decoder, Node, Rows, block_offset, decode_and_select_by_read,
-};
+use crate::array::{Array, DecodedOnce, Decoder, Node, block_offset};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::error::{Result, ensure};
 use crate::kernel::BLOCK;
 use crate::kernel::pack::BYTES_PER_BIT;
 use crate::memory::Memory;
+use crate::rows::Rows;
 
 const ID: &str = "fastlanes.bitpacked.v2";
 
@@ -79,7 +78,7 @@ struct Blocks {
 
 impl Blocks {
     fn decode_starts(&self, memory: &Memory) -> Result<Buffer> {
-        let buffer = self.starts.indices(&Rows::Run(0..self.starts.len()), memory)?;
+        let buffer = self.starts.indices(Rows::Span(0, self.starts.len()), memory)?;
         let starts = buffer.typed::<usize>();
         let is_block =
             |size: usize| size.is_multiple_of(BYTES_PER_BIT) && size <= self.largest_block;
@@ -89,8 +88,10 @@ impl Blocks {
         ensure!(sound, Corrupt, "the offsets of bit-packed blocks do not fit their buffer");
         Ok(buffer)
     }
+}
 
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Blocks {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let start = out.len();
         let starts = self.decoded_starts.get(|| self.decode_starts(out.memory()))?.typed::<usize>();
         let block =
@@ -98,8 +99,4 @@ impl Blocks {
         bit_packed::unpack(&block, self.offset, 0, rows, out)?;
         self.patches.iter().try_for_each(|patches| patches.apply(rows, 0, out, start))
     }
-}
-
-impl Decoder for Blocks {
-    decode_and_select_by_read!();
 }

@@ -1,7 +1,5 @@
 //! `vortex.bool`: a bit for each row.
 
-use std::ops::Range;
-
 use bytes::Bytes;
 use prost::Message;
 
@@ -13,6 +11,7 @@ use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::{Result, ensure};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.bool";
@@ -56,17 +55,17 @@ struct Bits {
 }
 
 impl Decoder for Bits {
-    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
-        let bits = self.offset + rows.start..self.offset + rows.end;
-        out.bools_mut()?.extend_from_bytes(&self.bytes, bits);
-        Ok(())
-    }
-
-    fn select(&self, _: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
-        out.bools_mut()?.extend_with(rows.len(), |index| {
-            let bit = self.offset + rows[index];
-            self.bytes[bit / 8] >> (bit % 8) & 1 == 1
-        });
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        let (out, offset) = (out.bools_mut()?, self.offset);
+        match rows {
+            Rows::Picked(rows) => out.extend_with(rows.len(), |index| {
+                let bit = offset + rows[index];
+                self.bytes[bit / 8] >> (bit % 8) & 1 == 1
+            }),
+            _ => rows.runs().for_each(|run| {
+                out.extend_from_bytes(&self.bytes, offset + run.start..offset + run.end)
+            }),
+        }
         Ok(())
     }
 }

@@ -3,12 +3,13 @@
 use bytes::Bytes;
 
 use super::Encoding;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 const ID: &str = "vortex.bytebool";
@@ -41,13 +42,10 @@ impl Encoding for ByteBool {
 
 struct Flags(Bytes);
 
-impl Flags {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        out.bools_mut()?.extend_with(rows.len(), |index| self.0[rows.get(index)] != 0);
+impl Decoder for Flags {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        let mut flags = rows.iter().map(|row| self.0[row]);
+        out.bools_mut()?.extend_with(rows.count(), |_| flags.next() != Some(0));
         Ok(())
     }
-}
-
-impl Decoder for Flags {
-    decode_and_select_by_read!();
 }

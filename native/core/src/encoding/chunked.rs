@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::parts::{build, shortlist};
 use super::{Encoding, constant, frame_of_reference};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read, pieces};
+use crate::array::{Array, Decoder, Node, pieces};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -14,6 +14,7 @@ use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::kernel::BLOCK;
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.chunked";
@@ -31,7 +32,7 @@ impl Encoding for Chunked {
         let count = node.stored.children.len();
         let offsets = node.integers(0, PType::U64 as u32, count)?;
         let memory = Memory::with_limit((1 << 20) + 64 * count);
-        let starts = offsets.indices(&Rows::Run(0..count), &memory)?.typed::<usize>().to_vec();
+        let starts = offsets.indices(Rows::Span(0, count), &memory)?.typed::<usize>().to_vec();
         let sound = starts[0] == 0 && starts.is_sorted() && starts[count - 1] == node.len;
         ensure!(sound, Corrupt, "the chunks do not cover {} rows", node.len);
         let chunk = |index: usize| node.child(index, node.dtype, starts[index] - starts[index - 1]);
@@ -99,14 +100,10 @@ struct Chunks {
     starts: Vec<usize>,
 }
 
-impl Chunks {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        rows.split(&self.starts, |chunk, rows| self.chunks[chunk].read(rows, out))
-    }
-}
-
 impl Decoder for Chunks {
-    decode_and_select_by_read!();
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        rows.for_each_part(&self.starts, |chunk, rows| self.chunks[chunk].read(rows, out))
+    }
 
     fn test(
         &self,
@@ -116,8 +113,8 @@ impl Decoder for Chunks {
         memory: &Memory,
         out: &mut Bitmap,
     ) -> Result<()> {
-        Rows::Run(rows).split(&self.starts, |chunk, rows| {
-            self.chunks[chunk].test(test, rows.span(), memory, out)
+        Rows::from(rows).for_each_part(&self.starts, |chunk, rows| {
+            self.chunks[chunk].test(test, rows.extent(), memory, out)
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::Encoding;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
@@ -11,6 +11,7 @@ use crate::dtype::{DType, Kind};
 use crate::error::Result;
 use crate::expr::Test;
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::scalar::Scalar;
 use crate::wire::array::ArrayNode;
 use crate::wire::scalar;
@@ -87,14 +88,12 @@ impl Repeated {
         let [bytes] = node.buffers()?;
         node.scalar(&ProtoScalar::parse(&bytes)?).map(Self)
     }
-
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        out.append_scalar(&self.0, rows.len())
-    }
 }
 
 impl Decoder for Repeated {
-    decode_and_select_by_read!();
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        out.append_scalar(&self.0, rows.count())
+    }
 
     fn test(
         &self,

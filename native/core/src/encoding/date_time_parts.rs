@@ -6,17 +6,19 @@ use prost::Message;
 
 use super::parts::build;
 use super::{Encoding, constant, pco, sequence};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read, integer_dtype};
+use crate::array::ForLastTest;
+use crate::array::{Array, Decoder, Node, integer_dtype};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind, Meaning, PType};
 use crate::error::Result;
-use crate::expr::Test;
+use crate::expr::{Condition, Test};
 use crate::kernel::{BLOCK, convert};
 use crate::memory::Memory;
 use crate::range_set::RangeSet;
+use crate::rows::Rows;
 use crate::scalar::i256;
 use crate::wire::array::ArrayNode;
 
@@ -50,6 +52,7 @@ impl Encoding for DateTimeParts {
             seconds: node.integers(1, seconds_ptype, node.len)?,
             ticks: node.integers(2, ticks_ptype, node.len)?,
             per_second,
+            day_tests: ForLastTest::default(),
         }))
     }
 
@@ -135,25 +138,11 @@ struct Parts {
     seconds: Array,
     ticks: Array,
     per_second: i64,
+    /// The tests for the days that a boundary cuts, and for those on which every time passes.
+    day_tests: ForLastTest<Option<[Test; 2]>>,
 }
 
 impl Parts {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        let (start, memory) = (out.len(), out.memory().clone());
-        self.days.read_widened(rows, out)?;
-        let values = out.lanes_from::<i64>(start)?;
-        for (part, factor) in [(&self.seconds, SECONDS_PER_DAY), (&self.ticks, self.per_second)] {
-            if part.bounds() == Some(0..=0) {
-                values.iter_mut().for_each(|value| *value = value.wrapping_mul(factor));
-            } else {
-                for (value, &part) in values.iter_mut().zip(part.indices(rows, &memory)?.typed()) {
-                    *value = value.wrapping_mul(factor).wrapping_add(part);
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// The days on which some time passes, and those on which every time does. `None` if the parts'
     /// metadata does not rule out a sum that wraps.
     fn passing_days(&self, keys: &RangeSet<i256>) -> Option<[RangeSet<i256>; 2]> {
@@ -179,7 +168,21 @@ impl Parts {
 }
 
 impl Decoder for Parts {
-    decode_and_select_by_read!();
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        let (start, memory) = (out.len(), out.memory().clone());
+        self.days.read_widened(rows, out)?;
+        let values = out.lanes_from::<i64>(start)?;
+        for (part, factor) in [(&self.seconds, SECONDS_PER_DAY), (&self.ticks, self.per_second)] {
+            if part.bounds() == Some(0..=0) {
+                values.iter_mut().for_each(|value| *value = value.wrapping_mul(factor));
+            } else {
+                for (value, &part) in values.iter_mut().zip(part.indices(rows, &memory)?.typed()) {
+                    *value = value.wrapping_mul(factor).wrapping_add(part);
+                }
+            }
+        }
+        Ok(())
+    }
 
     fn test(
         &self,
@@ -189,22 +192,22 @@ impl Decoder for Parts {
         memory: &Memory,
         out: &mut Bitmap,
     ) -> Result<()> {
-        let days = match test {
-            Test::NotNull => return self.days.test(test, rows, memory, out),
-            Test::Keys(keys) => self.passing_days(keys),
+        let day_tests = match test.condition() {
+            Condition::NotNull => return self.days.test(test, rows, memory, out),
+            Condition::Keys(keys) => self.day_tests.get(test, || {
+                let tests = |[some, all]: [RangeSet<i256>; 2]| {
+                    [some.difference(&all), all].map(|days| Condition::Keys(days).into())
+                };
+                Ok(self.passing_days(keys).map(tests))
+            })?,
             _ => None,
         };
-        if let Some([some, all]) = days {
+        if let Some([is_cut, passes]) = day_tests {
             // The days alone decide, unless a row falls on a day that a boundary cuts.
             let mut undecided = Bitmap::new();
-            self.days.test(
-                &Test::Keys(some.difference(&all)),
-                rows.clone(),
-                memory,
-                &mut undecided,
-            )?;
+            self.days.test(&is_cut, rows.clone(), memory, &mut undecided)?;
             if undecided.count_ones() == 0 {
-                return self.days.test(&Test::Keys(all), rows, memory, out);
+                return self.days.test(&passes, rows, memory, out);
             }
         }
         array.test_by_decoding(test, rows, memory, out)

@@ -4,7 +4,7 @@ use prost::Message;
 
 use super::Encoding;
 use super::primitive::Values;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -12,6 +12,7 @@ use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
 use crate::kernel::convert;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.decimal";
@@ -73,26 +74,20 @@ impl Encoding for Decimal {
 
 struct Resized(Values);
 
-impl Resized {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Resized {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let (Values { bytes, width }, out) = (&self.0, out.fixed_mut()?);
-        let target = out.values.grow::<u8>(rows.len() * out.width)?;
-        match rows {
-            Rows::Run(run) => {
-                let source = &bytes[run.start * width..run.end * width];
-                convert::resize_signed(source, *width, target, out.width);
-            }
-            Rows::Picked(rows) => {
-                for (row, target) in rows.iter().zip(target.chunks_exact_mut(out.width)) {
-                    let source = &bytes[row * width..][..*width];
-                    convert::resize_signed(source, *width, target, out.width);
-                }
-            }
+        let mut rest = out.values.grow::<u8>(rows.count() * out.width)?;
+        for run in rows.runs() {
+            let target =
+                rest.split_off_mut(..run.len() * out.width).expect("there is room for every row");
+            convert::resize_signed(
+                &bytes[run.start * width..run.end * width],
+                *width,
+                target,
+                out.width,
+            );
         }
         Ok(())
     }
-}
-
-impl Decoder for Resized {
-    decode_and_select_by_read!();
 }

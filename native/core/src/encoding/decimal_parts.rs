@@ -6,7 +6,7 @@ use prost::Message;
 
 use super::parts::build;
 use super::{Encoding, decimal};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
@@ -14,6 +14,7 @@ use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.decimal_byte_parts";
@@ -69,14 +70,12 @@ impl Unscaled {
         ensure!(ptype.is_signed(), Corrupt, "a decimal cannot be stored as {ptype}");
         node.child(0, &DType::primitive(ptype, node.dtype.is_nullable()), node.len).map(Self)
     }
-
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        self.0.read_widened(rows, out)
-    }
 }
 
 impl Decoder for Unscaled {
-    decode_and_select_by_read!();
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        self.0.read_widened(rows, out)
+    }
 
     fn test(
         &self,

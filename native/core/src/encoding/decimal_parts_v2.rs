@@ -4,12 +4,13 @@ use prost::Message;
 
 use super::Encoding;
 use super::decimal_parts::Unscaled;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::dtype::{DType, PType};
 use crate::error::{Result, ensure};
 use crate::kernel::convert;
+use crate::rows::Rows;
 
 const ID: &str = "vortex.decimal_byte_parts.v2";
 
@@ -52,13 +53,13 @@ struct Parts {
     lower: Vec<Array>,
 }
 
-impl Parts {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Parts {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let (start, memory, parts) = (out.len(), out.memory().clone(), 1 + self.lower.len());
         let mut top = Column::new(&DType::primitive(PType::I64, true), &memory);
         self.top.read_widened(rows, &mut top)?;
         let mut joined = Buffer::new(&memory);
-        let words = joined.grow::<u64>(rows.len() * parts)?;
+        let words = joined.grow::<u64>(rows.count() * parts)?;
         let mut interleave = |place: usize, part: &Buffer| {
             words
                 .chunks_exact_mut(parts)
@@ -73,14 +74,10 @@ impl Parts {
         convert::resize_signed(
             joined.bytes(),
             8 * parts,
-            fixed.values.grow(rows.len() * fixed.width)?,
+            fixed.values.grow(rows.count() * fixed.width)?,
             fixed.width,
         );
         out.mask_like(start, &top);
         Ok(())
     }
-}
-
-impl Decoder for Parts {
-    decode_and_select_by_read!();
 }

@@ -6,7 +6,7 @@ use prost::Message;
 
 use super::Encoding;
 use super::parts::{build, shortlist};
-use crate::array::{Array, Decoder, Node, Rows, block_offset, pieces};
+use crate::array::{Array, Decoder, Node, block_offset, pieces, read_by_spans};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -14,6 +14,7 @@ use crate::compress::{Cascade, Input, cost};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::kernel::{BLOCK, Lane, pack, with_lane};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "fastlanes.delta";
@@ -113,11 +114,16 @@ struct Sums {
 }
 
 impl Sums {
+    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
+        let rows = self.offset + rows.start..self.offset + rows.end;
+        with_lane!(out.fixed().width, |T| self.decode_lanes::<T>(rows, out))
+    }
+
     fn decode_lanes<T: Lane>(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
         let blocks = rows.start / BLOCK..rows.end.div_ceil(BLOCK);
         let of_blocks = |child: &Array, each: usize| {
             child.column(
-                &Rows::Run(blocks.start * each..child.len().min(blocks.end * each)),
+                Rows::Span(blocks.start * each, child.len().min(blocks.end * each)),
                 out.memory(),
             )
         };
@@ -160,8 +166,7 @@ fn add_up<T: Lane>(
 }
 
 impl Decoder for Sums {
-    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
-        let rows = self.offset + rows.start..self.offset + rows.end;
-        with_lane!(out.fixed().width, |T| self.decode_lanes::<T>(rows, out))
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        read_by_spans(rows, out, |span, out| self.decode(span, out))
     }
 }

@@ -8,9 +8,8 @@ use prost::Message;
 
 use super::parts::{build, patches, shortlist};
 use super::{Encoding, rle, run_end, sparse};
-use crate::array::{
-    Array, DecodedOnce, Decoder, Node, Rows, decode_and_select_by_read, integer_dtype,
-};
+use crate::array::ForLastTest;
+use crate::array::{Array, DecodedOnce, Decoder, Node, integer_dtype};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Index};
 use crate::compress::cost::NODE_BYTES;
@@ -21,6 +20,7 @@ use crate::error::{Result, ensure};
 use crate::expr::{Test, key};
 use crate::kernel::with_lane;
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::scalar::sign_extend;
 use crate::wire::array::ArrayNode;
 
@@ -77,6 +77,7 @@ impl Encoding for Dictionary {
             codes: node.child(0, &integer_dtype(codes_ptype, nullable)?, node.len)?,
             values: node.child(1, node.dtype, values_len as usize)?,
             decoded: DecodedOnce::new(node),
+            passing: ForLastTest::default(),
         }))
     }
 
@@ -219,17 +220,19 @@ struct Coded {
     codes: Array,
     values: Array,
     decoded: DecodedOnce<Arc<Column>>,
+    /// Whether each value passes.
+    passing: ForLastTest<Arc<Bitmap>>,
 }
 
-impl Coded {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Coded {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let mut codes = self.codes.column(rows, out.memory())?;
         if codes.null_count() == codes.len() {
             return out.append_nulls(codes.len());
         }
         // Nested values are never kept, as `out` may want only some of their fields.
         let nested = !out.data().children().is_empty();
-        if nested || rows.len() < self.values.len() / 8 && self.decoded.spares_small_read() {
+        if nested || rows.count() < self.values.len() / 8 && self.decoded.spares_small_read() {
             codes.prepare_codes(self.values.len())?;
             let (start, fixed) = (out.len(), codes.fixed());
             // In parts, as each dictionary that is nested in the values holds its own indices.
@@ -240,16 +243,12 @@ impl Coded {
             return Ok(());
         }
         let values = self.decoded.get(|| {
-            let mut values = self.values.column(&Rows::Run(0..self.values.len()), out.memory())?;
+            let mut values = self.values.column(Rows::Span(0, self.values.len()), out.memory())?;
             values.check(0)?;
             Ok(Arc::new(values))
         })?;
         out.append_coded(values, &mut codes)
     }
-}
-
-impl Decoder for Coded {
-    decode_and_select_by_read!();
 
     fn test(
         &self,
@@ -262,12 +261,15 @@ impl Decoder for Coded {
         if self.values.len() > rows.len() {
             return array.test_by_decoding(test, rows, memory, out);
         }
-        let mut passing = Bitmap::new();
-        self.values.test(test, 0..self.values.len(), memory, &mut passing)?;
+        let passing = self.passing.get(test, || {
+            let mut passing = Bitmap::new();
+            self.values.test(test, 0..self.values.len(), memory, &mut passing)?;
+            Ok(Arc::new(passing))
+        })?;
         match passing.count_ones() {
             0 => out.extend_constant(rows.len(), false),
-            all if all == passing.len() => self.codes.test(&Test::NotNull, rows, memory, out)?,
-            _ => self.codes.column(&Rows::Run(rows), memory)?.look_up_codes(&passing, out)?,
+            all if all == passing.len() => self.codes.test(Test::not_null(), rows, memory, out)?,
+            _ => self.codes.column(Rows::from(rows), memory)?.look_up_codes(&passing, out)?,
         }
         Ok(())
     }

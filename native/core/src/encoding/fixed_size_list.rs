@@ -1,11 +1,12 @@
 //! `vortex.fixed_size_list`: the same number of elements for each row.
 
 use super::Encoding;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.fixed_size_list";
@@ -36,22 +37,15 @@ impl Encoding for FixedSizeList {
 
 struct Elements(Array);
 
-impl Elements {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Elements {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let out = out.fixed_list_mut()?;
         let size = out.size;
-        match rows {
-            Rows::Run(run) => self.0.decode(run.start * size..run.end * size, &mut out.elements)?,
-            Rows::Picked(rows) => {
-                let spans = rows.iter().map(|row| row * size..(row + 1) * size);
-                self.0.read_spans(spans, &mut out.elements)?;
-            }
-        }
-        out.len += rows.len();
+        self.0.read_spans(
+            rows.runs().map(|run| run.start * size..run.end * size),
+            &mut out.elements,
+        )?;
+        out.len += rows.count();
         Ok(())
     }
-}
-
-impl Decoder for Elements {
-    decode_and_select_by_read!();
 }

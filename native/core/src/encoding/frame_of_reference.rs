@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::parts::stand_ins::StandIns;
 use super::{Encoding, bit_packed};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -14,6 +15,8 @@ use crate::expr::Test;
 use crate::kernel;
 use crate::kernel::with_lane;
 use crate::memory::Memory;
+use crate::range_set::RangeSet;
+use crate::rows::Rows;
 use crate::scalar::{Scalar, i256};
 use crate::wire::array::ArrayNode;
 use crate::wire::scalar::ProtoScalar;
@@ -39,7 +42,7 @@ impl Encoding for FrameOfReference {
             });
         }
         Ok(node.array(Shifted {
-            distances: node.child(0, node.dtype, node.len)?,
+            distances: StandIns::new(node.child(0, node.dtype, node.len)?),
             reference,
             ptype,
         }))
@@ -81,13 +84,23 @@ impl Encoding for FrameOfReference {
 }
 
 struct Shifted {
-    distances: Array,
+    distances: StandIns,
     reference: i128,
     ptype: PType,
 }
 
 impl Shifted {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+    fn distances_of(&self, keys: &RangeSet<i256>) -> RangeSet<i256> {
+        // The sum wraps, so a value can also come from a distance one whole turn away.
+        let (min, max) = self.ptype.range();
+        let turns = [min - max - 1, 0, max + 1 - min].map(|turn| i256::from(turn - self.reference));
+        let passing = keys.ranges(min.into()..(max + 1).into());
+        passing.flat_map(|keys| turns.map(|shift| keys.start + shift..keys.end + shift)).collect()
+    }
+}
+
+impl Decoder for Shifted {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let start = out.len();
         self.distances.read(rows, out)?;
         with_lane!(self.ptype.width(), |T| kernel::add(
@@ -96,26 +109,19 @@ impl Shifted {
         ));
         Ok(())
     }
-}
-
-impl Decoder for Shifted {
-    decode_and_select_by_read!();
 
     fn test(
         &self,
-        _: &Array,
+        array: &Array,
         test: &Test,
         rows: Range<usize>,
         memory: &Memory,
         out: &mut Bitmap,
     ) -> Result<()> {
-        let Test::Keys(keys) = test else { return self.distances.test(test, rows, memory, out) };
-        // The sum wraps, so a value can also come from a distance one whole turn away.
-        let (min, max) = self.ptype.range();
-        let turns = [min - max - 1, 0, max + 1 - min].map(|turn| i256::from(turn - self.reference));
-        let passing = keys.ranges(min.into()..(max + 1).into());
-        let distances =
-            passing.flat_map(|keys| turns.map(|shift| keys.start + shift..keys.end + shift));
-        self.distances.test(&Test::Keys(distances.collect()), rows, memory, out)
+        let translate = |keys: &_| Some(self.distances_of(keys));
+        if self.distances.test(test, translate, rows.clone(), memory, out)? {
+            return Ok(());
+        }
+        array.test_by_decoding(test, rows, memory, out)
     }
 }

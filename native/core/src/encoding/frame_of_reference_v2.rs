@@ -5,11 +5,12 @@ use std::ops::Range;
 use prost::Message;
 
 use super::Encoding;
-use crate::array::{Array, Decoder, Node, Rows, block_offset, pieces};
+use crate::array::{Array, Decoder, Node, block_offset, pieces, read_by_spans};
 use crate::column::Column;
 use crate::error::Result;
 use crate::kernel;
 use crate::kernel::{BLOCK, with_lane};
+use crate::rows::Rows;
 
 const ID: &str = "fastlanes.for.v2";
 
@@ -44,13 +45,13 @@ struct Shifted {
     offset: usize,
 }
 
-impl Decoder for Shifted {
+impl Shifted {
     fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
         let start = out.len();
         self.distances.decode(rows.clone(), out)?;
         let rows = self.offset + rows.start..self.offset + rows.end;
-        let blocks = Rows::Run(rows.start / BLOCK..rows.end.div_ceil(BLOCK));
-        let references = self.references.indices(&blocks, out.memory())?;
+        let blocks = Rows::Span(rows.start / BLOCK, rows.end.div_ceil(BLOCK));
+        let references = self.references.indices(blocks, out.memory())?;
         with_lane!(out.fixed().width, |T| {
             let values = out.lanes_from::<T>(start)?;
             for (piece, &reference) in pieces(rows.clone(), BLOCK).zip(references.typed()) {
@@ -61,5 +62,11 @@ impl Decoder for Shifted {
             }
         });
         Ok(())
+    }
+}
+
+impl Decoder for Shifted {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        read_by_spans(rows, out, |span, out| self.decode(span, out))
     }
 }

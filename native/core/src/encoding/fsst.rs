@@ -10,7 +10,7 @@ use super::parts::offsets::StoredOffsets;
 use super::parts::{build, lengths, offsets};
 use super::varbin::Spans;
 use super::{Encoding, varbin};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read, pieces};
+use crate::array::{Array, Decoder, Node, pieces};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Strings};
@@ -22,6 +22,7 @@ use crate::expr::Test;
 use crate::kernel::BLOCK;
 use crate::kernel::tokens::{LONGEST_SYMBOL, Symbols};
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.fsst";
@@ -149,8 +150,8 @@ struct Coded {
     lengths: Lengths,
 }
 
-impl Coded {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Coded {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let spans = self.codes.offsets.spans(rows, out.memory(), None)?;
         let codes: usize = spans.iter().map(Range::len).sum();
         self.lengths.read(rows, codes / 2..codes * LONGEST_SYMBOL + 1, out, |bytes| {
@@ -159,10 +160,6 @@ impl Coded {
             }))
         })
     }
-}
-
-impl Decoder for Coded {
-    decode_and_select_by_read!();
 
     fn test(
         &self,

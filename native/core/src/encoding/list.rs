@@ -5,11 +5,12 @@ use prost::Message;
 use super::Encoding;
 use super::parts::offsets::StoredOffsets;
 use super::parts::{build, offsets};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.list";
@@ -60,14 +61,10 @@ struct Lists {
     offsets: StoredOffsets,
 }
 
-impl Lists {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Lists {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let (memory, out) = (out.memory().clone(), out.list_mut()?);
         let spans = self.offsets.spans(rows, &memory, Some(&mut out.offsets))?;
         self.elements.read_spans(spans.into_iter(), &mut out.elements)
     }
-}
-
-impl Decoder for Lists {
-    decode_and_select_by_read!();
 }

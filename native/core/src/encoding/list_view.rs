@@ -4,11 +4,12 @@ use prost::Message;
 
 use super::Encoding;
 use super::parts::{build, offsets};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::{Result, ensure};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.listview";
@@ -76,8 +77,8 @@ struct Views {
     sizes: Array,
 }
 
-impl Views {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Views {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let offsets = self.offsets.indices(rows, out.memory())?;
         let sizes = self.sizes.indices(rows, out.memory())?;
         let span = |(&offset, &size): (&usize, &usize)| offset..offset.saturating_add(size);
@@ -92,8 +93,4 @@ impl Views {
         out.offsets.extend_lengths(spans.clone().map(|span| span.len()))?;
         self.elements.read_spans(spans, &mut out.elements)
     }
-}
-
-impl Decoder for Views {
-    decode_and_select_by_read!();
 }

@@ -47,10 +47,11 @@ mod zigzag;
 mod zstd;
 mod zstd_buffers;
 
-pub use crate::array::{Array, Decoder, Node};
+pub use crate::array::{Array, Decoder, Node, read_by_spans};
 use crate::compress::BuiltIn;
 pub use crate::compress::registry::{Encoding, Encodings};
 use crate::dtype::{DType, Kind};
+pub use crate::rows::Rows;
 
 impl Default for Encodings {
     fn default() -> Self {

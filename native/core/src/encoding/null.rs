@@ -1,11 +1,12 @@
 //! `vortex.null`: the one value of the null type.
 
 use super::Encoding;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.null";
@@ -28,12 +29,8 @@ impl Encoding for Null {
     }
 }
 
-impl Null {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        out.append_nulls(rows.len())
-    }
-}
-
 impl Decoder for Null {
-    decode_and_select_by_read!();
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        out.append_nulls(rows.count())
+    }
 }

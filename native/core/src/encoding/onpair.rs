@@ -10,7 +10,7 @@ use super::Encoding;
 use super::parts::lengths::Lengths;
 use super::parts::offsets::StoredOffsets;
 use super::parts::{build, lengths, offsets, shortlist};
-use crate::array::{Array, DecodedOnce, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, DecodedOnce, Decoder, Node};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Strings};
@@ -22,6 +22,7 @@ use crate::expr::Test;
 use crate::kernel::convert;
 use crate::kernel::tokens::{LONGEST_TOKEN, Tokens};
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.onpair";
@@ -211,7 +212,36 @@ struct Coded {
 }
 
 impl Coded {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+    fn tokens(&self, memory: &Memory) -> Result<&Tokens> {
+        self.tokens.get(|| {
+            let all = Rows::Span(0, self.token_offsets.len());
+            let offsets = self.token_offsets.indices(all, memory)?;
+            Tokens::new(self.token_bytes.clone(), offsets.typed(), memory)
+        })
+    }
+
+    /// As [`Tokens::expand`], but looks up only the tokens of `codes`.
+    fn expand_few(&self, codes: &[u16], out: &mut [u8], memory: &Memory) -> Result<Option<usize>> {
+        let mut edges: Vec<_> =
+            codes.iter().flat_map(|&code| [0, 1].map(|end| usize::from(code) + end)).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        if edges.last() >= Some(&self.token_offsets.len()) {
+            return Ok(None);
+        }
+        let offsets = self.token_offsets.indices(Rows::Picked(&edges), memory)?;
+        let offsets = offsets.typed::<usize>();
+        Ok(codes.iter().try_fold(0, |written, &code| {
+            let at = edges.partition_point(|&edge| edge < code.into());
+            let token = self.token_bytes.get(offsets[at]..offsets[at + 1])?;
+            out.get_mut(written..written + token.len())?.copy_from_slice(token);
+            (1..=LONGEST_TOKEN).contains(&token.len()).then_some(written + token.len())
+        }))
+    }
+}
+
+impl Decoder for Coded {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let memory = out.memory().clone();
         let spans = self.code_offsets.spans(rows, &memory, None)?;
         let count: usize = spans.iter().map(Range::len).sum();
@@ -234,37 +264,6 @@ impl Coded {
             Ok(self.tokens(&memory)?.expand(codes, bytes))
         })
     }
-
-    fn tokens(&self, memory: &Memory) -> Result<&Tokens> {
-        self.tokens.get(|| {
-            let all = Rows::Run(0..self.token_offsets.len());
-            let offsets = self.token_offsets.indices(&all, memory)?;
-            Tokens::new(self.token_bytes.clone(), offsets.typed(), memory)
-        })
-    }
-
-    /// As [`Tokens::expand`], but looks up only the tokens of `codes`.
-    fn expand_few(&self, codes: &[u16], out: &mut [u8], memory: &Memory) -> Result<Option<usize>> {
-        let mut edges: Vec<_> =
-            codes.iter().flat_map(|&code| [0, 1].map(|end| usize::from(code) + end)).collect();
-        edges.sort_unstable();
-        edges.dedup();
-        if edges.last() >= Some(&self.token_offsets.len()) {
-            return Ok(None);
-        }
-        let offsets = self.token_offsets.indices(&Rows::Picked(&edges), memory)?;
-        let offsets = offsets.typed::<usize>();
-        Ok(codes.iter().try_fold(0, |written, &code| {
-            let at = edges.partition_point(|&edge| edge < code.into());
-            let token = self.token_bytes.get(offsets[at]..offsets[at + 1])?;
-            out.get_mut(written..written + token.len())?.copy_from_slice(token);
-            (1..=LONGEST_TOKEN).contains(&token.len()).then_some(written + token.len())
-        }))
-    }
-}
-
-impl Decoder for Coded {
-    decode_and_select_by_read!();
 
     fn test(
         &self,

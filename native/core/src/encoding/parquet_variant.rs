@@ -4,11 +4,12 @@ use prost::Message;
 
 use super::Encoding;
 use super::parts::unshred::{Parts, Shredding};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 use crate::wire::proto_dtype::ProtoDType;
 
@@ -80,15 +81,15 @@ struct Columns {
     typed: Option<Array>,
 }
 
-impl Columns {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Columns {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         if let (Some(value), None) = (&self.value, &self.typed)
             && !value.dtype().is_nullable()
         {
             let out = out.structure_mut()?;
             self.metadata.read(rows, &mut out.fields[0])?;
             value.read(rows, &mut out.fields[1])?;
-            out.len += rows.len();
+            out.len += rows.count();
             return Ok(());
         }
         let memory = out.memory();
@@ -102,8 +103,4 @@ impl Columns {
         let parts = Parts { metadata: &metadata, value: value.as_ref(), typed: typed.as_ref() };
         parts.unshred(Shredding::Parquet, is_valid, out)
     }
-}
-
-impl Decoder for Columns {
-    decode_and_select_by_read!();
 }

@@ -6,12 +6,13 @@ use prost::Message;
 
 use super::parts::build;
 use super::{Encoding, bit_packed};
-use crate::array::{Array, Decoder, Node, Rows, block_offset};
+use crate::array::{Array, Decoder, Node, block_offset, read_by_spans};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
 use crate::error::{Result, ensure};
 use crate::kernel::{BLOCK, Lane, with_lane};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 const ID: &str = "vortex.patched";
@@ -99,21 +100,21 @@ struct Grouped {
     offset: usize,
 }
 
-impl Decoder for Grouped {
+impl Grouped {
     fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
         let (start, memory) = (out.len(), out.memory().clone());
         self.inner.decode(rows.clone(), out)?;
         let rows = self.offset + rows.start..self.offset + rows.end;
         for block in rows.start / BLOCK..rows.end.div_ceil(BLOCK) {
-            let groups = Rows::Run(block * self.lanes..(block + 1) * self.lanes + 1);
-            let starts = self.group_starts.indices(&groups, &memory)?;
+            let groups = Rows::Span(block * self.lanes, (block + 1) * self.lanes + 1);
+            let starts = self.group_starts.indices(groups, &memory)?;
             let starts = starts.typed::<usize>();
             let patches = starts[0]..starts[self.lanes];
             let sound =
                 starts.is_sorted() && patches.end <= self.values.len() && patches.len() <= BLOCK;
             ensure!(sound, Corrupt, "the offsets of a block's patches are out of range");
-            let indices = self.indices.indices(&Rows::Run(patches.clone()), &memory)?;
-            let values = self.values.column(&Rows::Run(patches), &memory)?;
+            let indices = self.indices.indices(Rows::from(patches.clone()), &memory)?;
+            let values = self.values.column(Rows::from(patches), &memory)?;
             ensure!(values.null_count() == 0, Corrupt, "a patch is null");
             let (width, target) =
                 (values.fixed().width, out.fixed_mut()?.values.typed_mut::<u8>()?);
@@ -127,5 +128,11 @@ impl Decoder for Grouped {
             }
         }
         Ok(())
+    }
+}
+
+impl Decoder for Grouped {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        read_by_spans(rows, out, |span, out| self.decode(span, out))
     }
 }

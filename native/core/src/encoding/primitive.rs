@@ -1,7 +1,5 @@
 //! `vortex.primitive`: numbers as they lie in memory.
 
-use std::ops::Range;
-
 use bytes::Bytes;
 
 use super::Encoding;
@@ -12,6 +10,7 @@ use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::error::Result;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.primitive";
@@ -57,20 +56,30 @@ impl Values {
 }
 
 impl Decoder for Values {
-    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
-        let bytes = self.bytes.slice(rows.start * self.width..rows.end * self.width);
-        out.fixed_mut()?.values.extend_shared(bytes, self.width)
-    }
-
-    fn select(&self, _: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
-        let out = &mut out.fixed_mut()?.values;
-        match self.width {
-            1 => self.pick::<1>(rows, out),
-            2 => self.pick::<2>(rows, out),
-            4 => self.pick::<4>(rows, out),
-            8 => self.pick::<8>(rows, out),
-            16 => self.pick::<16>(rows, out),
-            _ => self.pick::<32>(rows, out),
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        let (out, width) = (&mut out.fixed_mut()?.values, self.width);
+        match rows {
+            Rows::Span(start, end) => {
+                out.extend_shared(self.bytes.slice(start * width..end * width), width)
+            }
+            Rows::Masked(_) => {
+                let mut rest = out.grow::<u8>(rows.count() * width)?;
+                for run in rows.runs() {
+                    let target = rest
+                        .split_off_mut(..run.len() * width)
+                        .expect("there is room for every row");
+                    target.copy_from_slice(&self.bytes[run.start * width..run.end * width]);
+                }
+                Ok(())
+            }
+            Rows::Picked(rows) => match width {
+                1 => self.pick::<1>(rows, out),
+                2 => self.pick::<2>(rows, out),
+                4 => self.pick::<4>(rows, out),
+                8 => self.pick::<8>(rows, out),
+                16 => self.pick::<16>(rows, out),
+                _ => self.pick::<32>(rows, out),
+            },
         }
     }
 }

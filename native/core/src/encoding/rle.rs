@@ -6,7 +6,9 @@ use prost::Message;
 
 use super::parts::{build, shortlist};
 use super::{Encoding, run_end};
-use crate::array::{Array, DecodedOnce, Decoder, Node, Rows, block_offset, integer_dtype, pieces};
+use crate::array::{
+    Array, DecodedOnce, Decoder, Node, block_offset, integer_dtype, pieces, read_by_spans,
+};
 use crate::buffer::Buffer;
 use crate::column::{Column, Index};
 use crate::compress::cost::NODE_BYTES;
@@ -16,6 +18,7 @@ use crate::error::{Result, ensure};
 use crate::kernel;
 use crate::kernel::{BLOCK, Lane, with_lane};
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "fastlanes.rle";
@@ -143,10 +146,39 @@ struct Blocks {
 }
 
 impl Blocks {
+    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
+        let (start, memory) = (out.len(), out.memory().clone());
+        let rows = self.offset + rows.start..self.offset + rows.end;
+        let starts = &self.starts(&memory)?[rows.start / BLOCK..=rows.end.div_ceil(BLOCK)];
+        let values =
+            self.values.column(Rows::Span(starts[0], starts[starts.len() - 1]), &memory)?;
+        let indices = self.indices(Rows::from(rows.clone()), &memory)?;
+        let (values, numbers) = (values.fixed(), indices.fixed());
+        with_lane!(values.width, |T| {
+            let target = out.fixed_mut()?.values.grow::<T>(rows.len())?;
+            for (piece, ends) in pieces(rows.clone(), BLOCK).zip(starts.windows(2)) {
+                let values = &values.values.typed()[ends[0] - starts[0]..ends[1] - starts[0]];
+                let piece = piece.start - rows.start..piece.end - rows.start;
+                match numbers.width {
+                    1 => {
+                        look_up(values, &numbers.values.bytes()[piece.clone()], &mut target[piece])
+                    }
+                    _ => look_up(
+                        values,
+                        &numbers.values.typed::<u16>()[piece.clone()],
+                        &mut target[piece],
+                    ),
+                }?;
+            }
+        });
+        out.mask_like(start, &indices);
+        Ok(())
+    }
+
     /// The first value of each block, and the number of values.
     fn starts(&self, memory: &Memory) -> Result<&[usize]> {
         let decode = || {
-            let mut starts = self.starts.indices(&Rows::Run(0..self.starts.len()), memory)?;
+            let mut starts = self.starts.indices(Rows::Span(0, self.starts.len()), memory)?;
             let first = starts.typed::<u64>()[0];
             kernel::add(starts.typed_mut::<u64>()?, first.wrapping_neg());
             starts.extend(&[self.values.len()])?;
@@ -161,7 +193,7 @@ impl Blocks {
     }
 
     /// The indices at `positions`, with zeros under the nulls.
-    fn indices(&self, positions: &Rows, memory: &Memory) -> Result<Column> {
+    fn indices(&self, positions: Rows, memory: &Memory) -> Result<Column> {
         let mut indices = self.indices.column(positions, memory)?;
         if indices.null_count() > 0 {
             indices.prepare_codes(usize::MAX)?;
@@ -184,32 +216,7 @@ fn look_up<T: Lane, I: Index>(values: &[T], indices: &[I], out: &mut [T]) -> Res
 }
 
 impl Decoder for Blocks {
-    fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
-        let (start, memory) = (out.len(), out.memory().clone());
-        let rows = self.offset + rows.start..self.offset + rows.end;
-        let starts = &self.starts(&memory)?[rows.start / BLOCK..=rows.end.div_ceil(BLOCK)];
-        let values =
-            self.values.column(&Rows::Run(starts[0]..starts[starts.len() - 1]), &memory)?;
-        let indices = self.indices(&Rows::Run(rows.clone()), &memory)?;
-        let (values, numbers) = (values.fixed(), indices.fixed());
-        with_lane!(values.width, |T| {
-            let target = out.fixed_mut()?.values.grow::<T>(rows.len())?;
-            for (piece, ends) in pieces(rows.clone(), BLOCK).zip(starts.windows(2)) {
-                let values = &values.values.typed()[ends[0] - starts[0]..ends[1] - starts[0]];
-                let piece = piece.start - rows.start..piece.end - rows.start;
-                match numbers.width {
-                    1 => {
-                        look_up(values, &numbers.values.bytes()[piece.clone()], &mut target[piece])
-                    }
-                    _ => look_up(
-                        values,
-                        &numbers.values.typed::<u16>()[piece.clone()],
-                        &mut target[piece],
-                    ),
-                }?;
-            }
-        });
-        out.mask_like(start, &indices);
-        Ok(())
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        read_by_spans(rows, out, |span, out| self.decode(span, out))
     }
 }

@@ -8,7 +8,7 @@ use prost::Message;
 use super::parts::sorted::Sorted;
 use super::parts::{build, shortlist};
 use super::{Encoding, pco, rle, sequence};
-use crate::array::{Array, Decoder, Node, Rows};
+use crate::array::{Array, Decoder, Node, read_by_spans};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
@@ -20,6 +20,7 @@ use crate::expr::Test;
 use crate::kernel::{BLOCK, runs, with_lane};
 use crate::limits::ROWS;
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.runend";
@@ -131,13 +132,7 @@ impl Runs {
         ends.last().filter(|&&last| last >= rows.end).ok_or_else(too_few_runs)?;
         Ok(Cover { runs: first..first + ends.len(), ends, rows })
     }
-}
 
-fn too_few_runs() -> Error {
-    error!(Corrupt, "the runs end before their array does")
-}
-
-impl Decoder for Runs {
     fn decode(&self, rows: Range<usize>, out: &mut Column) -> Result<()> {
         let (start, cover) = (out.len(), self.cover(rows.clone(), out.memory())?);
         let mut values = out.empty_like();
@@ -167,7 +162,7 @@ impl Decoder for Runs {
         Ok(())
     }
 
-    fn select(&self, _: &Array, rows: &[usize], out: &mut Column) -> Result<()> {
+    fn select(&self, rows: &[usize], out: &mut Column) -> Result<()> {
         if self.ends.suits_searches(rows.len()) {
             let run_of = |row: &usize| {
                 let (run, end) = self.ends.search(self.offset + row + 1, out.memory())?;
@@ -175,7 +170,7 @@ impl Decoder for Runs {
             };
             return self.values.take(&rows.iter().map(run_of).collect::<Result<Vec<_>>>()?, out);
         }
-        let cover = self.cover(Rows::Picked(rows).span(), out.memory())?;
+        let cover = self.cover(Rows::Picked(rows).extent(), out.memory())?;
         let (mut run, mut previous) = (0, rows[0]);
         let run_of = |&row: &usize| {
             // No more runs can have ended than rows have passed.
@@ -185,6 +180,19 @@ impl Decoder for Runs {
             cover.runs.start + run
         };
         self.values.take(&rows.iter().map(run_of).collect::<Vec<_>>(), out)
+    }
+}
+
+fn too_few_runs() -> Error {
+    error!(Corrupt, "the runs end before their array does")
+}
+
+impl Decoder for Runs {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        match rows {
+            Rows::Picked(rows) => self.select(rows, out),
+            _ => read_by_spans(rows, out, |span, out| self.decode(span, out)),
+        }
     }
 
     fn test(

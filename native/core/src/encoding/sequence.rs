@@ -5,14 +5,15 @@ use std::ops::{Range, RangeInclusive};
 use prost::Message;
 
 use super::Encoding;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::error::{Result, ensure, error};
-use crate::expr::Test;
+use crate::expr::{Condition, Test};
 use crate::kernel::{Lane, with_lane};
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::scalar::{Scalar, i256};
 use crate::wire::array::ArrayNode;
 use crate::wire::scalar::{Member, ProtoScalar};
@@ -95,29 +96,28 @@ struct Progression {
     last: i128,
 }
 
-impl Progression {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Progression {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let out = out.fixed_mut()?;
         let value = |row: usize| {
             (self.base as u64).wrapping_add((self.step as u64).wrapping_mul(row as u64))
         };
         with_lane!(out.width, |T| {
-            let out = out.values.grow::<T>(rows.len())?.iter_mut();
+            let mut rest = out.values.grow::<T>(rows.count())?;
+            let set = |(out, row): (&mut T, usize)| *out = T::from_low_bits(value(row));
             match rows {
-                Rows::Run(run) => {
-                    out.zip(run.clone()).for_each(|(out, row)| *out = T::from_low_bits(value(row)))
-                }
-                Rows::Picked(rows) => {
-                    out.zip(*rows).for_each(|(out, &row)| *out = T::from_low_bits(value(row)))
+                Rows::Picked(rows) => rest.iter_mut().zip(rows.iter().copied()).for_each(set),
+                _ => {
+                    for run in rows.runs() {
+                        let out =
+                            rest.split_off_mut(..run.len()).expect("there is room for every row");
+                        out.iter_mut().zip(run).for_each(set);
+                    }
                 }
             }
         });
         Ok(())
     }
-}
-
-impl Decoder for Progression {
-    decode_and_select_by_read!();
 
     fn test(
         &self,
@@ -127,7 +127,7 @@ impl Decoder for Progression {
         memory: &Memory,
         out: &mut Bitmap,
     ) -> Result<()> {
-        let (Test::Keys(keys), true) = (test, self.step != 0) else {
+        let (Condition::Keys(keys), true) = (test.condition(), self.step != 0) else {
             return array.test_by_decoding(test, rows, memory, out);
         };
         let [first, last] =

@@ -8,7 +8,7 @@ use super::constant::Repeated;
 use super::parts::patches::Patches;
 use super::parts::{patches, shortlist};
 use super::{Encoding, constant, run_end};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data};
@@ -18,6 +18,7 @@ use crate::error::{Result, error};
 use crate::expr::Test;
 use crate::kernel::with_lane;
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::scalar::Scalar;
 use crate::wire::array::ArrayNode;
 use crate::wire::scalar;
@@ -100,23 +101,23 @@ struct Filled {
     patches: Patches,
 }
 
-impl Filled {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Filled {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let (start, mut values) = (out.len(), out.empty_like());
         let places = self.patches.read(rows, &mut values)?;
         let width = match values.data() {
             Data::Fixed(fixed) if fixed.width <= 8 => fixed.width,
-            _ if places.is_empty() => return out.append_scalar(&self.fill.0, rows.len()),
+            _ if places.is_empty() => return out.append_scalar(&self.fill.0, rows.count()),
             _ => {
                 values.append_scalar(&self.fill.0, 1)?;
                 let mut buffer = Buffer::new(out.memory());
-                let picks = buffer.grow::<u32>(rows.len())?;
+                let picks = buffer.grow::<u32>(rows.count())?;
                 picks.fill(places.len() as u32);
                 places.iter().zip(0..).for_each(|(&place, patch)| picks[place] = patch);
                 return out.gather(&values, picks);
             }
         };
-        out.append_scalar(&self.fill.0, rows.len())?;
+        out.append_scalar(&self.fill.0, rows.count())?;
         with_lane!(width, |T| {
             let out = out.lanes_from::<T>(start)?;
             places
@@ -131,10 +132,6 @@ impl Filled {
         }
         Ok(())
     }
-}
-
-impl Decoder for Filled {
-    decode_and_select_by_read!();
 
     fn test(
         &self,

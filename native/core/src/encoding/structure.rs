@@ -1,11 +1,12 @@
 //! `vortex.struct`: a child for each field, after the validity.
 
 use super::{Encoding, dictionary};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{Field, Kind};
 use crate::error::{Result, ensure};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.struct";
@@ -60,15 +61,11 @@ pub(crate) fn check_nulls_are_readable(fields: &[Field], oldest_reader: u32) -> 
 
 struct Fields(Vec<Array>);
 
-impl Fields {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Fields {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let out = out.structure_mut()?;
         out.projected_mut().try_for_each(|(source, field)| self.0[source].read(rows, field))?;
-        out.len += rows.len();
+        out.len += rows.count();
         Ok(())
     }
-}
-
-impl Decoder for Fields {
-    decode_and_select_by_read!();
 }

@@ -2,11 +2,12 @@
 
 use super::Encoding;
 use super::parts::build;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.union";
@@ -51,8 +52,8 @@ struct Alternatives {
     variants: Vec<Array>,
 }
 
-impl Alternatives {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Alternatives {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let (start, type_ids) = (out.len(), self.type_ids.column(rows, out.memory())?);
         let union = out.union_mut()?;
         union.type_ids.extend(type_ids.fixed().values.bytes())?;
@@ -62,8 +63,4 @@ impl Alternatives {
         out.mask_like(start, &type_ids);
         Ok(())
     }
-}
-
-impl Decoder for Alternatives {
-    decode_and_select_by_read!();
 }

@@ -6,11 +6,12 @@ use prost::Message;
 use super::Encoding;
 use super::parts::offsets::StoredOffsets;
 use super::parts::{build, offsets};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
 use crate::error::Result;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.varbin";
@@ -70,16 +71,14 @@ impl Spans {
         let ([bytes], Metadata { offsets_ptype }) = (node.buffers()?, node.metadata()?);
         Ok(Self { offsets: StoredOffsets::parse(node, 0, offsets_ptype, bytes.len())?, bytes })
     }
+}
 
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Spans {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let (memory, out) = (out.memory().clone(), out.strings_mut()?);
         match &self.offsets.spans(rows, &memory, Some(&mut out.offsets))?[..] {
             [span] => out.bytes.extend_shared(self.bytes.slice(span.clone()), 1),
             spans => spans.iter().try_for_each(|span| out.bytes.extend(&self.bytes[span.clone()])),
         }
     }
-}
-
-impl Decoder for Spans {
-    decode_and_select_by_read!();
 }

@@ -3,11 +3,12 @@
 use bytes::Bytes;
 
 use super::Encoding;
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::error::{Result, ensure, error};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.varbinview";
@@ -73,13 +74,15 @@ impl Views {
         let string = self.data.get(buffer as usize)?.get(offset as usize..)?.get(..len as usize)?;
         string.starts_with(&prefix.to_le_bytes()).then_some(string)
     }
+}
 
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Views {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let valid =
             self.validity.as_ref().map(|valid| valid.bits(rows, out.memory())).transpose()?;
-        let strings = (0..rows.len()).map(|index| match &valid {
+        let strings = rows.iter().enumerate().map(|(index, row)| match &valid {
             Some(valid) if !valid.get(index) => Some(&[][..]),
-            _ => self.string(rows.get(index)),
+            _ => self.string(row),
         });
         let (out, mut sound) = (out.strings_mut()?, true);
         let total = out.offsets.extend_lengths(strings.clone().map(|string| {
@@ -94,8 +97,4 @@ impl Views {
         }
         Ok(())
     }
-}
-
-impl Decoder for Views {
-    decode_and_select_by_read!();
 }

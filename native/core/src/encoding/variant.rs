@@ -4,11 +4,12 @@ use prost::Message;
 
 use super::parts::unshred::{Parts, Shredding};
 use super::{Encoding, parquet_variant};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::Kind;
 use crate::error::Result;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 use crate::wire::proto_dtype::ProtoDType;
 
@@ -52,8 +53,8 @@ struct Overlay {
     shredded: Array,
 }
 
-impl Overlay {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Overlay {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let core = self.core.column(rows, out.memory())?;
         let mut shredded = self.shredded.column(rows, out.memory())?;
         shredded.check(0)?;
@@ -63,8 +64,4 @@ impl Overlay {
         out.mask_like(start, &core);
         Ok(())
     }
-}
-
-impl Decoder for Overlay {
-    decode_and_select_by_read!();
 }

@@ -2,13 +2,14 @@
 
 use super::parts::{build, shortlist};
 use super::{Encoding, bit_packed};
-use crate::array::{Array, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{DType, PType};
 use crate::error::Result;
 use crate::kernel::{Lane, with_lane};
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.zigzag";
@@ -66,8 +67,8 @@ fn fold(bits: u64, ptype: PType) -> u64 {
 
 struct Folded(Array);
 
-impl Folded {
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
+impl Decoder for Folded {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let start = out.len();
         self.0.read(rows, out)?;
         with_lane!(out.fixed().width, |T| {
@@ -77,8 +78,4 @@ impl Folded {
         });
         Ok(())
     }
-}
-
-impl Decoder for Folded {
-    decode_and_select_by_read!();
 }

@@ -6,7 +6,7 @@ use prost::Message;
 
 use super::zstd::{compress, decompress};
 use super::{Encoding, constant, plain_id, sparse, varbin_view};
-use crate::array::{Array, DecodedOnce, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, DecodedOnce, Decoder, Node};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::Column;
@@ -16,6 +16,7 @@ use crate::error::{Result, ensure};
 use crate::expr::Test;
 use crate::limits::COMPRESSED_SCALAR_BYTES;
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 use crate::wire::proto_dtype::ProtoDType;
 
@@ -119,14 +120,12 @@ impl Wrapped {
             (self.parse)(&node)
         })
     }
-
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        self.inner(out.memory())?.read(rows, out)
-    }
 }
 
 impl Decoder for Wrapped {
-    decode_and_select_by_read!();
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        self.inner(out.memory())?.read(rows, out)
+    }
 
     fn test(
         &self,

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::condition::{Test, holds_bytes};
+use super::condition::{Condition, holds_bytes, only};
 use super::filter::{Comparison, FieldPath, Filter, FloatRules, Literal};
 use super::key;
+use super::key_set::{KeySet, Members};
 use super::number::{Scale, keys_equal_to};
+
 use super::pair::{Pair, are_comparable};
 use super::pattern::Pattern;
 use super::predicate::{Leaf, Operand, Predicate};
@@ -63,17 +65,12 @@ fn sides<K: Ord + Clone>(equal: Range<K>, accepts: [bool; 3]) -> RangeSet<K> {
         .fold(RangeSet::empty(), |set, (side, _)| set.union(side))
 }
 
-/// The range of byte strings that holds just `value`.
-fn only(value: &[u8]) -> Range<Vec<u8>> {
-    value.to_vec()..[value, &[0]].concat()
-}
-
-fn starting_with(prefix: &[u8]) -> Test {
+fn starting_with(prefix: &[u8]) -> Condition {
     let end = prefix
         .iter()
         .rposition(|&byte| byte < 0xff)
         .map(|last| [&prefix[..last], &[prefix[last] + 1]].concat());
-    Test::Bytes(match end {
+    Condition::Bytes(match end {
         Some(end) => RangeSet::of(prefix.to_vec()..end),
         None => RangeSet::at_least(prefix.to_vec()),
     })
@@ -97,10 +94,13 @@ impl<'a> Binder<'a> {
             }
             Filter::IsNull(path)
             | Filter::Compare(path, Comparison::NullSafeEqual, Literal::Null) => {
-                self.leaf(&self.resolve(path)?, Test::NotNull, !negated)
+                self.leaf(&self.resolve(path)?, Condition::NotNull, !negated)
             }
+            Filter::In(path, literals) => {
+                self.membership(&self.resolve(path)?, &KeySet::of_literals(literals)?, negated)
+            }
+            Filter::InSet(path, set) => self.membership(&self.resolve(path)?, set, negated),
             Filter::Compare(path, ..)
-            | Filter::In(path, _)
             | Filter::IsNan(path)
             | Filter::StartsWith(path, _)
             | Filter::EndsWith(path, _)
@@ -112,16 +112,11 @@ impl<'a> Binder<'a> {
     /// Binds a filter that looks at the values of one column.
     fn on_values(&self, filter: &Filter, target: &Target, negated: bool) -> Result<Predicate> {
         let null_safe = matches!(filter, Filter::Compare(_, Comparison::NullSafeEqual, _));
-        let always_null = match filter {
-            Filter::Compare(_, _, Literal::Null) => true,
-            // With a null in its list, IN is never false.
-            Filter::In(_, literals) => negated && literals.contains(&Literal::Null),
-            _ => false,
-        };
+        let always_null = matches!(filter, Filter::Compare(_, _, Literal::Null));
         if always_null || *target.dtype.kind() == Kind::Null {
             return Ok(Predicate::constant(null_safe && negated));
         }
-        let test = self.test(filter, target)?;
+        let test = self.condition(filter, target)?;
         if null_safe {
             self.leaf(target, test, negated)
         } else {
@@ -129,45 +124,59 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn test(&self, filter: &Filter, target: &Target) -> Result<Test> {
+    fn membership(&self, target: &Target, set: &KeySet, negated: bool) -> Result<Predicate> {
+        // With a null in its list, IN is never false.
+        if negated && set.has_null() || *target.dtype.kind() == Kind::Null {
+            return Ok(Predicate::constant(false));
+        }
+        let leaf = |condition: Condition| {
+            self.leaf(target, if negated { condition.opposite() } else { condition }, false)
+        };
+        if let Some(strings) = set.strings().filter(|_| holds_bytes(target.dtype)) {
+            return leaf(Condition::among_strings(strings));
+        }
+        let Members { listed, nans } =
+            set.members(Scale::of(target.dtype), self.rules, |literal| {
+                Ok(match self.equals(target, literal)? {
+                    Equals::Keys(equal) => equal,
+                    // The set has some other kind of value too, which will be refused.
+                    Equals::Bytes(_) => i256::ZERO..i256::ZERO,
+                })
+            })?;
+        let mut cases = vec![leaf(Condition::among_keys(listed))?];
+        if !nans.is_empty() {
+            cases.push(leaf(self.keys(target, nans))?);
+        }
+        Ok(Predicate::join(negated, cases))
+    }
+
+    fn condition(&self, filter: &Filter, target: &Target) -> Result<Condition> {
         let kind = target.dtype.storage().kind();
         let is_string = matches!(kind, Kind::Utf8 | Kind::Binary);
         Ok(match filter {
             Filter::Compare(_, comparison, literal) => match self.equals(target, literal)? {
                 Equals::Keys(equal) => self.keys(target, sides(equal, comparison.accepts())),
-                Equals::Bytes(equal) => Test::Bytes(sides(equal, comparison.accepts())),
+                Equals::Bytes(equal) => Condition::Bytes(sides(equal, comparison.accepts())),
             },
-            Filter::In(_, literals) => {
-                let (mut keys, mut bytes) = (Vec::new(), Vec::new());
-                for literal in literals.iter().filter(|literal| **literal != Literal::Null) {
-                    match self.equals(target, literal)? {
-                        Equals::Keys(equal) => keys.push(equal),
-                        Equals::Bytes(equal) => bytes.push(equal),
-                    }
-                }
-                if bytes.is_empty() {
-                    self.keys(target, keys.into_iter().collect())
-                } else {
-                    Test::Bytes(bytes.into_iter().collect())
-                }
-            }
             Filter::IsNan(_) => {
                 let ptype = target.dtype.ptype().filter(|ptype| ptype.is_float());
-                Test::Keys(key::numbers(ptype.ok_or_else(|| target.refuse("NaN"))?).complement())
+                Condition::Keys(
+                    key::numbers(ptype.ok_or_else(|| target.refuse("NaN"))?).complement(),
+                )
             }
             Filter::StartsWith(_, prefix) if is_string => starting_with(prefix),
             Filter::EndsWith(_, suffix) if is_string => {
-                Test::Pattern(Pattern::ends_with(suffix), true)
+                Condition::Pattern(Pattern::ends_with(suffix), true)
             }
             Filter::Contains(_, infix) if is_string => {
-                Test::Pattern(Pattern::contains(infix), true)
+                Condition::Pattern(Pattern::contains(infix), true)
             }
             Filter::Like(_, pattern, escape) if is_string => {
                 let pattern = Pattern::like(pattern, *escape, *kind == Kind::Utf8)?;
                 match pattern.as_prefix() {
                     Some((prefix, true)) => starting_with(prefix),
-                    Some((value, false)) => Test::Bytes(RangeSet::of(only(value))),
-                    None => Test::Pattern(pattern, true),
+                    Some((value, false)) => Condition::Bytes(RangeSet::of(only(value))),
+                    None => Condition::Pattern(pattern, true),
                 }
             }
             _ => return Err(target.refuse("matched with a pattern")),
@@ -185,28 +194,29 @@ impl<'a> Binder<'a> {
     }
 
     /// The test for `keys`. Under SQL's rules the NaNs with a sign bit follow those without.
-    fn keys(&self, target: &Target, keys: RangeSet<i256>) -> Test {
+    fn keys(&self, target: &Target, keys: RangeSet<i256>) -> Condition {
         let (Some(Scale::Float(ptype)), FloatRules::Sql) = (Scale::of(target.dtype), self.rules)
         else {
-            return Test::Keys(keys);
+            return Condition::Keys(keys);
         };
         let (numbers, nans_pass) =
             (key::numbers(ptype), keys.contains(&i256::from(ptype.range().1)));
-        Test::Keys(if nans_pass {
+        Condition::Keys(if nans_pass {
             keys.union(&numbers.complement())
         } else {
             keys.intersection(&numbers)
         })
     }
 
-    fn leaf(&self, target: &Target, test: Test, inverted: bool) -> Result<Predicate> {
+    fn leaf(&self, target: &Target, test: Condition, inverted: bool) -> Result<Predicate> {
         let test = match test.as_constant() {
             Some(false) => return Ok(Predicate::constant(inverted)),
             Some(true) if !target.nullable => return Ok(Predicate::constant(!inverted)),
-            Some(true) => Test::NotNull,
+            Some(true) => Condition::NotNull,
             None => test,
         };
-        Ok(Predicate::Leaf(Box::new(Leaf { operand: self.operand(target)?, test, inverted })))
+        let (operand, test) = (self.operand(target)?, test.into());
+        Ok(Predicate::Leaf(Box::new(Leaf { operand, test, inverted })))
     }
 
     fn pair(
@@ -232,8 +242,8 @@ impl<'a> Binder<'a> {
         }
         let nulls = |left_is_null, right_is_null| -> Result<_> {
             let parts = vec![
-                self.leaf(&left, Test::NotNull, left_is_null)?,
-                self.leaf(&right, Test::NotNull, right_is_null)?,
+                self.leaf(&left, Condition::NotNull, left_is_null)?,
+                self.leaf(&right, Condition::NotNull, right_is_null)?,
             ];
             Ok(Predicate::join(true, parts))
         };

@@ -1,5 +1,6 @@
 //! Filters as callers state them.
 
+use super::key_set::KeySet;
 use crate::dtype::{FieldRef, TimeUnit};
 use crate::scalar::i256;
 
@@ -97,6 +98,8 @@ pub enum Filter {
     CompareColumns(FieldPath, Comparison, FieldPath),
     /// SQL's `IN`.
     In(FieldPath, Vec<Literal>),
+    /// SQL's `IN`, with values that were prepared beforehand.
+    InSet(FieldPath, KeySet),
     /// Whether the column, or a struct above it, is null.
     IsNull(FieldPath),
     /// Whether a float is NaN. It is null for a null.
@@ -137,6 +140,7 @@ impl Filter {
             Self::CompareColumns(left, _, right) => vec![left, right],
             Self::Compare(column, ..)
             | Self::In(column, _)
+            | Self::InSet(column, _)
             | Self::IsNull(column)
             | Self::IsNan(column)
             | Self::StartsWith(column, _)

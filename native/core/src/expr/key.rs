@@ -15,6 +15,14 @@ pub(crate) fn float_key(bits: i64, ptype: PType) -> i64 {
     if bits < 0 { bits ^ (i64::MAX >> (64 - 8 * ptype.width())) } else { bits }
 }
 
+/// The key of the number of `ptype` with these bits. That of a large `u64` does not fit.
+#[inline]
+pub(crate) fn of_lane(bits: u64, ptype: PType) -> i64 {
+    let unused = if ptype.is_unsigned() { 0 } else { 64 - 8 * ptype.width() };
+    let extended = (bits << unused) as i64 >> unused;
+    if ptype.is_float() { float_key(extended, ptype) } else { extended }
+}
+
 /// The key of a scalar, if it has one.
 pub(crate) fn of(scalar: &Scalar) -> Option<i256> {
     Some(match *scalar {

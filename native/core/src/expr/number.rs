@@ -11,6 +11,9 @@ use super::key;
 use crate::dtype::{DType, Kind, Meaning, PType, TimeUnit};
 use crate::scalar::{f16, i256};
 
+/// Every integer up to this magnitude is an `f64`.
+pub(super) const EXACT_IN_A_DOUBLE: u64 = 1 << f64::MANTISSA_DIGITS;
+
 /// A number of any type, with nothing rounded.
 #[derive(Clone, Debug)]
 pub(super) enum Number {
@@ -77,6 +80,55 @@ impl Scale {
             (_, &Literal::Float(value)) => Number::Float(value),
             _ => return None,
         })
+    }
+
+    /// The one key that equals `literal`, or that there is none. `None` where it takes
+    /// [`Self::bracket`] to tell, which is far slower.
+    pub(super) fn only_key(self, literal: &Literal) -> Option<Option<i256>> {
+        let (value, scale) = match (self, literal) {
+            (Self::Float(ptype), &Literal::Float(value)) if value != 0.0 && !value.is_nan() => {
+                let bits = match ptype {
+                    PType::F64 => value.to_bits(),
+                    PType::F32 => (value as f32).to_bits().into(),
+                    _ => f16::from_f64(value).to_bits().into(),
+                };
+                let key = key::of_lane(bits, ptype);
+                return Some(
+                    (widen(key::float_key(key, ptype), ptype) == value).then(|| key.into()),
+                );
+            }
+            (Self::Float(_), &Literal::Int(value))
+                if value.unsigned_abs() <= EXACT_IN_A_DOUBLE.into() =>
+            {
+                return self.only_key(&Literal::Float(value as f64));
+            }
+            (Self::Ticks(_), &Literal::Int(ticks)) => (ticks.into(), self),
+            (_, &Literal::Int(value)) => (value.into(), Self::Decimal(0)),
+            (_, &Literal::Decimal(unscaled, scale)) => (unscaled, Self::Decimal(scale)),
+            (_, &Literal::Ticks(ticks, unit)) => (ticks.into(), Self::Ticks(unit)),
+            _ => return None,
+        };
+        let [multiplier, divisor] = scale.factors_to_match(self)?;
+        let product = value.checked_mul(multiplier).filter(|&product| product < i256::MAX)?;
+        if divisor == i256::ONE {
+            return Some(Some(product));
+        }
+        Some((product % divisor == i256::ZERO).then(|| product / divisor))
+    }
+
+    /// What to multiply the keys of this scale and of `other` by to bring both to the finer one.
+    pub(super) fn factors_to_match(self, other: Self) -> Option<[i256; 2]> {
+        match (self, other) {
+            (Self::Decimal(own), Self::Decimal(other)) => {
+                let power = |scale: i32| i256::from(10).checked_pow(own.max(other).abs_diff(scale));
+                Some([power(own)?, power(other)?])
+            }
+            (Self::Ticks(own), Self::Ticks(other)) => {
+                let lengths = [own.nanoseconds(), other.nanoseconds()];
+                Some(lengths.map(|length| (length / lengths[0].min(lengths[1])).into()))
+            }
+            _ => None,
+        }
     }
 
     /// The least key that is not below `number`, and the least that is above it. Under SQL's rules

@@ -2,16 +2,17 @@
 
 use std::cmp::Ordering;
 
-use super::condition::holds_bytes;
+use super::condition::{bytes_at, holds_bytes};
 use super::filter::{Comparison, FloatRules};
 use super::key;
-use super::number::{Scale, widen};
+use super::number::{EXACT_IN_A_DOUBLE, Scale, widen};
 use super::predicate::{Operand, clear_nulls, descend};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
 use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
 use crate::kernel::with_lane;
+use crate::scalar::i256;
 
 /// A comparison of two columns, which is not true where either is null.
 #[derive(Debug)]
@@ -51,21 +52,55 @@ fn as_longs(column: &Column) -> Option<Vec<i64>> {
     let unused = 64usize.checked_sub(8 * fixed.width).filter(|_| ptype != Some(PType::U64))?;
     let shift = if ptype.is_some_and(PType::is_unsigned) { 0 } else { unused };
     Some(with_lane!(fixed.width, |T| {
-        fixed
-            .values
-            .typed::<T>()
-            .iter()
-            .map(|&bits| (Into::<u64>::into(bits) << shift) as i64 >> shift)
-            .collect()
+        let lanes = fixed.values.typed::<T>().iter();
+        lanes.map(|&bits| (Into::<u64>::into(bits) << shift) as i64 >> shift).collect()
     }))
 }
 
-fn bytes_at(column: &Column, row: usize) -> &[u8] {
-    match column.data() {
-        Data::FixedList(list) => {
-            &list.elements.fixed().values.bytes()[row * list.size..][..list.size]
+/// The keys of a column of integers or decimals times `factor`, unless some may not fit an `i128`.
+fn as_wide(column: &Column, factor: i256) -> Option<Vec<i128>> {
+    let (fixed, factor) = (column.fixed(), factor.to_i128()?);
+    let mut keys: Vec<i128> = match fixed.width {
+        32 => return None,
+        16 => fixed.values.typed().iter().copied().map(i128::from_le_bytes).collect(),
+        _ => match as_longs(column) {
+            Some(longs) => longs.into_iter().map(i128::from).collect(),
+            None => fixed.values.typed::<u64>().iter().copied().map(i128::from).collect(),
+        },
+    };
+    if factor > 1 {
+        // Only one side is scaled, and a product that saturates is beyond any value of the other.
+        keys.iter_mut().for_each(|key| *key = key.saturating_mul(factor));
+    }
+    Some(keys)
+}
+
+/// The keys of a column of integers or decimals times `factor`, saturating as in [`as_wide`].
+fn as_widest(column: &Column, factor: i256) -> Vec<i256> {
+    let keys = match as_wide(column, i256::ONE) {
+        Some(keys) => keys.into_iter().map(i256::from).collect(),
+        None => {
+            Vec::from_iter(column.fixed().values.typed().iter().copied().map(i256::from_le_bytes))
         }
-        _ => column.strings().get(row),
+    };
+    if factor == i256::ONE {
+        return keys;
+    }
+    let beyond = |key: i256| if key.is_negative() { i256::MIN } else { i256::MAX };
+    keys.into_iter().map(|key| key.checked_mul(factor).unwrap_or(beyond(key))).collect()
+}
+
+/// The values of a column of floats or of small integers, unless some may not fit an `f64`.
+fn as_doubles(column: &Column, scale: Scale) -> Option<Vec<f64>> {
+    let longs = as_longs(column)?.into_iter();
+    match scale {
+        Scale::Float(ptype) => Some(longs.map(|bits| widen(bits, ptype)).collect()),
+        Scale::Decimal(0) => {
+            let exact =
+                |long: i64| (long.unsigned_abs() <= EXACT_IN_A_DOUBLE).then_some(long as f64);
+            longs.map(exact).collect()
+        }
+        _ => None,
     }
 }
 
@@ -89,26 +124,34 @@ impl Pair {
     fn compare_numbers(&self, left: &Column, right: &Column, out: &mut Bitmap) -> Result<()> {
         let scales =
             [left, right].map(|column| Scale::of(column.dtype()).expect("numbers have a scale"));
-        match (scales, as_longs(left).zip(as_longs(right))) {
-            ([Scale::Float(one_type), Scale::Float(other_type)], Some((one, other))) => {
-                self.decide(left, out, |row| {
-                    self.rules.compare(widen(one[row], one_type), widen(other[row], other_type))
+        if let Some([one, other]) = scales[0].factors_to_match(scales[1]) {
+            if one == other
+                && let Some((one, other)) = as_longs(left).zip(as_longs(right))
+            {
+                self.compare_keys(&one, &other, out);
+            } else if let Some((one, other)) = as_wide(left, one).zip(as_wide(right, other)) {
+                self.compare_keys(&one, &other, out);
+            } else {
+                self.compare_keys(&as_widest(left, one), &as_widest(right, other), out);
+            }
+        } else if let Some((one, other)) =
+            as_doubles(left, scales[0]).zip(as_doubles(right, scales[1]))
+        {
+            self.decide(left, out, |row| self.rules.compare(one[row], other[row]));
+        } else {
+            for row in 0..left.len() {
+                let keys = key::of(&left.scalar(row)?).zip(key::of(&right.scalar(row)?));
+                let order = keys.map(|(one, other)| {
+                    scales[0].number(one).compare(&scales[1].number(other), self.rules)
                 });
-            }
-            (_, Some((one, other))) if scales[0] == scales[1] => {
-                self.decide(left, out, |row| one[row].cmp(&other[row]))
-            }
-            _ => {
-                for row in 0..left.len() {
-                    let keys = key::of(&left.scalar(row)?).zip(key::of(&right.scalar(row)?));
-                    let order = keys.map(|(one, other)| {
-                        scales[0].number(one).compare(&scales[1].number(other), self.rules)
-                    });
-                    out.push(order.is_some_and(|order| self.holds(order)));
-                }
+                out.push(order.is_some_and(|order| self.holds(order)));
             }
         }
         Ok(())
+    }
+
+    fn compare_keys<K: Ord>(&self, left: &[K], right: &[K], out: &mut Bitmap) {
+        out.extend_with(left.len(), |row| self.holds(left[row].cmp(&right[row])));
     }
 
     #[inline]

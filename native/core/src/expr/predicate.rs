@@ -3,7 +3,7 @@
 //! Negation is pushed down to the leaves, so each node only says where it is true, and three-valued
 //! logic needs no third value.
 
-use super::condition::Test;
+use super::condition::{Condition, Test};
 use super::pair::Pair;
 use crate::bitmap::Bitmap;
 use crate::column::Column;
@@ -75,7 +75,12 @@ pub(super) fn clear_nulls(columns: &[&Column], start: usize, out: &mut Bitmap) {
 
 impl Leaf {
     pub(crate) fn probe(&self) -> Probe<'_> {
-        Probe { path: &self.operand.path, shape: &self.operand.shape, test: &self.test }
+        Probe {
+            path: &self.operand.path,
+            shape: &self.operand.shape,
+            test: &self.test,
+            evidence: Evidence::Both,
+        }
     }
 }
 
@@ -86,12 +91,28 @@ pub struct Probe<'a> {
     path: &'a [usize],
     shape: &'a Column,
     test: &'a Test,
+    evidence: Evidence,
+}
+
+/// What pruning may go by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Evidence {
+    Statistics,
+    Dictionaries,
+    Both,
 }
 
 impl<'a> Probe<'a> {
-    /// A probe for whole values of the type of `shape`.
-    pub fn new(test: &'a Test, shape: &'a Column) -> Self {
-        Self { path: &[], shape, test }
+    pub(crate) fn using(self, evidence: Evidence) -> Self {
+        Self { evidence, ..self }
+    }
+
+    pub(crate) fn may_use_statistics(&self) -> bool {
+        self.evidence != Evidence::Dictionaries
+    }
+
+    pub(crate) fn may_use_dictionaries(&self) -> bool {
+        self.evidence != Evidence::Statistics
     }
 
     /// The test.
@@ -107,7 +128,7 @@ impl<'a> Probe<'a> {
     /// If the test is for a field of this struct: its position, and the probe to pass to it.
     pub fn field(&self) -> Option<(usize, Self)> {
         let (&position, path) = self.path.split_first()?;
-        Some((position, Self { path, shape: &self.shape.structure().fields[0], test: self.test }))
+        Some((position, Self { path, shape: &self.shape.structure().fields[0], ..*self }))
     }
 
     /// Appends whether each row of `column` passes.
@@ -135,10 +156,11 @@ impl Predicate {
     /// The rough cost of testing one row, with a number as the unit.
     pub(crate) fn cost(&self) -> f64 {
         match self {
-            Self::Leaf(leaf) => match leaf.test {
-                Test::NotNull | Test::Keys(_) => 1.0,
-                Test::Bytes(_) => 2.0,
-                Test::Pattern(..) => 16.0,
+            Self::Leaf(leaf) => match leaf.test.condition() {
+                Condition::NotNull | Condition::Keys(_) => 1.0,
+                Condition::KeyAmong(..) | Condition::Bytes(_) => 2.0,
+                Condition::BytesAmong(..) => 4.0,
+                Condition::Pattern(..) => 16.0,
             },
             Self::Pair(_) => 4.0,
             Self::And(parts) | Self::Or(parts) => parts.iter().map(Self::cost).sum(),
@@ -173,14 +195,16 @@ impl Predicate {
         if leaf.inverted || other.inverted || leaf.operand.path != other.operand.path {
             return false;
         }
-        leaf.test = match (&leaf.test, &other.test, all) {
-            (Test::NotNull, test, true) | (test, Test::NotNull, true) => test.clone(),
-            (Test::Keys(left), Test::Keys(right), true) => Test::Keys(left.intersection(right)),
-            (Test::Keys(left), Test::Keys(right), false) => Test::Keys(left.union(right)),
-            (Test::Bytes(left), Test::Bytes(right), true) => Test::Bytes(left.intersection(right)),
-            (Test::Bytes(left), Test::Bytes(right), false) => Test::Bytes(left.union(right)),
+        use Condition::{Bytes, Keys, NotNull};
+        let merged = match (leaf.test.condition(), other.test.condition(), all) {
+            (NotNull, condition, true) | (condition, NotNull, true) => condition.clone(),
+            (Keys(left), Keys(right), true) => Keys(left.intersection(right)),
+            (Keys(left), Keys(right), false) => Keys(left.union(right)),
+            (Bytes(left), Bytes(right), true) => Bytes(left.intersection(right)),
+            (Bytes(left), Bytes(right), false) => Bytes(left.union(right)),
             _ => return false,
         };
+        leaf.test = merged.into();
         true
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::condition::Test;
+use super::condition::{Condition, Test};
 use super::key;
 use crate::dtype::DType;
 use crate::range_set::RangeSet;
@@ -77,31 +77,37 @@ impl Test {
         if null_count == Some(rows as u64) {
             return Some(false);
         }
-        let values_pass = match self {
-            Self::NotNull => true,
-            Self::Keys(keys) => {
+        let strings = || (bytes_of(&stats.min), bytes_of(&stats.max));
+        let values_pass = match self.condition() {
+            Condition::NotNull => true,
+            keys @ (Condition::Keys(_) | Condition::KeyAmong(..)) => {
                 let not_numbers =
                     null_count.unwrap_or(0).saturating_add(stats.nan_count.unwrap_or(0));
                 decide_keys(keys, stats, dtype, not_numbers != rows as u64)?
             }
-            Self::Bytes(set) => {
-                set.covers(bytes_of(&stats.min).as_ref(), bytes_of(&stats.max).as_ref())?
+            Condition::Bytes(set) => {
+                let (low, high) = strings();
+                set.covers(low.as_ref(), high.as_ref())?
             }
-            Self::Pattern(..) => return None,
+            Condition::BytesAmong(set, wanted) => {
+                let (low, high) = strings();
+                set.covers(low.as_deref(), high.as_deref())? == *wanted
+            }
+            Condition::Pattern(..) => return None,
         };
         (!values_pass || null_count == Some(0)).then_some(values_pass)
     }
 }
 
 fn decide_keys(
-    keys: &RangeSet<i256>,
+    keys: &Condition,
     stats: &Statistics,
     dtype: &DType,
     has_numbers: bool,
 ) -> Option<bool> {
     let [low, high] = [&stats.min, &stats.max].map(|bound| key::of(&bound.as_ref()?.value));
     let Some(numbers) = dtype.ptype().filter(|ptype| ptype.is_float()).map(key::numbers) else {
-        return keys.covers(low.as_ref(), high.as_ref());
+        return keys.covers_keys(low.as_ref(), high.as_ref());
     };
     // Bounds leave NaN out, so the values lie between them or, unless counted out, among the NaNs.
     let [low, high] = [low, high].map(|bound| bound.filter(|bound| numbers.contains(bound)));
@@ -115,11 +121,11 @@ fn decide_keys(
     if stats.nan_count != Some(0) {
         present = present.union(&numbers.complement());
     }
-    if present.intersection(keys).is_empty() {
-        Some(false)
-    } else {
-        present.difference(keys).is_empty().then_some(true)
-    }
+    let mut answers = present
+        .ranges(i256::MIN..i256::MAX)
+        .map(|present| keys.covers_keys(Some(&present.start), Some(&(present.end - i256::ONE))));
+    let first = answers.next().unwrap_or(Some(false));
+    first.filter(|_| answers.all(|answer| answer == first))
 }
 
 fn bytes_of(bound: &Option<Bound>) -> Option<Vec<u8>> {

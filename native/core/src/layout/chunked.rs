@@ -49,7 +49,7 @@ impl Chunked {
     ) -> Result<()> {
         let (mut rest, mut scratch) = (Some(rows), Vec::new());
         while let Some(rows) = rest {
-            let index = self.chunk_of(rows.get(0));
+            let index = self.chunk_of(rows.extent().start);
             let (chunk, end) = (&self.chunks[index], self.ends[index]);
             let (start, share);
             (start, (share, rest)) = (end - chunk.rows(), rows.split_at(rows.count_below(end)));

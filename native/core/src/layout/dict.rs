@@ -99,6 +99,9 @@ impl Layout for Dict {
         probe: Probe,
         segments: &mut Segments,
     ) -> Result<Option<Verdict>> {
+        if !probe.may_use_dictionaries() {
+            return Ok(Some(Verdict::uniform(rows, None)));
+        }
         if !self.values.plan(segments)? {
             return Ok(None);
         }

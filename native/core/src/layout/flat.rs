@@ -15,12 +15,10 @@ use crate::encoding::constant;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::limits::VALUES_AT_ONCE;
 use crate::memory::{Memory, Reservation};
+use crate::rows::TESTED_WHOLE;
 use crate::stats::Statistics;
 use crate::wire::array::{self, ArrayNode};
 use crate::wire::layout_metadata::FlatMetadata;
-
-/// Picked rows are tested with all rows between them while at least one in this many is picked.
-const DENSE: usize = 32;
 
 /// An open file keeps parsed arrays while it holds less than this, which leaves room for dictionaries.
 const KEPT_BY_FILE: usize = 16 << 20;
@@ -123,21 +121,18 @@ impl Flat {
 
     fn decode(&self, parsed: &Parsed, rows: Rows, out: &mut Column) -> Result<()> {
         let (start, nulls) = (out.len(), out.null_count());
-        let decoded = match rows {
-            Rows::Span(start, end) => parsed.array.decode(start..end, out),
-            Rows::Picked(rows) => parsed.array.select(rows, out),
-        };
+        let decoded = parsed.array.read(rows, out);
         if let (Err(error), Some(node)) = (&decoded, &parsed.unknown)
             && let Some(id) = parsed.array.unknown_encoding()
             && error.kind() == ErrorKind::Unsupported
             && out.accepts_opaque()
         {
-            // Over budget makes the scan end its batch before these rows.
-            ensure!(start == 0, OverBudget, "an opaque array must start a batch");
+            // The scan then tries fewer rows, until its batch ends before these.
+            ensure!(start == 0, TooLarge, "an opaque array must start a batch");
             let count = rows.count();
             ensure!(
                 count <= VALUES_AT_ONCE,
-                OverBudget,
+                TooLarge,
                 "{count} opaque rows are above the limit of {VALUES_AT_ONCE}"
             );
             out.make_opaque(node.clone(), id.into(), self.rows, rows.iter().collect());
@@ -169,12 +164,14 @@ impl Flat {
         }
         match rows {
             Rows::Span(..) => parsed.array.test(probe.test(), extent, memory, out)?,
-            Rows::Picked(picked) if picked.len() * DENSE >= extent.len() => {
-                let mut passing = Bitmap::new();
+            _ if rows.count() * TESTED_WHOLE >= extent.len() => {
+                let (mut passing, mut each) = (Bitmap::new(), rows.iter());
                 parsed.array.test(probe.test(), extent.clone(), memory, &mut passing)?;
-                out.extend_with(picked.len(), |index| passing.get(picked[index] - extent.start));
+                out.extend_with(rows.count(), |_| {
+                    each.next().is_some_and(|row| passing.get(row - extent.start))
+                });
             }
-            Rows::Picked(_) => return Ok(false),
+            _ => return Ok(false),
         }
         Ok(true)
     }

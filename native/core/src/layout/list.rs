@@ -38,9 +38,8 @@ pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
 fn boundaries<'a>(rows: Rows, scratch: &'a mut Vec<usize>) -> Rows<'a> {
     match rows {
         Rows::Span(start, end) => Rows::Span(start, end + 1),
-        Rows::Picked(rows) => {
-            scratch.extend(rows.iter().flat_map(|&row| [row, row + 1]));
-            scratch.dedup();
+        _ => {
+            scratch.extend(rows.runs().flat_map(|run| run.start..=run.end));
             Rows::Picked(scratch)
         }
     }
@@ -66,10 +65,12 @@ impl List {
         with_lane!(fixed.width, |T| {
             let offsets = fixed.values.typed::<T>();
             ensure!(offsets.is_sorted(), Corrupt, "list offsets decrease");
-            for (index, span) in spans.iter_mut().enumerate() {
-                let follows_last = index == 0 || rows.get(index) == rows.get(index - 1) + 1;
-                next += if follows_last { 1 } else { 2 };
-                *span = [offsets[next - 1].row(), offsets[next].row()];
+            let mut spans = spans.iter_mut();
+            for run in rows.runs() {
+                let ends = offsets[next..=next + run.len()].windows(2);
+                ends.zip(&mut spans)
+                    .for_each(|(ends, span)| *span = [ends[0].row(), ends[1].row()]);
+                next += run.len() + 1;
             }
         });
         Ok(buffer)

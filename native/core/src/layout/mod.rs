@@ -8,7 +8,7 @@ pub(crate) mod flat;
 mod indexed;
 mod list;
 mod node;
-mod rows;
+
 mod structure;
 mod whole;
 pub(crate) mod zoned;
@@ -20,13 +20,13 @@ use std::sync::Arc;
 
 pub(crate) use node::Context;
 pub use node::{LayoutNode, LayoutParts};
-pub use rows::Rows;
 
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::error::Result;
 pub use crate::expr::{Probe, Verdict};
 pub use crate::io::Segments;
+pub use crate::rows::Rows;
 
 /// The reader for one node of a layout tree. It is shared by all scans of its file, and keeps what
 /// belongs to one scan in that scan's [`Segments`].

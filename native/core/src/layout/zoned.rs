@@ -116,7 +116,8 @@ impl Zoned {
         probe: Probe,
         segments: &mut Segments,
     ) -> Result<Option<Verdict>> {
-        let Some(zones) = self.zones.as_ref().filter(|_| probe.field().is_none()) else {
+        let applies = probe.field().is_none() && probe.may_use_statistics();
+        let Some(zones) = self.zones.as_ref().filter(|_| applies) else {
             return Ok(Some(Verdict::uniform(rows, None)));
         };
         if !zones.plan(segments)? {

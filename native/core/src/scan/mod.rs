@@ -1,36 +1,36 @@
 //! Scans: prune zones, test the filter's columns, then decode the projection for the rows that pass.
 
 mod adapt;
-mod batch;
-mod filter;
+mod conjunct;
 mod options;
 mod pipeline;
 mod plan;
+mod prune;
 mod queue;
-mod take;
+mod sink;
+mod window;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use adapt::Adapter;
 pub use adapt::{Constant, FieldId, LetterCase, ReadField, ReadSchema};
-pub use options::{RowSet, ScanOptions, Selection};
+pub use options::{ScanOptions, Selection};
 use pipeline::Pipeline;
-use take::Take;
+use sink::{Batches, Sink, Take};
 
 use crate::column::Column;
 use crate::dtype::{DType, Projection};
 use crate::error::{Result, ensure, error};
 use crate::file::File;
 use crate::io::{Counters, Request, SegmentBuffer};
-use crate::layout::Rows;
 use crate::memory::Memory;
+use crate::rows::Rows;
 
 /// One pass over a file, on one thread at a time. It keeps the file open.
 pub struct Scan {
     pipeline: Pipeline,
-    take: Option<Take>,
-    adapter: Option<Adapter>,
+    sink: Box<dyn Sink>,
 }
 
 /// How far a [`Scan`] has come.
@@ -49,18 +49,20 @@ impl File {
     /// Starts a scan.
     pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
         let memory = Memory::with_limit(options.memory_budget);
-        let adapted =
-            options.schema.as_ref().map(|schema| Adapter::new(self, schema, options, &memory));
-        let (adapter, inner) = adapted.transpose().map_err(|error| self.locate(error))?.unzip();
-        let pipeline = Pipeline::new(self, inner.as_ref().unwrap_or(options), memory);
-        Ok(Scan { pipeline: pipeline.map_err(|error| self.locate(error))?, take: None, adapter })
+        let Some(schema) = &options.schema else {
+            let (pipeline, batches) = self.start(options, memory)?;
+            return Ok(Scan { pipeline, sink: Box::new(batches) });
+        };
+        let adapted = Adapter::new(self, schema, options, &memory);
+        let (adapter, options) = adapted.map_err(|error| self.locate(error))?;
+        let (pipeline, batches) = self.start(&options, memory)?;
+        Ok(Scan { pipeline, sink: Box::new(adapter.over(batches)) })
     }
 
     /// Starts a scan that gives one batch: the rows at these positions, in this order and with any
     /// repeats.
     pub fn take(&self, rows: &[u64], projection: &Projection) -> Result<Scan> {
-        let (take, count) = (Take::new(rows), self.row_count());
-        let last = take.distinct().last().copied();
+        let (last, count) = (rows.iter().copied().max(), self.row_count());
         ensure!(
             last < Some(count),
             InvalidArgument,
@@ -70,12 +72,20 @@ impl File {
         );
         let options = ScanOptions {
             projection: projection.clone(),
-            selection: Selection::Include(RowSet::Positions(take.distinct().to_vec())),
+            selection: Selection::Include(rows.iter().copied().collect()),
             batch_rows: usize::MAX,
             batch_bytes: usize::MAX,
             ..ScanOptions::default()
         };
-        Ok(Scan { take: Some(take), ..self.scan(&options)? })
+        let (pipeline, batches) = self.start(&options, Memory::unlimited())?;
+        Ok(Scan { pipeline, sink: Box::new(Take::new(rows, batches)) })
+    }
+
+    fn start(&self, options: &ScanOptions, memory: Memory) -> Result<(Pipeline, Batches)> {
+        let pipeline = Pipeline::new(self, options, memory).map_err(|error| self.locate(error))?;
+        let batches =
+            Batches::new(&pipeline.planner.shape, options, self.layout().context().allow_unknown);
+        Ok((pipeline, batches.map_err(|error| self.locate(error))?))
     }
 }
 
@@ -92,11 +102,7 @@ impl Scan {
 
     /// Moves on to the next batch, or says which bytes that needs.
     pub fn poll(&mut self) -> Result<Step> {
-        let step = match (&mut self.take, &mut self.adapter) {
-            (Some(take), _) => take.poll(&mut self.pipeline),
-            (_, Some(adapter)) => adapter.poll(&mut self.pipeline),
-            (None, None) => self.pipeline.poll(),
-        };
+        let step = self.pipeline.poll(&mut *self.sink);
         step.map_err(|error| self.pipeline.planner.file.locate(error))
     }
 
@@ -118,20 +124,18 @@ impl Scan {
 
     /// The current batch. Its buffers are reused for the next.
     pub fn batch(&self) -> &Column {
-        self.adapter.as_ref().map_or(&self.pipeline.batcher.batch, Adapter::batch)
+        self.sink.batch()
     }
 
     /// Moves the current batch out. Its buffers return to the scan for reuse when they are dropped.
     pub fn take_batch(&mut self) -> Column {
-        self.adapter.as_mut().map_or_else(|| self.pipeline.batcher.take(), Adapter::take_batch)
+        self.sink.take_batch()
     }
 
     /// The position in the file of each row of the current batch. After [`File::take`] they are in
     /// the order that was asked for.
     pub fn positions(&self) -> Rows<'_> {
-        let taken = self.take.as_ref().map(|take| Rows::Picked(&take.rows));
-        let own = taken.or_else(|| self.adapter.as_ref()?.positions());
-        own.unwrap_or_else(|| self.pipeline.batch_rows())
+        self.sink.positions().unwrap_or_else(|| self.pipeline.accepted_rows())
     }
 
     /// What the scan has done so far.

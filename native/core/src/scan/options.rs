@@ -5,20 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::adapt::ReadSchema;
-use crate::bitmap::Bitmap;
+
 use crate::dtype::Projection;
 use crate::error::{Result, ensure};
 use crate::expr::{Filter, FloatRules};
 use crate::range_set::RangeSet;
-
-/// Rows named by their positions in the file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum RowSet {
-    /// Positions in ascending order.
-    Positions(Vec<u64>),
-    /// A set bit for each row. Rows past the end are not in the set.
-    Bitmap(Bitmap),
-}
+use crate::rows::RowSet;
 
 /// A choice of rows by position.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,7 +35,10 @@ pub struct ScanOptions {
     pub schema: Option<Arc<ReadSchema>>,
     /// Keeps the rows where it is true. It may test fields that are not read.
     pub filter: Option<Filter>,
-    /// How the filter compares floats.
+    /// A filter that only saves work, such as one on the keys of a join. It prunes, and tests rows
+    /// until that stops paying, so rows for which it is not true may or may not be given.
+    pub optional_filter: Option<Filter>,
+    /// How the filters compare floats.
     pub float_rules: FloatRules,
     /// The range of rows, such as a split. It may reach past the end of the file.
     pub rows: Range<u64>,
@@ -73,6 +68,7 @@ impl Default for ScanOptions {
             projection: Projection::All,
             schema: None,
             filter: None,
+            optional_filter: None,
             float_rules: FloatRules::default(),
             rows: 0..u64::MAX,
             selection: Selection::All,
@@ -87,35 +83,15 @@ impl Default for ScanOptions {
     }
 }
 
-impl RowSet {
-    fn to_ranges(&self) -> Result<RangeSet<usize>> {
-        let mut set = RangeSet::empty();
-        let mut add = |row: usize| set.push(row..row.saturating_add(1));
-        match self {
-            Self::Positions(rows) => {
-                ensure!(
-                    rows.is_sorted(),
-                    InvalidArgument,
-                    "the positions of a selection must ascend"
-                );
-                rows.iter().for_each(|&row| add(row as usize));
-            }
-            Self::Bitmap(bits) => bits.ones().for_each(add),
-        }
-        Ok(set)
-    }
-}
-
 impl ScanOptions {
-    /// The rows that the range and the selection leave of a file of `row_count` rows.
+    /// The rows that the range and any included rows leave of a file of `row_count` rows.
     pub(super) fn candidates(&self, row_count: u64) -> Result<RangeSet<usize>> {
         let Range { start, end } = self.rows;
         ensure!(start <= end, InvalidArgument, "the row range {start}..{end} runs backwards");
-        let range = RangeSet::of(start as usize..end.min(row_count) as usize);
+        let range = start as usize..end.min(row_count) as usize;
         Ok(match &self.selection {
-            Selection::All => range,
-            Selection::Include(rows) => range.intersection(&rows.to_ranges()?),
-            Selection::Exclude(rows) => range.difference(&rows.to_ranges()?),
+            Selection::Include(rows) => rows.to_ranges(range),
+            Selection::All | Selection::Exclude(_) => RangeSet::of(range),
         })
     }
 }

@@ -1,307 +1,281 @@
-//! The scan loop. Rows move through three queues: those that pruning left, those in the window
-//! that is being filtered, and those that passed. Each step can stop to ask for segments, and is
-//! then run again from its start.
+//! The scan loop, as a machine of states. Any state can stop to ask for segments, and is then run
+//! again from its start.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Step;
-use super::batch::Batcher;
-use super::filter::{Conjunct, Window};
-use super::options::{RowSet, ScanOptions, Selection};
+use super::options::{ScanOptions, Selection};
 use super::plan::{Planner, Work};
+use super::prune::Pruning;
 use super::queue::RowQueue;
-use crate::column::Column;
+use super::sink::{Reader, Sink};
+use super::window::{Next, Window};
 use crate::error::{Result, ensure};
-use crate::expr::{Predicate, bind};
 use crate::file::File;
-use crate::layout::Rows;
-use crate::memory::Memory;
+use crate::memory::{Memory, Reservation};
 use crate::range_set::RangeSet;
-
-/// The rows pruned at once, which bounds the dictionaries and zone maps that are needed together.
-const SPAN_ROWS: usize = 1 << 23;
-
-/// The most rows and stored bytes in a window. Where round trips are dear it pays to have fewer.
-const NEAR_WINDOW: (usize, u64) = (1 << 17, 8 << 20);
-const FAR_WINDOW: (usize, u64) = (1 << 20, 16 << 20);
-
-/// Picked rows share few segments, so a large window saves no reads. A small one is read, checked
-/// and decoded in the processor's cache, and leaves its buffers to the next.
-const PICKED_WINDOW_BYTES: u64 = 384 << 10;
+use crate::rows::{RowSet, Rows};
 
 /// If more than one row in this many survives, the next window is likely to need all its segments.
 const LIKELY_SURVIVAL: usize = 4096;
 
+/// Finds the rows that pass and offers them to a [`Sink`].
 pub(super) struct Pipeline {
     pub(super) planner: Planner,
-    pub(super) batcher: Batcher,
-    prune_only: bool,
-    rows_left: usize,
     pub(super) cancel: Option<Arc<AtomicBool>>,
+    state: State,
+    backlog: Backlog,
+    /// What is left of the limit.
+    rows_left: usize,
+    /// Whether many rows of the last window passed.
+    many_survive: bool,
+}
 
+/// The rows that no window has reached.
+struct Backlog {
+    /// The rows of the scan's range, or those of them that it includes.
     candidates: RangeSet<usize>,
     /// The first row that has not been through pruning.
     next_span: usize,
+    /// The rows that pruning has left.
     unfiltered: RowQueue,
+    /// Rows to leave out of each window as it opens.
+    excluded: Option<(RowSet, Reservation)>,
+    /// Whether each batch must be a run of rows.
+    keeps_runs: bool,
+}
 
+enum State {
+    /// Between windows.
+    Idle,
+    /// Ruling out rows of the next span.
+    Pruning(Pruning),
+    /// Testing a window, one conjunct at a time.
+    Filtering(Filtering),
+    /// Getting the projection's segments for the first of the rows that passed.
+    Fetching(Survivors),
+    /// Offering the rows whose segments are here to the sink.
+    Delivering(Delivering),
+    /// No rows are left.
+    Ended,
+}
+
+struct Filtering {
     window: Window,
     /// The rows that the window started with.
-    window_rows: usize,
-    /// How many conjuncts the window has been through.
-    applied: usize,
-    /// The conjuncts in the order to apply them.
+    opened_with: usize,
+    /// The conjuncts in the order to apply them, and how many have been.
     order: Vec<usize>,
-    many_survive: bool,
+    applied: usize,
+}
 
-    survivors: RowQueue,
+#[derive(Default)]
+struct Survivors {
+    rows: RowQueue,
+    /// Whether they came through a test, and so count as decoded already.
+    were_tested: bool,
+}
+
+struct Delivering {
+    survivors: Survivors,
     /// How many of the first survivors have their segments here.
     fetched: usize,
-    /// The most survivors to plan for. It follows what has fitted, so that few plans are thrown away.
-    fetch_limit: usize,
-    /// How many of the first survivors are the current batch.
-    emitted: usize,
+    /// How many of those the sink has just taken. They stay as the positions of its batch.
+    accepted: usize,
+}
+
+/// What running a state comes to.
+enum Outcome {
+    /// Run it again.
+    Stay,
+    Enter(State),
+    /// Return to the caller, and then run it again.
+    Pause(Step),
 }
 
 impl Pipeline {
     pub(super) fn new(file: &File, options: &ScanOptions, memory: Memory) -> Result<Self> {
-        let predicate = options
-            .filter
-            .as_ref()
-            .map(|filter| bind(filter, file.dtype(), options.float_rules, &memory));
-        let conjuncts = predicate.transpose()?.map_or_else(Vec::new, Predicate::into_conjuncts);
-        let mut segments = file.segments(memory.clone());
-        let is_point_read = matches!(options.selection, Selection::Include(RowSet::Positions(_)));
-        segments.is_mapped_point_read = is_point_read && file.is_mapped();
-        let tests_rows = !options.prune_only && !conjuncts.is_empty();
-        let (max_rows, max_bytes) = match (segments.prefetches(), is_point_read) {
-            (true, _) => FAR_WINDOW,
-            (false, true) => (NEAR_WINDOW.0, PICKED_WINDOW_BYTES),
-            (false, false) => NEAR_WINDOW,
+        let excluded = match &options.selection {
+            Selection::Exclude(rows) => Some((rows.clone(), memory.reserve(rows.byte_size())?)),
+            _ => None,
         };
-        let max_bytes = if segments.is_mapped_point_read {
-            u64::MAX
-        } else {
-            max_bytes.min(options.memory_budget as u64 / 8)
-        };
-        let shape = Column::projected(file.dtype(), &options.projection, &memory)?;
+        let planner = Planner::new(file, options, memory)?;
         Ok(Self {
-            batcher: Batcher::new(&shape, options, file.layout().context().allow_unknown)?,
-            order: (0..conjuncts.len()).collect(),
-            planner: Planner {
-                file: file.clone(),
-                segments,
-                conjuncts: conjuncts.into_iter().map(Conjunct::new).collect(),
-                tests_rows,
-                shape,
-                max_rows,
-                max_bytes,
-            },
-            prune_only: options.prune_only,
-            rows_left: options.limit.map_or(usize::MAX, |limit| limit as usize),
             cancel: options.cancel.clone(),
-            candidates: options.candidates(file.row_count())?,
-            next_span: 0,
-            unfiltered: RowQueue::default(),
-            window: Window::default(),
-            window_rows: 0,
-            applied: 0,
-            many_survive: !tests_rows,
-            survivors: RowQueue::default(),
-            fetched: 0,
-            fetch_limit: usize::MAX,
-            emitted: 0,
+            state: State::Idle,
+            backlog: Backlog {
+                candidates: options.candidates(file.row_count())?,
+                next_span: 0,
+                unfiltered: RowQueue::default(),
+                excluded,
+                keeps_runs: options.prune_only,
+            },
+            rows_left: options.limit.map_or(usize::MAX, |limit| limit as usize),
+            many_survive: !planner.tests_rows(),
+            planner,
         })
     }
 
-    /// The rows of the current batch.
-    pub(super) fn batch_rows(&self) -> Rows<'_> {
-        self.survivors.first(self.emitted).next().unwrap_or(Rows::Span(0, 0))
+    /// The rows that the sink took last.
+    pub(super) fn accepted_rows(&self) -> Rows<'_> {
+        let State::Delivering(state) = &self.state else { return Rows::NONE };
+        state.survivors.rows.first(state.accepted).next().unwrap_or(Rows::NONE)
     }
 
-    /// The current batch, to borrow buffers from until the next poll, and its rows.
-    pub(super) fn batch_and_rows(&mut self) -> (&mut Column, Rows<'_>) {
-        let rows = self.survivors.first(self.emitted).next().unwrap_or(Rows::Span(0, 0));
-        (&mut self.batcher.batch, rows)
-    }
-
-    pub(super) fn poll(&mut self) -> Result<Step> {
-        self.survivors.pop(std::mem::take(&mut self.emitted));
+    /// Runs until `sink` has a batch, bytes are needed, or the scan ends.
+    pub(super) fn poll(&mut self, sink: &mut dyn Sink) -> Result<Step> {
         loop {
             let cancelled = self.cancel.as_ref().is_some_and(|flag| flag.load(Relaxed));
             ensure!(!cancelled, Cancelled, "the scan was cancelled");
-            let step = if self.rows_left == 0 {
-                Some(self.end())
-            } else if self.fetched > 0 {
-                Some(self.emit()?)
-            } else if !self.survivors.is_empty() {
-                self.fetch_survivors()?
-            } else if !self.window.rows.is_empty() {
-                self.filter_window()?
-            } else if !self.unfiltered.is_empty() {
-                self.open_window().map(|()| None)?
-            } else {
-                self.prune_span()?
+            let mut state = std::mem::replace(&mut self.state, State::Ended);
+            let outcome = match &mut state {
+                State::Ended => self.end(sink),
+                _ if self.rows_left == 0 || !sink.wants_more() => Ok(Outcome::Enter(State::Ended)),
+                State::Idle => self.open_window(),
+                State::Pruning(pruning) => self.prune(pruning),
+                State::Filtering(filtering) => self.filter(filtering),
+                State::Fetching(survivors) => self.fetch_survivors(survivors),
+                State::Delivering(delivering) => self.deliver(delivering, sink),
             };
-            if let Some(step) = step {
-                return Ok(step);
+            self.state = state;
+            match outcome? {
+                Outcome::Stay => {}
+                Outcome::Enter(state) => self.state = state,
+                Outcome::Pause(step) => return Ok(step),
             }
         }
     }
 
-    fn end(&mut self) -> Step {
-        self.batcher.take();
-        self.planner.segments.release();
-        Step::End
-    }
-
-    fn prune_span(&mut self) -> Result<Option<Step>> {
-        let Planner { file, segments, conjuncts, .. } = &mut self.planner;
-        let row_count = file.layout().rows();
-        let Some(first) = self.candidates.ranges(self.next_span..row_count).next() else {
-            return Ok(Some(self.end()));
-        };
-        // With nothing to prune by, one span lets a window gather scattered rows from the whole file.
-        let end =
-            if conjuncts.is_empty() { row_count } else { row_count.min(first.start + SPAN_ROWS) };
-        let wanted: RangeSet<_> = self.candidates.ranges(first.start..end).collect();
-        let span = first.start..wanted.boundaries().1.last().copied().unwrap_or(end);
-
-        let (mut possible, mut ready) = (wanted.clone(), true);
-        for conjunct in conjuncts {
-            match conjunct.prune(file, span.clone(), segments)? {
-                Some(rows) => possible = possible.intersection(&rows),
-                None => ready = false,
-            }
+    fn open_window(&mut self) -> Result<Outcome> {
+        let Self { planner, backlog, .. } = self;
+        let Backlog { candidates, next_span, unfiltered, excluded, keeps_runs } = backlog;
+        if unfiltered.is_empty() {
+            let pruning = Pruning::next(candidates, *next_span, !planner.conjuncts.is_empty());
+            return Ok(Outcome::Enter(pruning.map_or(State::Ended, State::Pruning)));
         }
-        let needed = segments.take_needed();
-        if !ready && !possible.is_empty() {
-            return self.fetch(&needed, &[]);
-        }
-        let zones = |rows| count_zones(rows, span.clone(), segments.zone_len);
-        segments.counters.zones_pruned += zones(&wanted) - zones(&possible);
-        for run in possible.ranges(span.clone()) {
-            if self.prune_only {
-                self.unfiltered.push_run(run)
+        let (order, excluded) = (planner.test_order(), excluded.as_ref().map(|(rows, _)| rows));
+        if order.is_empty() {
+            let rows = if excluded.is_some() {
+                let count = planner.fit(unfiltered, 0, unfiltered.count(), Work::Projection)?.count;
+                let next = if *keeps_runs { Next::SinkInRuns } else { Next::Sink };
+                Window::new(unfiltered.take(count), excluded, next).rows
             } else {
-                self.unfiltered.push(run.into())
-            }
+                std::mem::take(unfiltered)
+            };
+            self.many_survive = true;
+            return Ok(Outcome::Enter(State::Fetching(Survivors { rows, were_tested: false })));
         }
-        self.next_span = span.end;
-        if self.unfiltered.is_empty() {
+        let count = planner.fit(unfiltered, 0, unfiltered.count(), Work::Filter)?.count;
+        let window = Window::new(unfiltered.take(count), excluded, Next::Test);
+        let opened_with = window.count();
+        if opened_with == 0 {
+            return Ok(Outcome::Stay);
+        }
+        planner.segments.counters.rows_decoded += opened_with as u64;
+        Ok(Outcome::Enter(State::Filtering(Filtering { window, opened_with, order, applied: 0 })))
+    }
+
+    fn prune(&mut self, pruning: &mut Pruning) -> Result<Outcome> {
+        let Planner { file, segments, conjuncts, .. } = &mut self.planner;
+        let left = pruning.advance(file, conjuncts, segments);
+        let needed = segments.take_needed();
+        let Some(left) = left? else { return self.fetch(&needed, &[]) };
+        segments.counters.zones_pruned += pruning.zones_pruned(&left, segments.zone_len);
+        let Backlog { next_span, unfiltered, keeps_runs, .. } = &mut self.backlog;
+        for run in left.ranges(pruning.span.clone()) {
+            if *keeps_runs { unfiltered.push_run(run) } else { unfiltered.push(run.into()) }
+        }
+        *next_span = pruning.span.end;
+        if unfiltered.is_empty() {
             segments.advance();
         }
-        Ok(None)
+        Ok(Outcome::Enter(State::Idle))
     }
 
-    fn open_window(&mut self) -> Result<()> {
-        if !self.planner.tests_rows {
-            self.survivors = std::mem::take(&mut self.unfiltered);
-            return Ok(());
-        }
-        self.window_rows =
-            self.planner.fit(&self.unfiltered, 0, self.unfiltered.count(), Work::Filter)?.count;
-        self.window = Window::new(self.unfiltered.take(self.window_rows));
-        self.planner.segments.counters.rows_decoded += self.window_rows as u64;
-        self.applied = 0;
-        let cost = |index: &usize| self.planner.conjuncts[*index].cost_per_dropped_row();
-        self.order.sort_by(|left, right| cost(left).total_cmp(&cost(right)));
-        Ok(())
-    }
-
-    fn filter_window(&mut self) -> Result<Option<Step>> {
-        let (conjunct, count) = (self.order[self.applied], self.window.rows.count());
+    fn filter(&mut self, state: &mut Filtering) -> Result<Outcome> {
+        let (conjunct, rows) = (state.order[state.applied], &state.window.rows);
         // Far away, one round trip for all conjuncts beats the bytes that the first might save.
-        let all_at_once = self.planner.segments.prefetches() && self.applied == 0;
-        let plan = self.planner.plan(
-            &self.window.rows,
-            0,
-            count,
-            if all_at_once { Work::Filter } else { Work::Conjunct(conjunct) },
-        )?;
+        let all_at_once = self.planner.segments.prefetches() && state.applied == 0;
+        let work = if all_at_once { Work::Filter } else { Work::Conjunct(conjunct) };
+        let plan = self.planner.plan(rows, 0, rows.count(), work)?;
         if !plan.ready {
             let likely = if self.many_survive {
-                self.planner.likely(&self.window.rows, 0, Work::Projection)
+                self.planner.likely(rows, 0, Work::Projection)
             } else {
-                self.planner.likely(&self.unfiltered, 0, Work::Filter)
+                self.planner.likely(&self.backlog.unfiltered, 0, Work::Filter)
             };
             return self.fetch(&plan.needed, &likely);
         }
         let Planner { file, segments, conjuncts, .. } = &mut self.planner;
-        let is_final = self.applied + 1 == self.order.len();
-        let passed = conjuncts[conjunct].apply(file.layout(), &self.window, is_final, segments)?;
+        let is_last = state.applied + 1 == state.order.len();
+        let next = if is_last { Next::Sink } else { Next::Test };
+        let passed = conjuncts[conjunct].apply(file.layout(), &state.window, next, segments)?;
         if passed.rows.is_empty() {
             // Keeps the segments that reach into the next window, though this one has no use for them.
-            self.planner.touch(&self.window.rows);
+            self.planner.touch(rows);
             self.planner.segments.advance();
+        } else if !is_last {
+            (state.window, state.applied) = (passed, state.applied + 1);
+            return Ok(Outcome::Stay);
         }
-        self.window = passed;
-        self.applied += 1;
-        if is_final || self.window.rows.is_empty() {
-            self.many_survive = self.window.rows.count() * LIKELY_SURVIVAL > self.window_rows;
-            self.survivors = std::mem::take(&mut self.window).rows;
-        }
-        Ok(None)
+        self.many_survive = passed.rows.count() * LIKELY_SURVIVAL > state.opened_with;
+        Ok(Outcome::Enter(State::Fetching(Survivors { rows: passed.rows, were_tested: true })))
     }
 
-    fn fetch_survivors(&mut self) -> Result<Option<Step>> {
-        let count = self.survivors.count().min(self.rows_left);
-        let most = count.min(self.fetch_limit);
-        let plan = self.planner.fit(&self.survivors, 0, most, Work::Projection)?;
-        // A window that was prefetched must be planned as it was then, without the limit.
-        if plan.count < most && !self.planner.segments.prefetches() {
-            self.fetch_limit = plan.count;
+    fn fetch_survivors(&mut self, survivors: &mut Survivors) -> Result<Outcome> {
+        if survivors.rows.is_empty() {
+            return Ok(Outcome::Enter(State::Idle));
         }
+        let count = survivors.rows.count().min(self.rows_left);
+        let plan = self.planner.fit_projection(&survivors.rows, count)?;
         if plan.ready {
-            if plan.count == self.fetch_limit {
-                self.fetch_limit *= 2;
-            }
-            self.fetched = plan.count;
-            return Ok(None);
+            let survivors = std::mem::take(survivors);
+            let delivering = Delivering { survivors, fetched: plan.count, accepted: 0 };
+            return Ok(Outcome::Enter(State::Delivering(delivering)));
         }
         let likely = if plan.count == self.rows_left {
             Vec::new()
         } else if plan.count < count {
-            self.planner.likely(&self.survivors, plan.count, Work::Projection)
+            self.planner.likely(&survivors.rows, plan.count, Work::Projection)
         } else {
-            self.planner.likely(
-                &self.unfiltered,
-                0,
-                if self.many_survive { Work::Everything } else { Work::Filter },
-            )
+            let work = if self.many_survive { Work::Everything } else { Work::Filter };
+            self.planner.likely(&self.backlog.unfiltered, 0, work)
         };
         self.fetch(&plan.needed, &likely)
     }
 
-    fn emit(&mut self) -> Result<Step> {
-        let Planner { file, segments, tests_rows, .. } = &mut self.planner;
-        let rows = self
-            .survivors
-            .first(self.fetched)
-            .next()
-            .expect("fetched rows are among the survivors");
-        self.emitted = self.batcher.fill(file.layout(), rows, segments)?.count();
-        self.fetched -= self.emitted;
-        self.rows_left -= self.emitted;
-        if !*tests_rows {
-            segments.counters.rows_decoded += self.emitted as u64;
+    fn deliver(&mut self, state: &mut Delivering, sink: &mut dyn Sink) -> Result<Outcome> {
+        state.survivors.rows.pop(std::mem::take(&mut state.accepted));
+        let Some(rows) = state.survivors.rows.first(state.fetched).next() else {
+            return Ok(Outcome::Enter(State::Fetching(std::mem::take(&mut state.survivors))));
+        };
+        let Planner { file, segments, .. } = &mut self.planner;
+        let accepted = sink.accept(rows, &mut Reader { root: file.layout(), segments })?;
+        state.accepted = accepted.count;
+        state.fetched -= accepted.count;
+        self.rows_left -= accepted.count;
+        if !state.survivors.were_tested {
+            segments.counters.rows_decoded += accepted.count as u64;
         }
-        if self.fetched == 0 {
+        if state.fetched == 0 {
             segments.advance();
         }
-        Ok(Step::Batch)
+        Ok(if accepted.has_batch { Outcome::Pause(Step::Batch) } else { Outcome::Stay })
     }
 
-    fn fetch(&mut self, needed: &[u32], likely: &[u32]) -> Result<Option<Step>> {
+    fn end(&mut self, sink: &mut dyn Sink) -> Result<Outcome> {
+        self.backlog.excluded = None;
+        self.planner.segments.release();
+        if sink.finish()? {
+            return Ok(Outcome::Pause(Step::Batch));
+        }
+        self.planner.segments.memory().trim();
+        Ok(Outcome::Pause(Step::End))
+    }
+
+    fn fetch(&mut self, needed: &[u32], likely: &[u32]) -> Result<Outcome> {
         let requests = self.planner.segments.fetch(needed, likely)?;
-        Ok((!requests.is_empty()).then_some(Step::Need(requests)))
+        Ok(if requests.is_empty() { Outcome::Stay } else { Outcome::Pause(Step::Need(requests)) })
     }
-}
-
-/// The zones that hold any of `rows`.
-fn count_zones(rows: &RangeSet<usize>, span: Range<usize>, zone_len: usize) -> u64 {
-    let zones: RangeSet<_> =
-        rows.ranges(span).map(|run| run.start / zone_len..run.end.div_ceil(zone_len)).collect();
-    zones.ranges(0..usize::MAX).map(|zones| zones.len() as u64).sum()
 }

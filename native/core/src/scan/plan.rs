@@ -1,11 +1,24 @@
 //! Working out which segments a stage of a scan needs, and for how many rows.
 
-use super::filter::Conjunct;
+use super::conjunct::Conjunct;
+use super::options::{ScanOptions, Selection};
 use super::queue::RowQueue;
 use crate::column::Column;
 use crate::error::Result;
 use crate::file::File;
-use crate::io::Segments;
+use crate::layout::Segments;
+use crate::memory::Memory;
+
+/// The most rows and stored bytes in a window. Where round trips are dear it pays to have fewer.
+const NEAR_WINDOW: (usize, u64) = (1 << 17, 8 << 20);
+const FAR_WINDOW: (usize, u64) = (1 << 20, 16 << 20);
+
+/// The most stored bytes in a window of picked rows. They share few segments, so a large window
+/// saves no reads. A small one is read, checked and decoded in the processor's cache.
+const PICKED_WINDOW_BYTES: u64 = 384 << 10;
+
+/// A window's segments take at most the scan's budget over this.
+const WINDOWS_IN_BUDGET: u64 = 8;
 
 /// The part of a scan's work that segments are wanted for.
 #[derive(Clone, Copy)]
@@ -16,6 +29,7 @@ pub(super) enum Work {
     Everything,
 }
 
+/// The segments that some work needs.
 pub(super) struct Plan {
     /// The rows planned for.
     pub(super) count: usize,
@@ -24,20 +38,56 @@ pub(super) struct Plan {
     pub(super) ready: bool,
 }
 
+/// What a scan reads, and the segments that it holds for that.
 pub(super) struct Planner {
     pub(super) file: File,
     pub(super) segments: Segments,
     pub(super) conjuncts: Vec<Conjunct>,
-    /// False if the conjuncts only prune.
-    pub(super) tests_rows: bool,
+
     /// An empty column with the scan's projection.
     pub(super) shape: Column,
     /// The most rows, and about the most stored bytes, to work on at once.
-    pub(super) max_rows: usize,
-    pub(super) max_bytes: u64,
+    max_rows: usize,
+    max_bytes: u64,
+    /// The most rows to plan the projection for. It follows what has fitted, so that few plans are
+    /// thrown away.
+    projection_rows: usize,
 }
 
 impl Planner {
+    pub(super) fn new(file: &File, options: &ScanOptions, memory: Memory) -> Result<Self> {
+        let conjuncts = Conjunct::all_of(options, file.dtype(), &memory)?;
+        let shape = Column::projected(file.dtype(), &options.projection, &memory)?;
+        let mut segments = file.segments(memory);
+        let is_point_read = matches!(options.selection, Selection::Include(_));
+        segments.is_mapped_point_read = is_point_read && file.is_mapped();
+        let (max_rows, max_bytes) = match (segments.prefetches(), is_point_read) {
+            (true, _) => FAR_WINDOW,
+            (false, true) => (NEAR_WINDOW.0, PICKED_WINDOW_BYTES),
+            (false, false) => NEAR_WINDOW,
+        };
+        let max_bytes = if segments.is_mapped_point_read {
+            u64::MAX
+        } else {
+            max_bytes.min(options.memory_budget as u64 / WINDOWS_IN_BUDGET)
+        };
+        let (file, projection_rows) = (file.clone(), usize::MAX);
+        Ok(Self { file, segments, conjuncts, shape, max_rows, max_bytes, projection_rows })
+    }
+
+    pub(super) fn tests_rows(&self) -> bool {
+        self.conjuncts.iter().any(Conjunct::tests_rows)
+    }
+
+    /// The conjuncts that test rows, starting with the one that has dropped them most cheaply.
+    pub(super) fn test_order(&self) -> Vec<usize> {
+        let all = 0..self.conjuncts.len();
+        let mut order: Vec<_> = all.filter(|&index| self.conjuncts[index].tests_rows()).collect();
+        let cost = |index: &usize| self.conjuncts[*index].cost_per_dropped_row();
+        order.sort_by(|left, right| cost(left).total_cmp(&cost(right)));
+        order
+    }
+
     /// Plans `work` on `count` rows of `queue`, after its first `skip`.
     pub(super) fn plan(
         &mut self,
@@ -48,12 +98,12 @@ impl Planner {
     ) -> Result<Plan> {
         let conjuncts = match work {
             Work::Conjunct(index) => &self.conjuncts[index..=index],
-            Work::Filter | Work::Everything if self.tests_rows => &self.conjuncts,
-            _ => &[],
+            Work::Filter | Work::Everything => &self.conjuncts,
+            Work::Projection => &[],
         };
         let (root, mut ready) = (self.file.layout(), true);
         for rows in queue.between(skip, count) {
-            for conjunct in conjuncts {
+            for conjunct in conjuncts.iter().filter(|conjunct| conjunct.tests_rows()) {
                 ready &= conjunct.plan(root, rows, &mut self.segments)?;
             }
             if matches!(work, Work::Projection | Work::Everything) {
@@ -80,6 +130,20 @@ impl Planner {
             while self.segments.size_of(&plan.needed) > max_bytes {
                 plan = self.plan(queue, skip, plan.count / 2, work)?;
             }
+        }
+        Ok(plan)
+    }
+
+    /// As [`Self::fit`], for the projection of the first `count` rows that passed.
+    pub(super) fn fit_projection(&mut self, survivors: &RowQueue, count: usize) -> Result<Plan> {
+        let most = count.min(self.projection_rows);
+        let plan = self.fit(survivors, 0, most, Work::Projection)?;
+        // A window that was prefetched must be planned as it was then, without the limit.
+        if plan.count < most && !self.segments.prefetches() {
+            self.projection_rows = plan.count;
+        }
+        if plan.ready && plan.count == self.projection_rows {
+            self.projection_rows *= 2;
         }
         Ok(plan)
     }

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::bitmap::Bitmap;
-use crate::layout::Rows;
+use crate::rows::{DECODED_WHOLE, Mask, Rows};
 
 /// Shorter runs of rows are listed one by one, so that they share a batch with their neighbours.
 const SHORTEST_RUN: usize = 1024;
 
-/// Rows in ascending order, as long runs and as lists.
+/// Rows in ascending order, as long runs, masks and lists.
 #[derive(Default)]
 pub(super) struct RowQueue {
     pieces: VecDeque<Piece>,
@@ -20,6 +20,17 @@ enum Piece {
     Run(Range<usize>),
     /// The rows, and how many of them have been taken.
     List(Vec<usize>, usize),
+    Mask(MaskPiece),
+}
+
+struct MaskPiece {
+    /// The row of the first bit.
+    start: usize,
+    bits: Bitmap,
+    /// The bits before this one have been taken.
+    first_bit: usize,
+    /// The set bits from there on.
+    count: usize,
 }
 
 impl Piece {
@@ -27,6 +38,18 @@ impl Piece {
         match self {
             Self::Run(run) => run.clone().into(),
             Self::List(rows, taken) => Rows::Picked(&rows[*taken..]),
+            Self::Mask(mask) => Mask::counted(mask.start, &mask.bits, mask.first_bit, mask.count),
+        }
+    }
+
+    /// Removes the first `count` rows, which are not all.
+    fn skip(&mut self, count: usize) {
+        match self {
+            Self::Run(Range { start: taken, .. }) | Self::List(_, taken) => *taken += count,
+            Self::Mask(mask) => {
+                mask.first_bit = mask.bits.nth_one(mask.first_bit, count);
+                mask.count -= count;
+            }
         }
     }
 }
@@ -40,6 +63,11 @@ impl RowQueue {
         self.count == 0
     }
 
+    /// The rows, piece by piece.
+    pub(super) fn all(&self) -> impl Iterator<Item = Rows<'_>> {
+        self.pieces.iter().map(Piece::rows)
+    }
+
     /// The first `count` rows, piece by piece.
     pub(super) fn first(&self, count: usize) -> impl Iterator<Item = Rows<'_>> {
         self.between(0, count)
@@ -51,12 +79,18 @@ impl RowQueue {
         mut skip: usize,
         mut count: usize,
     ) -> impl Iterator<Item = Rows<'_>> {
-        self.pieces.iter().filter_map(move |piece| {
-            let rest = piece.rows().split_at(skip).1;
-            skip = skip.saturating_sub(piece.rows().count());
-            let rows = rest.filter(|_| count > 0)?.split_at(count).0;
-            count -= rows.count();
-            Some(rows)
+        let mut pieces = self.all();
+        std::iter::from_fn(move || {
+            while count > 0 {
+                let piece = pieces.next()?;
+                let rest = if skip == 0 { Some(piece) } else { piece.split_at(skip).1 };
+                skip = skip.saturating_sub(piece.count());
+                if let Some((rows, _)) = rest.map(|rest| rest.split_at(count)) {
+                    count -= rows.count();
+                    return Some(rows);
+                }
+            }
+            None
         })
     }
 
@@ -69,9 +103,10 @@ impl RowQueue {
         }
     }
 
+    /// Adds a long run as it is, and other rows to a list.
     pub(super) fn push(&mut self, rows: Rows) {
         let stands_alone = match self.pieces.back() {
-            Some(Piece::Run(last)) => last.end == rows.get(0),
+            Some(Piece::Run(last)) => last.end == rows.extent().start,
             _ => false,
         };
         match rows {
@@ -82,18 +117,48 @@ impl RowQueue {
         }
     }
 
-    /// Adds those of `rows` whose bits are set in `passing`.
-    pub(super) fn push_passing(&mut self, rows: Rows, passing: &Bitmap) {
-        match passing.count_ones() {
-            0 => {}
-            count if count == rows.count() => self.push(rows),
-            count => {
-                let list = self.list(count);
-                match rows {
-                    Rows::Span(start, _) => passing.list_ones(list, |index| start + index),
-                    Rows::Picked(rows) => passing.list_ones(list, |index| rows[index]),
-                }
+    /// Adds the `count` of `rows` whose bits are set in `passing`, in the form that decodes fastest.
+    pub(super) fn push_passing(&mut self, rows: Rows, passing: &Bitmap, count: usize) {
+        let (Rows::Span(start, _), 1..) = (rows, count) else {
+            return self.list_passing(rows, passing, count);
+        };
+        let left = Mask::counted(start, passing, 0, count);
+        let whole = left.extent().len();
+        match left {
+            Rows::Span(..) => self.push(left),
+            _ if whole >= SHORTEST_RUN && (whole - count) * DECODED_WHOLE <= whole => {
+                self.push_mask(start, passing, count)
             }
+            _ => self.list_passing(rows, passing, count),
+        }
+    }
+
+    /// As [`Self::push_passing`], but to a list.
+    pub(super) fn list_passing(&mut self, rows: Rows, passing: &Bitmap, count: usize) {
+        match rows {
+            _ if count == 0 => {}
+            Rows::Span(start, _) => passing.list_ones(self.list(count), |index| start + index),
+            Rows::Picked(rows) => passing.list_ones(self.list(count), |index| rows[index]),
+            Rows::Masked(_) => {
+                let rows = rows.iter().enumerate().filter(|&(index, _)| passing.get(index));
+                self.list(count).extend(rows.map(|(_, row)| row));
+            }
+        }
+    }
+
+    fn push_mask(&mut self, start: usize, bits: &Bitmap, count: usize) {
+        self.count += count;
+        match self.pieces.back_mut() {
+            Some(Piece::Mask(last)) if last.start + last.bits.len() == start => {
+                last.bits.extend(bits);
+                last.count += count;
+            }
+            _ => self.pieces.push_back(Piece::Mask(MaskPiece {
+                start,
+                bits: bits.clone(),
+                first_bit: 0,
+                count,
+            })),
         }
     }
 
@@ -115,9 +180,10 @@ impl RowQueue {
         self.count -= count;
         while let Some(piece) = self.pieces.front_mut().filter(|_| count > 0) {
             let len = piece.rows().count();
-            match piece {
-                _ if count >= len => drop(self.pieces.pop_front()),
-                Piece::Run(Range { start: taken, .. }) | Piece::List(_, taken) => *taken += count,
+            if count >= len {
+                drop(self.pieces.pop_front())
+            } else {
+                piece.skip(count)
             }
             count = count.saturating_sub(len);
         }
@@ -128,9 +194,9 @@ impl RowQueue {
         if count >= self.count {
             return std::mem::take(self);
         }
-        let copy = |rows| match rows {
+        let copy = |rows: Rows| match rows {
             Rows::Span(start, end) => Piece::Run(start..end),
-            Rows::Picked(rows) => Piece::List(rows.to_vec(), 0),
+            _ => Piece::List(rows.iter().collect(), 0),
         };
         let taken = Self { pieces: self.first(count).map(copy).collect(), count };
         self.pop(count);

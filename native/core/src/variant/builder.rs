@@ -68,7 +68,7 @@ impl<'a> Builder<'a> {
         let text_len = all.clone().map(|name| name.map(<[u8]>::len)).sum::<Result<usize>>()?;
         let len = self.names.len + self.new_names.len();
         let width = width_of(len.max(text_len));
-        ensure!(width <= 4, OverBudget, "a variant's field names take more than 4 GiB");
+        ensure!(width <= 4, TooLarge, "a variant's field names take more than 4 GiB");
 
         let (metadata, mut end) = (&mut self.scratch, 0);
         metadata.clear();

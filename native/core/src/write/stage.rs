@@ -53,7 +53,7 @@ pub(super) fn check_shredding(stage: &Column) -> Result<()> {
         return Parts { metadata, value: Some(value), typed: Some(typed) }
             .unshred(Shredding::Parquet, |row| stage.is_valid(row), &mut whole)
             .map_err(|error| match error.kind() {
-                ErrorKind::OverBudget => error,
+                ErrorKind::OverBudget | ErrorKind::TooLarge => error,
                 _ => error.with_kind(ErrorKind::InvalidArgument),
             });
     }

@@ -21,8 +21,8 @@ pub fn open(bytes: Bytes) -> Result<File> {
 
 /// Panics unless the error blames the file.
 pub fn assert_typed(error: &Error) {
-    use ErrorKind::{Corrupt, OverBudget, Unsupported};
-    let blames_file = matches!(error.kind(), Corrupt | Unsupported | OverBudget);
+    use ErrorKind::{Corrupt, OverBudget, TooLarge, Unsupported};
+    let blames_file = matches!(error.kind(), Corrupt | Unsupported | OverBudget | TooLarge);
     assert!(blames_file || error.to_string().contains("has no dtype"), "{error:?}");
 }
 

@@ -11,7 +11,8 @@ use gyre::column::Data;
 use gyre::compress::{Compressor, Policy};
 use gyre::encoding::{Array, Encodings};
 use gyre::{
-    ArrayNode, Bitmap, Column, DType, ErrorKind, Kind, Memory, RangeSet, Result, Scalar, Test, i256,
+    ArrayNode, Bitmap, Column, Condition, DType, ErrorKind, Kind, Mask, Memory, NumberSet,
+    RangeSet, Result, Scalar, StringSet, Test, i256,
 };
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
@@ -99,12 +100,14 @@ fn random_rows(rng: &mut SmallRng, len: usize) -> Vec<usize> {
 
 /// A test whose boundaries lie at or next to values of the column.
 fn random_test(rng: &mut SmallRng, column: &Column) -> Test {
-    let values: Vec<_> = (0..rng.random_range(1..4))
+    let is_set = rng.random_ratio(1, 3);
+    let values: Vec<_> = (0..rng.random_range(1..if is_set { 40 } else { 4 }))
         .map(|_| column.scalar(rng.random_range(0..column.len())).unwrap())
         .collect();
     let float_key =
         |bits: i64, magnitude: i64| i256::from(if bits < 0 { bits ^ magnitude } else { bits });
     let (mut keys, mut strings) = (RangeSet::empty(), RangeSet::empty());
+    let (mut listed_keys, mut listed_strings) = (Vec::new(), Vec::new());
     for value in values {
         let key = match value {
             Scalar::Bool(value) => i64::from(value).into(),
@@ -114,27 +117,39 @@ fn random_test(rng: &mut SmallRng, column: &Column) -> Test {
             Scalar::F32(value) => float_key((value.to_bits() as i32).into(), i32::MAX.into()),
             Scalar::F64(value) => float_key(value.to_bits() as i64, i64::MAX),
             Scalar::Utf8(text) => {
+                listed_strings.push(text.clone().into_bytes());
                 strings = strings.union(&RangeSet::of(text.clone().into()..(text + "\0").into()));
                 continue;
             }
             Scalar::Binary(bytes) => {
+                listed_strings.push(bytes.clone());
                 strings = RangeSet::at_least(bytes);
                 continue;
             }
-            _ => return Test::NotNull,
+            Scalar::Null if is_set => continue,
+            _ => return Test::not_null().clone(),
         } + i256::from(rng.random_range(-1..2));
+        listed_keys.push(key);
         keys = if rng.random() {
             keys.union(&RangeSet::of(key..key + i256::ONE))
         } else {
             RangeSet::at_least(key).difference(&keys)
         };
     }
-    match (column.data(), rng.random()) {
-        (Data::Strings(_), true) => Test::Bytes(strings),
-        (Data::Strings(_), false) => Test::Bytes(strings.complement()),
-        (_, true) => Test::Keys(keys),
-        (_, false) => Test::Keys(keys.complement()),
-    }
+    Test::from(match (column.data(), rng.random()) {
+        (Data::Strings(_), wanted) if is_set => {
+            let set = StringSet::new(listed_strings.iter().map(Vec::as_slice));
+            Condition::BytesAmong(set.unwrap().into(), wanted)
+        }
+        (Data::Fixed(_) | Data::Bool(_), wanted) if is_set => {
+            Condition::KeyAmong(NumberSet::new(listed_keys).unwrap().into(), wanted)
+        }
+        _ if is_set => Condition::NotNull,
+        (Data::Strings(_), true) => Condition::Bytes(strings),
+        (Data::Strings(_), false) => Condition::Bytes(strings.complement()),
+        (_, true) => Condition::Keys(keys),
+        (_, false) => Condition::Keys(keys.complement()),
+    })
 }
 
 /// Whether two rows are equal, floats by their bits.
@@ -168,7 +183,13 @@ fn check_reads(rng: &mut SmallRng, column: &Column, node: &ArrayNode) {
         let read =
             array.decode(rows.clone(), &mut out).and_then(|()| array.select(&picked, &mut out));
         read.unwrap_or_else(|error| panic!("{case}: {error}"));
-        expected.extend(rows.chain(picked));
+        expected.extend(rows.clone().chain(picked));
+        let share = *[0.5, 0.97].choose(rng).unwrap();
+        let kept: Bitmap = rows.clone().map(|_| rng.random_bool(share)).collect();
+        array
+            .read(Mask::rows(rows.start, &kept), &mut out)
+            .unwrap_or_else(|error| panic!("{case}: {error}"));
+        expected.extend(kept.ones().map(|bit| rows.start + bit));
     }
     assert_eq!(out.len(), expected.len(), "{case}");
     for (at, &row) in expected.iter().enumerate() {
@@ -252,7 +273,9 @@ fn damage(rng: &mut SmallRng, node: &mut ArrayNode) {
 fn read_somehow(rng: &mut SmallRng, array: &Array, test: &Test) -> Result<()> {
     let memory = Memory::with_limit(16 << 20);
     let mut out = Column::new(array.dtype(), &memory);
+    let kept: Bitmap = (0..array.len()).map(|row| row % 11 != 3).collect();
     let results = [
+        array.read(Mask::rows(0, &kept), &mut out.empty_like()),
         array.select(&random_rows(rng, array.len()), &mut out.empty_like()),
         array.test(test, random_range(rng, array.len()), &memory, &mut Bitmap::new()),
         array.decode(0..array.len(), &mut out).and_then(|()| out.check(0)),
@@ -277,7 +300,10 @@ fn a_damaged_node_gives_values_or_a_typed_error() {
                 };
                 let typed = matches!(
                     error.kind(),
-                    ErrorKind::Corrupt | ErrorKind::Unsupported | ErrorKind::OverBudget
+                    ErrorKind::Corrupt
+                        | ErrorKind::Unsupported
+                        | ErrorKind::OverBudget
+                        | ErrorKind::TooLarge
                 );
                 assert!(typed, "{} as {}: {error:?}", column.dtype(), tree(&node));
                 refused += 1;
@@ -316,5 +342,5 @@ fn a_constant_of_any_length_is_read_in_constant_memory() {
         .unwrap();
     array.select(&[5, 1 << 39], &mut column).unwrap();
     assert_eq!(column.scalar(51).unwrap(), Scalar::Utf8("same".into()));
-    assert_eq!(array.decode(0..1 << 40, &mut column).unwrap_err().kind(), ErrorKind::OverBudget);
+    assert_eq!(array.decode(0..1 << 40, &mut column).unwrap_err().kind(), ErrorKind::TooLarge);
 }

@@ -3,8 +3,8 @@
 use Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual, NullSafeEqual};
 use gyre::write::WriteOptions;
 use gyre::{
-    Column, Comparison, DType, ErrorKind, Extension, Field, File, Filter, FloatRules, Kind,
-    Literal, PType, Scalar, ScanOptions, TimeUnit,
+    Column, Comparison, DType, ErrorKind, Extension, Field, File, Filter, FloatRules, KeySet, Kind,
+    Literal, PType, Scalar, ScanOptions, TimeUnit, i256,
 };
 
 use crate::tables::{column, longs, open, table, texts, write};
@@ -186,4 +186,65 @@ fn a_filter_that_does_not_fit_the_file_is_refused_by_name() {
         let error = file.scan(&options).err().unwrap();
         assert!(error.kind() == kind && error.to_string().contains(words), "{error}");
     }
+}
+
+#[test]
+fn decimals_of_any_width_and_scale_compare_exactly() {
+    let nines = |digits| i256::from(10).wrapping_pow(digits) - i256::ONE;
+    let decimals = |precision: u8, scale: i8, middle: [i256; 3]| {
+        let largest = nines(precision.into());
+        let values = [-largest].into_iter().chain(middle).chain([largest]);
+        column(&DType::required(Kind::Decimal { precision, scale }), values.map(Scalar::Decimal))
+    };
+    let one = |scale| nines(scale) + i256::ONE;
+    // Beside 1 in the other column, these are just below it, equal and just above.
+    let around_one = |scale| [one(scale) - i256::ONE, one(scale), one(scale) + i256::ONE];
+    for (precision, scale, other_precision) in
+        [(38, 0, 38), (38, 30, 38), (18, 2, 18), (38, 2, 76), (76, 60, 76)]
+    {
+        let files = files([
+            ("x", decimals(precision, scale as i8, around_one(scale))),
+            ("y", decimals(other_precision, 0, [i256::ONE; 3])),
+        ]);
+        let same_type = scale == 0 && precision == other_precision;
+        let compare = |comparison| Filter::CompareColumns("x".into(), comparison, "y".into());
+        check(&files, compare(Equal), if same_type { &[0, 2, 4] } else { &[2] });
+        check(&files, compare(Less), if same_type { &[1] } else { &[1, 4] });
+        check(&files, compare(Greater), if same_type { &[3] } else { &[0, 3] });
+    }
+}
+
+#[test]
+fn a_key_set_is_compared_by_exact_value_with_columns_of_other_types() {
+    let among = |set: &KeySet| Filter::InSet("x".into(), set.clone());
+    let tenths = DType::required(Kind::Decimal { precision: 18, scale: 1 });
+    let set = KeySet::of_integers(&tenths, &[-10, 0, 15, 30, 50, 70, 90, 2570]).unwrap();
+    let bytes = column(
+        &DType::primitive(PType::I8, true),
+        [-1, 0, 1, 2, 3].map(Scalar::Int).into_iter().chain([Scalar::Null]),
+    );
+    let integers = files([("x", bytes)]);
+    check(&integers, among(&set), &[0, 1, 4]);
+    check(&integers, not(among(&set)), &[2, 3]);
+    let floats = files([("x", doubles(&[-0.0, 1.5, 1.0, f64::NAN, -f64::NAN, 257.0]))]);
+    check(&floats, among(&set), &[0, 1, 5]);
+    check_with(&floats, FloatRules::TotalOrder, among(&set), &[1, 5]);
+    let with_nan =
+        KeySet::of_literals(&[f64::NAN, 1.0, 3.0, 5.0, 7.0, 9.0].map(Literal::Float)).unwrap();
+    check(&floats, among(&with_nan), &[2, 3, 4]);
+    check(&floats, not(among(&with_nan)), &[0, 1, 5]);
+
+    let unsigned = DType::primitive(PType::U64, false);
+    let set = KeySet::of_integers(&unsigned, &[-1, -3, 1, 3, 5, i64::MIN]).unwrap();
+    check(
+        &files([("x", column(&unsigned, [1, 2, u64::MAX.into(), 1 << 63].map(Scalar::Int)))]),
+        among(&set),
+        &[0, 2, 3],
+    );
+    check(&files([("x", longs([-1, 1, i64::MIN]))]), among(&set), &[1]);
+
+    let mut options = ScanOptions::default();
+    options.filter = Some(among(&set));
+    let refusal = files([("x", texts(["1"]))])[0].scan(&options).map(drop).unwrap_err();
+    assert!(refusal.to_string().contains("cannot be compared"), "{refusal}");
 }

@@ -7,6 +7,7 @@ mod limits;
 mod oddities;
 pub mod oracle;
 mod property;
+mod pushdown;
 pub mod random;
 mod sources;
 

@@ -198,6 +198,10 @@ pub fn evaluate(filter: &Filter, leaves: &[Leaf], row: usize, rules: FloatRules)
         Filter::CompareColumns(left, comparison, right) => {
             compare(&value(left), *comparison, &value(right), rules)
         }
+        Filter::InSet(path, set) => {
+            evaluate(&Filter::In(path.clone(), set.literals().collect()), leaves, row, rules)
+        }
+        Filter::In(path, _) if value(path) == Literal::Null => None,
         Filter::In(path, literals) => {
             let value = value(path);
             any(literals.iter().map(|literal| compare(&value, Comparison::Equal, literal, rules)))

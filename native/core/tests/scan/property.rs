@@ -2,7 +2,7 @@
 
 use gyre::write::WriteOptions;
 use gyre::{
-    Bytes, Column, Editions, File, FloatRules, Memory, OpenOptions, Projection, ReadPolicy,
+    Bytes, Column, Editions, File, Filter, FloatRules, Memory, OpenOptions, Projection, ReadPolicy,
     ScanOptions, Step,
 };
 use rand::rngs::SmallRng;
@@ -43,25 +43,28 @@ fn check_scan(rng: &mut SmallRng, file: &File, bytes: &Bytes, table: &Column, le
     options.prune_only = rng.random_ratio(1, 6);
     options.limit =
         (!options.prune_only && rng.random_ratio(1, 6)).then(|| rng.random_range(0..3000));
+    options.optional_filter =
+        (options.limit.is_none() && rng.random_ratio(1, 6)).then(|| random::filter(rng, leaves, 1));
     options.keep_dictionaries = rng.random();
     options.batch_rows = *[333, 4096, 20_000].choose(rng).unwrap();
     options.batch_bytes = *[20_000, 1 << 24].choose(rng).unwrap();
     let case = format!(
-        "{}: {:?} under {:?} in rows {:?}",
+        "{}: {:?} and optionally {:?} under {:?} in rows {:?}",
         file.name(),
         options.filter,
+        options.optional_filter,
         options.float_rules,
         options.rows
     );
 
     let candidates =
         (options.rows.start as usize..options.rows.end as usize).filter(|&row| selected[row]);
-    let passes = |&row: &usize| {
-        options
-            .filter
+    let holds = |filter: &Option<Filter>, row| {
+        filter
             .as_ref()
             .is_none_or(|filter| evaluate(filter, leaves, row, options.float_rules) == Some(true))
     };
+    let passes = |&row: &usize| holds(&options.filter, row) && holds(&options.optional_filter, row);
     let expected: Vec<_> =
         candidates.filter(passes).take(options.limit.unwrap_or(u64::MAX) as usize).collect();
 
@@ -80,13 +83,14 @@ fn check_scan(rng: &mut SmallRng, file: &File, bytes: &Bytes, table: &Column, le
         }
         found.extend(rows);
     }
-    if options.prune_only {
-        assert!(
-            found.iter().all(|&row| selected[row] && options.rows.contains(&(row as u64))),
-            "{case}"
-        );
-        found.retain(passes);
-    }
+    assert!(
+        found.iter().all(|&row| selected[row] && options.rows.contains(&(row as u64))),
+        "{case}"
+    );
+    // Leaves out the rows that the scan was free to give or not.
+    found.retain(|&row| {
+        holds(&options.optional_filter, row) && (!options.prune_only || holds(&options.filter, row))
+    });
     let first_difference = found.iter().zip(&expected).find(|(found, expected)| found != expected);
     assert!(
         found == expected,

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use gyre::{Comparison, DType, FieldRef, Filter, Kind, Literal, Projection, RowSet, Selection};
+use gyre::{
+    Comparison, DType, FieldRef, Filter, KeySet, Kind, Literal, Projection, RowSet, Selection,
+};
 use rand::Rng;
 use rand::rngs::SmallRng;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -91,10 +93,16 @@ pub fn filter(rng: &mut SmallRng, leaves: &[Leaf], depth: usize) -> Filter {
         7 => Filter::IsNull(path),
         _ if kind == Family::Other => Filter::IsNull(path),
         8 if comparable => Filter::CompareColumns(path, comparison, other.path.clone()),
-        9 => Filter::In(
-            path,
-            (0..*[1, 3, 24].choose(rng).unwrap()).map(|_| any_literal(rng, leaf)).collect(),
-        ),
+        9 => {
+            let literals: Vec<_> = (0..*[0, 1, 3, 24, 60].choose(rng).unwrap())
+                .map(|_| any_literal(rng, leaf))
+                .collect();
+            if rng.random() {
+                Filter::In(path, literals)
+            } else {
+                Filter::InSet(path, KeySet::of_literals(&literals).unwrap())
+            }
+        }
         10 if kind == Family::Float => Filter::IsNan(path),
         10..=12 if matches!(kind, Family::Text | Family::Binary) => pattern_test(rng, leaf),
         _ => Filter::Compare(path, comparison, any_literal(rng, leaf)),
@@ -134,13 +142,9 @@ pub fn selection(rng: &mut SmallRng, rows: usize) -> (Selection, Vec<bool>) {
     if rng.random() {
         return (Selection::All, vec![true; rows]);
     }
-    let density = *[0.0005, 0.02, 0.5].choose(rng).unwrap();
+    let density = *[0.0005, 0.02, 0.1, 0.5, 0.99].choose(rng).unwrap();
     let listed: Vec<bool> = (0..rows).map(|_| rng.random_bool(density)).collect();
-    let set = if rng.random() {
-        RowSet::Bitmap(listed.iter().copied().collect())
-    } else {
-        RowSet::Positions((0..rows as u64).filter(|&row| listed[row as usize]).collect())
-    };
+    let set: RowSet = (0..rows as u64).filter(|&row| listed[row as usize]).collect();
     if rng.random() {
         (Selection::Include(set), listed)
     } else {

@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use super::build;
-use crate::array::{Array, Rows};
+use crate::array::Array;
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Strings};
 use crate::compress::{Cascade, Input, cost};
 use crate::error::{Result, ensure};
-use crate::expr::Test;
+use crate::expr::{Condition, Test};
 use crate::kernel::tokens::SLACK;
 use crate::memory::Memory;
 use crate::range_set::RangeSet;
+use crate::rows::Rows;
 
 /// The child for the lengths of `strings`.
 pub(crate) fn column(strings: &Strings, memory: &Memory, cascade: &Cascade) -> Result<Column> {
@@ -36,7 +37,7 @@ impl Lengths {
     /// their bytes into a slice with [`SLACK`] to spare, and says how many there were.
     pub(crate) fn read(
         &self,
-        rows: &Rows,
+        rows: Rows,
         possible: Range<usize>,
         out: &mut Column,
         expand: impl FnOnce(&mut [u8]) -> Result<Option<usize>>,
@@ -69,17 +70,17 @@ impl Lengths {
         memory: &Memory,
         out: &mut Bitmap,
     ) -> Result<()> {
-        let Some((value, equal)) = test.as_equality() else {
+        let Some((value, equal)) = test.condition().as_equality() else {
             return array.test_by_decoding(test, rows, memory, out);
         };
         let (len, mut candidates) = (value.len() as i128, Bitmap::new());
-        let same_length = Test::Keys(RangeSet::of(len.into()..(len + 1).into()));
+        let same_length = Condition::Keys(RangeSet::of(len.into()..(len + 1).into())).into();
         self.0.test(&same_length, rows.clone(), memory, &mut candidates)?;
         if candidates.count_ones() > rows.len() / 4 {
             return array.test_by_decoding(test, rows, memory, out);
         }
         let picked: Vec<_> = candidates.ones().map(|place| rows.start + place).collect();
-        let (start, strings) = (out.len(), array.column(&Rows::Picked(&picked), memory)?);
+        let (start, strings) = (out.len(), array.column(Rows::Picked(&picked), memory)?);
         out.extend_constant(rows.len(), !equal);
         for (place, string) in candidates.ones().zip(strings.strings().iter()) {
             out.set(start + place, (string == value) == equal);

@@ -7,4 +7,5 @@ pub(super) mod paged;
 pub(super) mod patches;
 pub(super) mod shortlist;
 pub(super) mod sorted;
+pub(super) mod stand_ins;
 pub(crate) mod unshred;

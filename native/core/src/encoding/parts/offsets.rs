@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::{build, shortlist};
-use crate::array::{Array, Node, Rows};
+use crate::array::{Array, Node};
 use crate::column::{Column, Offsets};
 use crate::compress::Cascade;
 use crate::encoding::run_end;
 use crate::error::{Result, ensure};
 use crate::memory::Memory;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 /// One offset for each row and one for the end. Those that are read are checked.
@@ -26,35 +27,31 @@ impl StoredOffsets {
     /// What `rows` cover, with neighbours joined. Their lengths are appended to `out`, if given.
     pub(crate) fn spans(
         &self,
-        rows: &Rows,
+        rows: Rows,
         memory: &Memory,
         out: Option<&mut Offsets>,
     ) -> Result<Vec<Range<usize>>> {
-        let runs: Vec<_> = match rows {
-            Rows::Run(run) => vec![run.clone()],
-            Rows::Picked(rows) => {
-                rows.chunk_by(|a, b| a + 1 == *b).map(|run| Rows::Picked(run).span()).collect()
-            }
-        };
+        let runs: Vec<_> = rows.runs().collect();
         let Some(out) = out else {
             let edges: Vec<_> = runs.iter().flat_map(|run| [run.start, run.end]).collect();
-            let edges = self.array.indices(&Rows::Picked(&edges), memory)?;
+            let edges = self.array.indices(Rows::Picked(&edges), memory)?;
             let edges = self.check(edges.typed())?.as_chunks().0;
             return Ok(edges.iter().map(|&[start, end]| start..end).collect());
         };
-        let edges = match &runs[..] {
-            [run] => self.array.indices(&Rows::Run(run.start..run.end + 1), memory)?,
-            _ => {
-                let edges: Vec<_> = runs.iter().flat_map(|run| run.start..run.end + 1).collect();
-                self.array.indices(&Rows::Picked(&edges), memory)?
-            }
+        // Each run has an offset for each row and one for its end. Only lists leave out the others.
+        let (extent, is_list) = (rows.extent(), matches!(rows, Rows::Picked(_)));
+        let edges = if is_list {
+            let edges: Vec<_> = runs.iter().flat_map(|run| run.start..run.end + 1).collect();
+            self.array.indices(Rows::Picked(&edges), memory)?
+        } else {
+            self.array.indices(Rows::Span(extent.start, extent.end + 1), memory)?
         };
-        let mut rest = self.check(edges.typed())?;
+        let (edges, mut next) = (self.check(edges.typed())?, 0);
         let span = |run: &Range<usize>| {
-            let edges;
-            (edges, rest) = rest.split_at(run.len() + 1);
-            out.extend_lengths(edges.windows(2).map(|ends| ends[1] - ends[0]))?;
-            Ok(edges[0]..edges[run.len()])
+            let first = if is_list { next } else { run.start - extent.start };
+            next = first + run.len() + 1;
+            out.extend_lengths(edges[first..next].windows(2).map(|ends| ends[1] - ends[0]))?;
+            Ok(edges[first]..edges[next - 1])
         };
         runs.iter().map(span).collect()
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::array::{Array, DecodedOnce, Decoder, Node, Rows, decode_and_select_by_read};
+use crate::array::{Array, DecodedOnce, Decoder, Node, read_by_spans};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
 use crate::compress::Input;
@@ -13,6 +13,7 @@ use crate::error::{Result, ensure};
 use crate::kernel::with_lane;
 use crate::limits::COLUMN_LEN;
 use crate::memory::{Memory, Reservation};
+use crate::rows::Rows;
 
 pub(crate) trait Codec: Send + Sync + 'static {
     /// Fills the empty `out` with the `count` values of a page.
@@ -70,7 +71,7 @@ struct Nulls {
 impl Nulls {
     fn new(validity: &Array, memory: &Memory) -> Result<Self> {
         let _reservation = memory.reserve(validity.len().min(COLUMN_LEN) / 4)?;
-        let valid = validity.bits(&Rows::Run(0..validity.len()), memory)?;
+        let valid = validity.bits(Rows::Span(0, validity.len()), memory)?;
         let mut count = 0;
         let before = |word: &u64| {
             count += word.count_ones();
@@ -116,43 +117,44 @@ impl Paged {
         Ok(recent[0].insert((page, Arc::new(values))).1.clone())
     }
 
-    fn read(&self, rows: &Rows, out: &mut Column) -> Result<()> {
-        let index = self.index.get(|| self.index(out.memory()))?;
-        let Some(nulls) = &index.nulls else { return self.read_values(index, rows, out) };
-        let (mut valid, mut values) = (Bitmap::new(), out.empty_like());
-        match rows {
-            Rows::Run(run) => {
-                valid.extend_from_bytes(nulls.valid.bytes(), run.clone());
-                let first = nulls.rank(run.start);
-                self.read_values(
-                    index,
-                    &Rows::Run(first..first + valid.count_ones()),
-                    &mut values,
-                )?;
-            }
-            Rows::Picked(rows) => {
-                valid.extend_with(rows.len(), |place| nulls.valid.get(rows[place]));
-                let ranks: Vec<_> = valid.ones().map(|place| nulls.rank(rows[place])).collect();
-                self.read_values(index, &Rows::Picked(&ranks), &mut values)?;
-            }
-        }
-        spread(&values, &valid, out)
-    }
-
-    fn read_values(&self, index: &Index, values: &Rows, out: &mut Column) -> Result<()> {
+    fn read_values(&self, index: &Index, values: Rows, out: &mut Column) -> Result<()> {
         let memory = out.memory().clone();
-        values.split(&index.starts, |page, values| {
+        values.for_each_part(&index.starts, |page, values| {
             let page = self.page(page, index.starts[page + 1] - index.starts[page], &memory)?;
             match values {
-                Rows::Run(run) => out.append(&page, run.clone()),
                 Rows::Picked(picked) => out.gather(&page, picked),
+                _ => values.runs().try_for_each(|run| out.append(&page, run)),
             }
         })
     }
 }
 
 impl Decoder for Paged {
-    decode_and_select_by_read!();
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        let index = self.index.get(|| self.index(out.memory()))?;
+        let Some(nulls) = &index.nulls else { return self.read_values(index, rows, out) };
+        let (mut valid, mut values) = (Bitmap::new(), out.empty_like());
+        match rows {
+            Rows::Masked(_) => {
+                return read_by_spans(rows, out, |span, out| self.read(span.into(), out));
+            }
+            Rows::Span(start, end) => {
+                valid.extend_from_bytes(nulls.valid.bytes(), start..end);
+                let first = nulls.rank(start);
+                self.read_values(
+                    index,
+                    Rows::Span(first, first + valid.count_ones()),
+                    &mut values,
+                )?;
+            }
+            Rows::Picked(rows) => {
+                valid.extend_with(rows.len(), |place| nulls.valid.get(rows[place]));
+                let ranks: Vec<_> = valid.ones().map(|place| nulls.rank(rows[place])).collect();
+                self.read_values(index, Rows::Picked(&ranks), &mut values)?;
+            }
+        }
+        spread(&values, &valid, out)
+    }
 }
 
 /// Appends one of `values` for each set bit of `valid`, and a blank for each other.

@@ -6,7 +6,7 @@ use prost::Message;
 
 use super::sorted::Sorted;
 use super::{build, shortlist};
-use crate::array::{Array, Node, Rows};
+use crate::array::{Array, Node};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -18,6 +18,8 @@ use crate::expr::Test;
 use crate::kernel::{Lane, with_lane};
 use crate::limits::ROWS;
 use crate::memory::Memory;
+use crate::rows::Mask;
+use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
 #[derive(Clone, Copy, PartialEq, Message)]
@@ -99,17 +101,32 @@ impl Patches {
     }
 
     /// Appends the values of the patches among `rows` to `values`, and returns where in `rows` they are.
-    pub(crate) fn read(&self, rows: &Rows, values: &mut Column) -> Result<Vec<usize>> {
+    pub(crate) fn read(&self, rows: Rows, values: &mut Column) -> Result<Vec<usize>> {
         let (patches, places) = match rows {
-            Rows::Run(run) => {
-                let (first, places) = self.rows_in(run, values.memory())?;
+            Rows::Span(start, end) => {
+                let (first, places) = self.rows_in(&(start..end), values.memory())?;
                 self.values.decode(first..first + places.len(), values)?;
                 return Ok(places);
             }
+            Rows::Masked(mask) => self.under(mask, values.memory())?,
             Rows::Picked(rows) => self.among(rows, values.memory())?,
         };
-        self.values.read(&Rows::Picked(&patches), values)?;
+        self.values.read(Rows::Picked(&patches), values)?;
         Ok(places)
+    }
+
+    /// As [`Self::among`], for the rows of a mask.
+    fn under(&self, mask: Mask, memory: &Memory) -> Result<(Vec<usize>, Vec<usize>)> {
+        let (first, patched) = self.rows_in(&mask.extent(), memory)?;
+        let (start, mut place) = (mask.extent().start, 0);
+        let mut previous = start;
+        let rows = (first..).zip(patched.iter().map(|distance| start + distance));
+        let place_of = |(patch, row)| {
+            place += mask.count_in(previous..row);
+            previous = row;
+            (patch, place)
+        };
+        Ok(rows.filter(|&(_, row)| mask.contains(row)).map(place_of).unzip())
     }
 
     /// The patches that fall on any of `rows`, and where in `rows` they are.
@@ -126,7 +143,7 @@ impl Patches {
             }
             return Ok((patches, places));
         }
-        let span = Rows::Picked(rows).span();
+        let span = Rows::Picked(rows).extent();
         let (first, patched) = self.rows_in(&span, memory)?;
         let mut place = 0;
         for (patch, row) in patched.iter().enumerate() {
@@ -143,7 +160,7 @@ impl Patches {
     /// Patches the numbers that `out` holds for `rows` from `start` on, adding `addend` to each patch.
     pub(crate) fn apply(
         &self,
-        rows: &Rows,
+        rows: Rows,
         addend: u64,
         out: &mut Column,
         start: usize,

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::array::{Array, DecodedOnce, Node, Rows};
+use crate::array::{Array, DecodedOnce, Node};
 use crate::buffer::Buffer;
 use crate::error::{Result, ensure};
 use crate::kernel::BLOCK;
 use crate::memory::Memory;
+use crate::rows::Rows;
 
 /// A search costs about as much as decoding this many positions.
 const SEARCH_COST: usize = 512;
@@ -89,7 +90,7 @@ impl Sorted {
     }
 
     fn load(&self, indices: Range<usize>, memory: &Memory) -> Result<Buffer> {
-        let buffer = self.array.indices(&Rows::Run(indices), memory)?;
+        let buffer = self.array.indices(Rows::from(indices), memory)?;
         let positions = buffer.typed::<usize>();
         let mut ends = positions.first().into_iter().chain(positions.last());
         let sound =

@@ -19,8 +19,8 @@ use plan::{Action, Node};
 use rewrite::Rewriter;
 pub use schema::{FieldId, LetterCase, ReadField, ReadSchema};
 
-use super::pipeline::Pipeline;
-use super::{ScanOptions, Step};
+use super::ScanOptions;
+use super::sink::{Accepted, Batches, Reader, Sink};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
 use crate::dtype::{DType, Projection};
@@ -107,45 +107,9 @@ impl Adapter {
         Ok((Self { nodes, is_table, keeps_dictionaries, converted, state, remainder }, inner))
     }
 
-    pub(super) fn batch(&self) -> &Column {
-        self.remainder.as_ref().map_or(&self.converted, |remainder| &remainder.passed)
-    }
-
-    pub(super) fn take_batch(&mut self) -> Column {
-        let batch = self.remainder.as_mut().map_or(&mut self.converted, |rest| &mut rest.passed);
-        std::mem::replace(batch, batch.empty_like())
-    }
-
-    /// The positions of the batch's rows, unless they are those of the scan's own batch.
-    pub(super) fn positions(&self) -> Option<Rows<'_>> {
-        self.remainder.as_ref().map(|remainder| Rows::Picked(&remainder.positions))
-    }
-
-    pub(super) fn poll(&mut self, pipeline: &mut Pipeline) -> Result<Step> {
-        ensure!(self.state != State::Failed, InvalidArgument, "the scan has failed before");
-        loop {
-            if std::mem::replace(&mut self.state, State::Idle) == State::Borrowing {
-                let mut sources = sources(pipeline.batch_and_rows().0, self.is_table);
-                give_back(&mut self.nodes, &mut sources, self.converted.children_mut())?;
-            }
-            if self.remainder.as_ref().is_some_and(|remainder| remainder.rows_left == 0) {
-                return Ok(Step::End);
-            }
-            match pipeline.poll()? {
-                Step::Batch => {}
-                step => return Ok(step),
-            }
-            let (stored, rows) = pipeline.batch_and_rows();
-            self.state = State::Failed;
-            self.convert(stored, rows)?;
-            if let Some(remainder) = &mut self.remainder {
-                remainder.select(&mut self.converted, rows)?;
-            }
-            self.state = State::Borrowing;
-            if !self.batch().is_empty() {
-                return Ok(Step::Batch);
-            }
-        }
+    /// The sink that adapts each of `batches`.
+    pub(super) fn over(self, batches: Batches) -> impl Sink {
+        Adapted { adapter: self, batches }
     }
 
     fn convert(&mut self, stored: &mut Column, rows: Rows) -> Result<()> {
@@ -162,6 +126,66 @@ impl Adapter {
         self.converted.structure_mut()?.len = stored.len();
         let sources = &mut sources(stored, self.is_table);
         filler.fields(&mut self.nodes, sources, self.converted.children_mut())
+    }
+}
+
+struct Adapted {
+    adapter: Adapter,
+    batches: Batches,
+}
+
+impl Adapted {
+    /// Gives the stored batch the buffers that the converted one has borrowed.
+    fn give_back(&mut self) -> Result<()> {
+        let Adapter { nodes, is_table, converted, state, .. } = &mut self.adapter;
+        ensure!(*state != State::Failed, InvalidArgument, "the scan has failed before");
+        if std::mem::replace(state, State::Idle) == State::Borrowing {
+            give_back(
+                nodes,
+                &mut sources(self.batches.batch_mut(), *is_table),
+                converted.children_mut(),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Sink for Adapted {
+    fn accept(&mut self, rows: Rows, reader: &mut Reader) -> Result<Accepted> {
+        self.give_back()?;
+        let Accepted { count, .. } = self.batches.accept(rows, reader)?;
+        let (adapter, (rows, _)) = (&mut self.adapter, rows.split_at(count));
+        adapter.state = State::Failed;
+        adapter.convert(self.batches.batch_mut(), rows)?;
+        if let Some(remainder) = &mut adapter.remainder {
+            remainder.select(&mut adapter.converted, rows)?;
+        }
+        adapter.state = State::Borrowing;
+        Ok(Accepted { count, has_batch: !self.batch().is_empty() })
+    }
+
+    fn wants_more(&self) -> bool {
+        self.adapter.remainder.as_ref().is_none_or(|remainder| remainder.rows_left > 0)
+    }
+
+    fn finish(&mut self) -> Result<bool> {
+        self.give_back()?;
+        self.batches.finish()
+    }
+
+    fn batch(&self) -> &Column {
+        let Adapter { remainder, converted, .. } = &self.adapter;
+        remainder.as_ref().map_or(converted, |remainder| &remainder.passed)
+    }
+
+    fn take_batch(&mut self) -> Column {
+        let Adapter { remainder, converted, .. } = &mut self.adapter;
+        let batch = remainder.as_mut().map_or(converted, |remainder| &mut remainder.passed);
+        std::mem::replace(batch, batch.empty_like())
+    }
+
+    fn positions(&self) -> Option<Rows<'_>> {
+        self.adapter.remainder.as_ref().map(|remainder| Rows::Picked(&remainder.positions))
     }
 }
 
@@ -209,6 +233,10 @@ fn rewrite_filters(rewriter: &Rewriter, options: &mut ScanOptions) -> Result<Opt
             }
             inexact.push(filter);
         }
+    }
+    if let Some(optional) = &mut options.optional_filter {
+        // It may keep more rows than it says, so an inexact form serves.
+        *optional = rewriter.rewrite(optional)?.filter;
     }
     options.filter = (!stored.is_empty()).then_some(Filter::And(stored));
     Ok((!inexact.is_empty() && !options.prune_only).then_some(Filter::And(inexact)))

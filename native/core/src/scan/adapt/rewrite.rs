@@ -174,8 +174,14 @@ impl<'a> Rewriter<'a> {
             }
             (Conversion::None | Conversion::ToFloat, test) => Some(test),
             (Conversion::Rescale(rescale), test) if rescale.keeps_meaning => Some(test),
+            (Conversion::Rescale(_) | Conversion::UuidToText, Filter::InSet(path, set)) => {
+                self.on_stored(Filter::In(path, set.literals().collect()), node, conversion)?
+            }
             (Conversion::Rescale(rescale), test) => self.on_ticks(test, node, rescale)?,
-            (Conversion::UuidToBytes, test @ (Filter::Compare(..) | Filter::In(..))) => Some(test),
+            (
+                Conversion::UuidToBytes,
+                test @ (Filter::Compare(..) | Filter::In(..) | Filter::InSet(..)),
+            ) => Some(test),
             (Conversion::UuidToText, Filter::Compare(path, Comparison::Equal, text)) => {
                 uuids_among(path, vec![text])
             }

@@ -1,6 +1,6 @@
 package dev.gyre;
 
-/** The file, scan or writer was closed, or had failed before. */
+/** The file, scan, writer or key set was closed, or had failed before. */
 public final class ClosedException extends GyreException {
   private static final long serialVersionUID = 1;
 

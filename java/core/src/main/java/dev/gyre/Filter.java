@@ -8,10 +8,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A condition on rows, in SQL's three-valued logic: a scan keeps the rows for which it is true. An
- * immutable value that holds nothing native.
+ * immutable value. One that names a {@link KeySet} cannot be serialized.
  *
  * <p>For example, {@code Filter.column("origin").equalTo(Literal.of("JFK"))}.
  */
@@ -57,7 +58,8 @@ public final class Filter implements Serializable {
     STARTS_WITH,
     ENDS_WITH,
     CONTAINS,
-    LIKE
+    LIKE,
+    IN_SET
   }
 
   final Kind kind;
@@ -65,6 +67,10 @@ public final class Filter implements Serializable {
   final List<Column> columns;
   final Op op;
   final List<Literal> literals;
+
+  @SuppressWarnings("serial") // Serializing a filter with a set is meant to fail.
+  final @Nullable KeySet keys;
+
   private final int depth;
 
   private Filter(Kind kind, List<Filter> children) {
@@ -73,11 +79,22 @@ public final class Filter implements Serializable {
 
   private Filter(
       Kind kind, List<Filter> children, List<Column> columns, Op op, Collection<Literal> literals) {
+    this(kind, children, columns, op, literals, null);
+  }
+
+  private Filter(
+      Kind kind,
+      List<Filter> children,
+      List<Column> columns,
+      Op op,
+      Collection<Literal> literals,
+      @Nullable KeySet keys) {
     this.kind = kind;
     this.children = List.copyOf(children);
     this.columns = columns;
     this.op = Objects.requireNonNull(op, "op");
     this.literals = List.copyOf(literals);
+    this.keys = keys;
     this.depth = 1 + children.stream().mapToInt(child -> child.depth).max().orElse(0);
     argument(depth <= MAX_DEPTH, "The filter is nested deeper than the limit of %s", MAX_DEPTH);
   }
@@ -136,12 +153,13 @@ public final class Filter implements Serializable {
         && op == that.op
         && children.equals(that.children)
         && columns.equals(that.columns)
-        && literals.equals(that.literals);
+        && literals.equals(that.literals)
+        && Objects.equals(keys, that.keys);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(kind.name(), op.name(), children, columns, literals);
+    return Objects.hash(kind.name(), op.name(), children, columns, literals, keys);
   }
 
   @Override
@@ -152,6 +170,7 @@ public final class Filter implements Serializable {
       case NOT -> "NOT " + listed(children, "");
       case COMPARE -> columns.get(0) + " " + op.symbol + " " + literals.get(0);
       case COMPARE_COLUMNS -> columns.get(0) + " " + op.symbol + " " + columns.get(1);
+      case IN_SET -> columns.get(0) + " IN (" + keys + ")";
       case IS_NULL -> columns.get(0) + " IS NULL";
       case IS_NAN -> columns.get(0) + " IS NAN";
       case LIKE -> columns.get(0) + " LIKE " + literals.get(0) + " ESCAPE " + literals.get(1);
@@ -201,6 +220,12 @@ public final class Filter implements Serializable {
     /** Tests for SQL's IN: unknown rather than false if the values include a null. */
     public Filter in(Collection<Literal> values) {
       return test(Kind.IN, values);
+    }
+
+    /** Tests for SQL's IN with values that were prepared beforehand. */
+    public Filter in(KeySet keys) {
+      Objects.requireNonNull(keys, "keys");
+      return new Filter(Kind.IN_SET, List.of(), List.of(this), Op.EQ, List.of(), keys);
     }
 
     /** Tests for null. A field of a null struct is null. */

@@ -71,6 +71,12 @@ final class Native {
 
   static native long rowAtOffset(long file, long offset);
 
+  static native long keysOfIntegers(byte[] type, long[] values);
+
+  static native long keysOfBytes(byte[] values);
+
+  static native long keysOfLiterals(byte[] values);
+
   static native long beginScan(long file, byte[] options);
 
   /** Starts a scan whose one batch holds these rows in this order. */

@@ -2,7 +2,6 @@ package dev.gyre;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Which rows and columns a scan reads, and how it hands them over. Immutable. */
@@ -21,9 +20,10 @@ public final class ScanOptions {
   private final Projection projection;
   private final @Nullable ReadSchema schema;
   private final Filter filter;
+  private final Filter optionalFilter;
   private final FloatRules floatRules;
   private final @Nullable RowRange rows;
-  private final long[] selection;
+  private final RowSet selection;
   private final boolean selectionIncludes;
   private final long limit;
   final boolean positions;
@@ -37,6 +37,7 @@ public final class ScanOptions {
     projection = builder.projection;
     schema = builder.schema;
     filter = builder.filter;
+    optionalFilter = builder.optionalFilter;
     floatRules = builder.floatRules;
     rows = builder.rows;
     selection = builder.selection;
@@ -55,10 +56,10 @@ public final class ScanOptions {
     if (schema != null) {
       schema.encode(out);
     }
-    out.filter(filter).tag(floatRules);
-    out.number(rows == null ? 0 : rows.start()).number(rows == null ? Long.MAX_VALUE : rows.end());
-    out.flag(selectionIncludes).number(selection.length);
-    Arrays.stream(selection).forEach(out::number);
+    out.filter(filter).filter(optionalFilter).tag(floatRules);
+    long start = rows == null ? 0 : rows.start();
+    long end = rows == null ? Long.MAX_VALUE : rows.end();
+    selection.encode(out.number(start).number(end).flag(selectionIncludes), start, end);
     out.number(limit).flag(positions).flag(pruneOnly).flag(keepDictionaries);
     return out.number(batchRows).number(batchBytes).number(memoryBudget).toBytes();
   }
@@ -73,9 +74,10 @@ public final class ScanOptions {
     private Projection projection = Projection.ALL;
     private @Nullable ReadSchema schema;
     private Filter filter = Filter.TRUE;
+    private Filter optionalFilter = Filter.TRUE;
     private FloatRules floatRules = FloatRules.SQL;
     private @Nullable RowRange rows;
-    private long[] selection = {};
+    private RowSet selection = RowSet.EMPTY;
     private boolean selectionIncludes;
     private long limit = Long.MAX_VALUE;
     private boolean positions;
@@ -110,6 +112,15 @@ public final class ScanOptions {
       return this;
     }
 
+    /**
+     * Sets a filter that only saves work, such as one on the keys of a join. It skips zones, and
+     * tests rows until that stops paying, so rows for which it is not true may or may not be given.
+     */
+    public Builder optionalFilter(Filter condition) {
+      optionalFilter = requireNonNull(condition, "condition");
+      return this;
+    }
+
     /** Chooses how the filter compares floats. The default is {@link FloatRules#SQL}. */
     public Builder floatRules(FloatRules rules) {
       floatRules = requireNonNull(rules, "rules");
@@ -124,27 +135,21 @@ public final class ScanOptions {
 
     /** Reads only the rows at these positions in the file, each once and in the file's order. */
     public Builder include(long... rowPositions) {
-      return select(rowPositions, true);
+      return select(RowSet.of(rowPositions), true);
     }
 
     /** Skips the rows at these positions in the file. Replaces any earlier selection. */
     public Builder exclude(long... rowPositions) {
-      return select(rowPositions, false);
+      return exclude(RowSet.of(rowPositions));
     }
 
-    private Builder select(long[] rowPositions, boolean includes) {
-      long[] sorted = rowPositions.clone();
-      Arrays.sort(sorted);
-      int distinct = 0;
-      for (long position : sorted) {
-        if (distinct == 0 || sorted[distinct - 1] != position) {
-          sorted[distinct++] = position;
-        }
-      }
-      if (distinct > 0) {
-        Checks.notNegative(sorted[0], "A row's position");
-      }
-      selection = Arrays.copyOf(sorted, distinct);
+    /** Skips these rows of the file, such as deleted ones. Replaces any earlier selection. */
+    public Builder exclude(RowSet rowPositions) {
+      return select(requireNonNull(rowPositions, "rowPositions"), false);
+    }
+
+    private Builder select(RowSet rowPositions, boolean includes) {
+      selection = rowPositions;
       selectionIncludes = includes;
       return this;
     }

@@ -1,6 +1,7 @@
 package dev.gyre;
 
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -211,8 +212,12 @@ public final class VortexFile implements AutoCloseable {
   /** Starts a scan. */
   public Scan scan(ScanOptions options) {
     byte[] request = options.encode();
-    return new Scan(
-        () -> handle.call(file -> Native.beginScan(file, request)), this, options.positions);
+    try {
+      return new Scan(
+          () -> handle.call(file -> Native.beginScan(file, request)), this, options.positions);
+    } finally {
+      Reference.reachabilityFence(options); // The request names its key sets by their handles.
+    }
   }
 
   /** Reads the rows at these positions, in this order and with any repeats, into a new batch. */

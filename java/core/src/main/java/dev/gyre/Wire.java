@@ -75,6 +75,13 @@ final class Wire {
       return this;
     }
 
+    /** Writes a part of an array as one byte string. */
+    Out numbers(long[] values, int from, int to) {
+      ByteBuffer buffer = ByteBuffer.allocate(Math.multiplyExact(to - from, Long.BYTES));
+      buffer.asLongBuffer().put(values, from, to - from);
+      return bytes(buffer.array());
+    }
+
     Out text(String value) {
       return bytes(utf8(value));
     }
@@ -139,12 +146,14 @@ final class Wire {
       };
     }
 
+    /** The caller keeps the filter reachable until the message is read, for its key sets. */
     Out filter(Filter filter) {
-      return tag(filter.kind)
+      tag(filter.kind)
           .tag(filter.op)
           .list(filter.children, this::filter)
           .list(filter.columns, column -> list(column.path, this::text))
           .list(filter.literals, this::literal);
+      return filter.keys == null ? this : filter.keys.handle.call(this::number);
     }
 
     Out projection(Projection projection) {

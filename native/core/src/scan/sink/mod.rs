@@ -1,0 +1,58 @@
+//! The end of a scan: what becomes of the rows that pass.
+
+mod batches;
+mod take;
+
+pub(super) use batches::Batches;
+pub(super) use take::Take;
+
+use crate::column::Column;
+use crate::error::Result;
+use crate::layout::{LayoutNode, Segments};
+use crate::rows::Rows;
+
+/// Decodes the rows that pass, in the file's order, and makes the scan's batches from them.
+pub(super) trait Sink: Send {
+    /// Takes at least the first of `rows`. After a failure, it is offered the same rows again.
+    fn accept(&mut self, rows: Rows, reader: &mut Reader) -> Result<Accepted>;
+
+    /// Whether further rows could change what the sink gives.
+    fn wants_more(&self) -> bool {
+        true
+    }
+
+    /// Tells the sink that no rows are left. It is called again for as long as it has a batch.
+    fn finish(&mut self) -> Result<bool>;
+
+    /// The current batch, or an empty column of its type.
+    fn batch(&self) -> &Column;
+
+    /// Moves the current batch out.
+    fn take_batch(&mut self) -> Column;
+
+    /// The positions of the batch's rows, unless they are just those that were last accepted.
+    fn positions(&self) -> Option<Rows<'_>> {
+        None
+    }
+}
+
+/// What a [`Sink`] did with the rows that it was offered.
+pub(super) struct Accepted {
+    /// How many of the first rows it took.
+    pub(super) count: usize,
+    /// Whether the scan should stop to hand over its batch.
+    pub(super) has_batch: bool,
+}
+
+/// Decodes the projected fields of the rows that a [`Sink`] was offered. Their segments are here.
+pub(super) struct Reader<'a> {
+    pub(super) root: &'a LayoutNode,
+    pub(super) segments: &'a mut Segments,
+}
+
+impl Reader<'_> {
+    /// Appends `rows` to `out`, which has the scan's projection.
+    pub(super) fn read(&mut self, rows: Rows, out: &mut Column) -> Result<()> {
+        self.root.read(rows, self.segments, out)
+    }
+}
