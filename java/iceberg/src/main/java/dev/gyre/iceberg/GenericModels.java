@@ -2,10 +2,10 @@ package dev.gyre.iceberg;
 
 import dev.gyre.ColumnBuilder;
 import dev.gyre.VortexWriter;
+import dev.gyre.iceberg.internal.ValueForm;
 import dev.gyre.iceberg.internal.VortexModel;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import org.apache.iceberg.data.GenericDataUtil;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.deletes.PositionDelete;
 
@@ -20,7 +20,7 @@ final class GenericModels {
         new VortexModel.Reading<>(
             /* inBatches= */ false,
             /* keepsDictionaries= */ false,
-            GenericDataUtil::internalToGeneric,
+            ValueForm.GENERIC,
             RecordDecoder::new),
         (schema, unused, writer) -> new RecordEncoder(schema.asStruct(), writer));
   }

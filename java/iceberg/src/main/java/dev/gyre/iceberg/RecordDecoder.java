@@ -1,23 +1,22 @@
 package dev.gyre.iceberg;
 
 import dev.gyre.Batch;
-import dev.gyre.DType;
 import dev.gyre.Vector;
-import dev.gyre.iceberg.internal.Source;
+import dev.gyre.iceberg.internal.SchemaBinder;
 import dev.gyre.iceberg.internal.VortexModel;
-import dev.gyre.iceberg.internal.VortexTypes;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntToLongFunction;
-import java.util.function.LongFunction;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericDataUtil;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.variants.Variant;
 import org.apache.iceberg.variants.VariantMetadata;
 import org.apache.iceberg.variants.VariantValue;
@@ -32,25 +31,18 @@ final class RecordDecoder implements VortexModel.Decoder<Record> {
     @Nullable Object get(int row);
   }
 
+  private final Map<Integer, ?> constants;
   private final Batch batch;
   private final boolean reuse;
   private final GenericRecord template;
   private final Getter[] columns;
 
-  RecordDecoder(Source.Struct source, Batch batch, boolean reuse) {
+  RecordDecoder(Schema schema, Map<Integer, ?> constants, Batch batch, boolean reuse) {
+    this.constants = constants;
     this.batch = batch;
     this.reuse = reuse;
-    template = GenericRecord.create(source.type());
-    columns = fields(source, batch.root());
-    if (batch.schema().nullable()) {
-      // Iceberg has no null rows, so in one that is null every stored column must be.
-      for (int i = 0; i < columns.length; i++) {
-        Getter column = columns[i];
-        if (source.members().get(i).child() != Source.NOT_STORED) {
-          columns[i] = row -> batch.root().isNull(row) ? null : column.get(row);
-        }
-      }
-    }
+    template = GenericRecord.create(schema);
+    columns = fields(schema.asStruct(), batch.root());
   }
 
   @Override
@@ -70,51 +62,54 @@ final class RecordDecoder implements VortexModel.Decoder<Record> {
     return record;
   }
 
-  private Getter[] fields(Source.Struct struct, Vector vector) {
-    return struct.members().stream()
-        .map(
-            member ->
-                member.child() == Source.NOT_STORED
-                    ? supplied(member.source())
-                    : stored(member.source(), vector.child(member.child())))
-        .toArray(Getter[]::new);
+  private Getter[] fields(Types.StructType struct, Vector vector) {
+    Getter[] fields = new Getter[struct.fields().size()];
+    Arrays.setAll(fields, i -> field(struct.fields().get(i), vector.child(i)));
+    return fields;
   }
 
-  /** Gives what Iceberg supplies where the file has no value, which for most fields is null. */
-  private Getter supplied(Source source) {
-    if (source instanceof Source.Constant constant) {
-      return row -> constant.value();
-    } else if (source instanceof Source.Inherited inherited) {
-      return row -> inherited.base() + (inherited.addsPosition() ? batch.position(row) : 0);
-    }
-    return source instanceof Source.Deleted ? row -> false : row -> null;
+  /** Iceberg's other formats give back the very objects that they were given as constants. */
+  private Getter field(Types.NestedField field, Vector vector) {
+    Object given = SchemaBinder.isLineage(field.fieldId()) ? null : constants.get(field.fieldId());
+    return given != null ? row -> given : nullable(field.type(), vector);
   }
 
-  private Getter stored(Source source, Vector vector) {
-    Getter absent = supplied(source);
-    Getter present;
-    if (source instanceof Source.Struct struct) {
-      present = struct(struct, vector);
-    } else if (source instanceof Source.ListOf list) {
-      present = list(list, vector);
-    } else if (source instanceof Source.MapOf map) {
-      present = map(map, vector);
-    } else if (source instanceof Source.Constant) {
-      present = absent;
-    } else {
-      present = column(source.type(), vector);
-    }
-    return row -> vector.isNull(row) ? absent.get(row) : present.get(row);
+  private Getter nullable(Type type, Vector vector) {
+    Getter present = present(type, vector);
+    return row -> vector.isNull(row) ? null : present.get(row);
   }
 
-  private Getter struct(Source.Struct source, Vector vector) {
-    GenericRecord empty = GenericRecord.create(source.type());
-    Getter[] fields = fields(source, vector);
+  private Getter present(Type type, Vector vector) {
+    return switch (type.typeId()) {
+      case UNKNOWN -> row -> null;
+      case BOOLEAN -> vector::getBoolean;
+      case INTEGER -> vector::getInt;
+      case LONG -> vector::getLong;
+      case FLOAT -> vector::getFloat;
+      case DOUBLE -> vector::getDouble;
+      case DECIMAL -> vector::getDecimal;
+      case DATE -> row -> GenericDataUtil.internalToGeneric(type, vector.getInt(row));
+      case TIME, TIMESTAMP, TIMESTAMP_NANO ->
+          row -> GenericDataUtil.internalToGeneric(type, vector.getLong(row));
+      case STRING -> vector::getString;
+      case UUID -> vector::getObject;
+      case FIXED -> vector::getBytes;
+      case BINARY, GEOMETRY, GEOGRAPHY -> row -> ByteBuffer.wrap(vector.getBytes(row));
+      case VARIANT -> row -> variant(vector, row);
+      case STRUCT -> struct(type.asStructType(), vector);
+      case LIST -> list(type.asListType(), vector);
+      case MAP -> map(type.asMapType(), vector);
+    };
+  }
+
+  private Getter struct(Types.StructType type, Vector vector) {
+    GenericRecord empty = GenericRecord.create(type);
+    Getter[] fields = fields(type, vector);
     return row -> fill(empty.copy(), fields, row);
   }
 
-  private Getter list(Source.ListOf source, Vector vector) {
-    Getter elements = stored(source.element(), vector.child(0));
+  private Getter list(Types.ListType type, Vector vector) {
+    Getter elements = nullable(type.elementType(), vector.child(0));
     return row -> {
       List<@Nullable Object> list = new ArrayList<>(vector.end(row) - vector.start(row));
       for (int i = vector.start(row); i < vector.end(row); i++) {
@@ -124,9 +119,9 @@ final class RecordDecoder implements VortexModel.Decoder<Record> {
     };
   }
 
-  private Getter map(Source.MapOf source, Vector vector) {
-    Getter keys = stored(source.key(), vector.child(0).child(0));
-    Getter values = stored(source.value(), vector.child(0).child(1));
+  private Getter map(Types.MapType type, Vector vector) {
+    Getter keys = nullable(type.keyType(), vector.child(0).child(0));
+    Getter values = nullable(type.valueType(), vector.child(0).child(1));
     return row -> {
       Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
       for (int i = vector.start(row); i < vector.end(row); i++) {
@@ -134,55 +129,6 @@ final class RecordDecoder implements VortexModel.Decoder<Record> {
       }
       return map;
     };
-  }
-
-  private static Getter column(Type type, Vector vector) {
-    return switch (type.typeId()) {
-      case BOOLEAN -> vector::getBoolean;
-      case INTEGER -> integers(vector, value -> (int) value);
-      case LONG -> integers(vector, value -> value);
-      case FLOAT -> vector::getObject;
-      case DOUBLE -> doubles(vector);
-      case DECIMAL -> vector::getDecimal;
-      case DATE -> integers(vector, days -> GenericDataUtil.internalToGeneric(type, (int) days));
-      case TIME, TIMESTAMP, TIMESTAMP_NANO -> temporals(type, vector);
-      case STRING -> vector::getString;
-      case UUID -> vector::getObject;
-      case FIXED -> vector::getBytes;
-      case BINARY, GEOMETRY, GEOGRAPHY -> row -> ByteBuffer.wrap(vector.getBytes(row));
-      case VARIANT -> row -> variant(vector, row);
-      case UNKNOWN, STRUCT, LIST, MAP -> throw new IllegalStateException("Not a column: " + type);
-    };
-  }
-
-  private static Getter integers(Vector vector, LongFunction<Object> convert) {
-    IntToLongFunction widened =
-        switch (((DType.Primitive) vector.type().storage()).type()) {
-          case I8 -> vector::getByte;
-          case I16 -> vector::getShort;
-          case I32 -> vector::getInt;
-          case U8 -> row -> Byte.toUnsignedLong(vector.getByte(row));
-          case U16 -> row -> Short.toUnsignedLong(vector.getShort(row));
-          case U32 -> row -> Integer.toUnsignedLong(vector.getInt(row));
-          default -> vector::getLong;
-        };
-    return row -> convert.apply(widened.applyAsLong(row));
-  }
-
-  private static Getter doubles(Vector vector) {
-    return switch (((DType.Primitive) vector.type()).type()) {
-      case F16 -> row -> (double) vector.getHalf(row);
-      case F32 -> row -> (double) vector.getFloat(row);
-      default -> vector::getDouble;
-    };
-  }
-
-  private static Getter temporals(Type type, Vector vector) {
-    long scale =
-        ((DType.Extension) vector.type()).timeUnit().orElseThrow().nanos()
-            / VortexTypes.unit(type).nanos();
-    return integers(
-        vector, count -> GenericDataUtil.internalToGeneric(type, Math.multiplyExact(count, scale)));
   }
 
   private static Variant variant(Vector vector, int row) {

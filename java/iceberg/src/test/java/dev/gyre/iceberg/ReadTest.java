@@ -157,7 +157,13 @@ class ReadTest {
   void refusesATypeThatWouldLoseValues() {
     Schema narrow = new Schema(required(1, "id", Types.IntegerType.get()));
     assertThatThrownBy(() -> list(reader(ids(1), narrow).build()))
-        .hasMessage("The file's column 'id' holds i64, which cannot be read as Iceberg's int");
+        .hasMessageEndingWith("column \"id\": the file holds i64, which cannot be read as i32");
+
+    Schema nanos = new Schema(required(1, "at", Types.TimestampNanoType.withoutZone()));
+    Schema micros = new Schema(required(1, "at", Types.TimestampType.withoutZone()));
+    InputFile file = write(nanos, column(nanos, LocalDateTime.of(2020, 1, 2, 3, 4))).input();
+    assertThatThrownBy(() -> list(reader(file, micros).build()))
+        .hasMessageContainingAll("column 'at'", "cannot be read as Iceberg's timestamp");
   }
 
   @Test
@@ -170,7 +176,7 @@ class ReadTest {
     InputFile two = writePlain(new InMemoryOutputFile(), both, row(1, 2));
     assertThat(values(reader(two, IDS).caseSensitive(true).build(), "id")).containsExactly(2L);
     assertThatThrownBy(() -> list(reader(two, IDS).caseSensitive(false).build()))
-        .hasMessage("The field 'id' matches several of the file's columns: [ID, id]");
+        .hasMessageContainingAll("column \"id\": several of", "[\"ID\", \"id\"]");
   }
 
   @Test

@@ -100,8 +100,11 @@ class SchemaTest extends SparkTest {
   void aTimestampBeyondSparksRangeIsAnError() throws IOException {
     DType type = DType.timestamp(TimeUnit.SECONDS, "UTC");
     Dataset<Row> rows = reader().load(writeColumn("far", type, Instant.ofEpochSecond(1L << 50)));
-    assertFails(rows::collectAsList, "Column 'far'", "beyond Spark's range");
-    assertFails(() -> rows.selectExpr("max(far)").collectAsList(), "Column 'far'");
+    assertFails(rows::collectAsList, "column \"far\"", "beyond the range of timestamp(us");
+    assertFails(() -> rows.selectExpr("max(far)").collectAsList(), "column \"far\"");
+    assertRows(
+        reader().schema("far DECIMAL(38, 0)").load(rows.inputFiles()),
+        "(" + (1L << 50) + "000000000)");
   }
 
   @Test
@@ -117,7 +120,7 @@ class SchemaTest extends SparkTest {
     assertRows(rows.select("id"), "(7)");
     for (Dataset<Row> query :
         List.of(rows, rows.where("huge IS NULL").select("id"), rows.selectExpr("max(huge)"))) {
-      assertFails(query::collectAsList, "Column 'huge'", "decimal(50, 0)");
+      assertFails(query::collectAsList, "column \"huge\"", "decimal(50,0)");
     }
   }
 
@@ -125,8 +128,8 @@ class SchemaTest extends SparkTest {
   void aSchemaThatWouldLoseValuesIsAnError() {
     String file = write(sql("SELECT named_struct('n', 5000000000) AS s"));
     Dataset<Row> rows = reader().schema("s STRUCT<n: INT>").load(file);
-    assertFails(rows::collectAsList, "Column 's.n'", "i64", "INT");
-    assertFails(() -> rows.where("s.n = 1").count(), "Column 's.n'");
+    assertFails(rows::collectAsList, "column \"s.n\"", "holds i64", "read as i32");
+    assertFails(() -> rows.where("s.n = 1").count(), "column \"s.n\"");
   }
 
   @Test
@@ -141,7 +144,7 @@ class SchemaTest extends SparkTest {
     assertRows(reader().load(both).where("A = 2"), "(1, 2)");
     set("spark.sql.caseSensitive", false);
     assertFails(() -> reader().load(both), "COLUMN_ALREADY_EXISTS");
-    assertFails(() -> reader().schema("a INT").load(both).collectAsList(), "'a', 'A'");
+    assertFails(() -> reader().schema("a INT").load(both).collectAsList(), "[\"a\", \"A\"]");
   }
 
   @Test

@@ -2,8 +2,8 @@ package dev.gyre.iceberg.spark;
 
 import dev.gyre.Batch;
 import dev.gyre.VortexWriter;
-import dev.gyre.iceberg.internal.Source;
 import dev.gyre.iceberg.internal.VortexModel;
+import dev.gyre.iceberg.spark.internal.SparkReadSchemas;
 import dev.gyre.spark.internal.RowWriter;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.spark.SparkSchemaUtil;
-import org.apache.iceberg.spark.SparkUtil;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
@@ -32,8 +31,8 @@ final class SparkModels {
             new VortexModel.Reading<>(
                 /* inBatches= */ true,
                 /* keepsDictionaries= */ true,
-                SparkUtil::internalToSpark,
-                (source, batch, reuse) -> new BatchDecoder(source, batch)),
+                SparkReadSchemas.FORM,
+                (schema, constants, batch, reuse) -> new BatchDecoder(schema, batch)),
             null)
         .register();
     new VortexModel<InternalRow, StructType>(
@@ -42,8 +41,8 @@ final class SparkModels {
             new VortexModel.Reading<>(
                 /* inBatches= */ false,
                 /* keepsDictionaries= */ true,
-                SparkUtil::internalToSpark,
-                RowDecoder::new),
+                SparkReadSchemas.FORM,
+                (schema, constants, batch, reuse) -> new RowDecoder(schema, batch, reuse)),
             SparkModels::encoder)
         .register();
   }
@@ -93,11 +92,11 @@ final class SparkModels {
     private final UnsafeProjection copier;
     private final boolean reuse;
 
-    RowDecoder(Source.Struct source, Batch scanned, boolean reuse) {
+    RowDecoder(Schema schema, Batch scanned, boolean reuse) {
       this.reuse = reuse;
-      batches = new BatchDecoder(source, scanned);
+      batches = new BatchDecoder(schema, scanned);
       batch = batches.get(0);
-      copier = UnsafeProjection.create((StructType) SparkSchemaUtil.convert(source.type()));
+      copier = UnsafeProjection.create(SparkSchemaUtil.convert(schema));
     }
 
     @Override

@@ -105,15 +105,18 @@ public final class ExistingFile {
     FileColumns.storedSchema(file).ifPresent(this::requireSameIds);
     FileColumns columns = FileColumns.of(file, schema, mapping, /* caseSensitive= */ false);
     Map<Integer, Object> fromPath = partitionValuesInPath(location, columns);
-    Binding binding = new Binding(schema, file.schema(), columns, fromPath, (type, value) -> value);
-    if (binding.source().members().stream().allMatch(m -> m.child() == Source.NOT_STORED)) {
+    SchemaBinder binder = new SchemaBinder(columns, fromPath, ValueForm.GENERIC);
+    binder.bind(schema);
+    Map<Integer, DType> stored = binder.storedTypes(schema);
+    stored.forEach(this::requireText);
+    if (stored.isEmpty()) {
       throw new IllegalArgumentException("it has none of the table's columns: " + file.schema());
     }
     if (file.rowCount() == 0) {
       throw new IllegalArgumentException("it has no rows");
     }
     Metrics metrics =
-        ExistingMetrics.of(file, columns, binding, schema, MetricsConfig.forTable(table));
+        ExistingMetrics.of(file, binder, schema, MetricsConfig.forTable(table));
     return DataFiles.builder(table.spec())
         .withPath(location)
         .withFormat(VORTEX)
@@ -121,6 +124,14 @@ public final class ExistingFile {
         .withMetrics(metrics)
         .withPartition(checkRows(fromPath, metrics))
         .build();
+  }
+
+  /** Bytes can be read as a string, but a file from elsewhere that has them meant no text. */
+  private void requireText(int fieldId, DType stored) {
+    if (stored instanceof DType.Binary && schema.findType(fieldId) instanceof Types.StringType) {
+      throw new IllegalArgumentException(
+          "its column '%s' holds binary, not text".formatted(schema.findColumnName(fieldId)));
+    }
   }
 
   /** Ids win over names, so those of another table would put values into the wrong columns. */
@@ -140,13 +151,13 @@ public final class ExistingFile {
 
   /** Finds, in generic form, the identity partition columns that the file leaves to its path. */
   private Map<Integer, Object> partitionValuesInPath(String location, FileColumns columns) {
+    SchemaBinder binder = new SchemaBinder(columns, Map.of(), ValueForm.GENERIC);
     Map<Integer, Object> values = new HashMap<>();
     for (PartitionField partition : table.spec().fields()) {
       Types.NestedField source = schema.asStruct().field(partition.sourceId());
       if (source == null
           || !partition.transform().isIdentity()
-          || (file.schema() instanceof DType.Struct stored
-              && columns.positions(List.of(source), stored)[0] >= 0)) {
+          || !binder.storedTypes(new Schema(source)).isEmpty()) {
         continue;
       }
       Matcher directory =

@@ -2,7 +2,7 @@ package dev.gyre.iceberg.internal;
 
 import dev.gyre.ColumnStatistics;
 import dev.gyre.DType;
-import dev.gyre.Projection;
+import dev.gyre.ReadSchema;
 import dev.gyre.Scan;
 import dev.gyre.ScanOptions;
 import dev.gyre.VortexFile;
@@ -29,37 +29,44 @@ import org.apache.iceberg.types.Types;
 final class ExistingMetrics {
   private ExistingMetrics() {}
 
-  static Metrics of(
-      VortexFile file, FileColumns columns, Binding binding, Schema schema, MetricsConfig config)
+  static Metrics of(VortexFile file, SchemaBinder binder, Schema schema, MetricsConfig config)
       throws IOException {
     FileMetrics metrics = new FileMetrics(schema, config, file.rowCount());
-    DType.Struct root = (DType.Struct) file.schema();
-    List<ColumnStatistics> footer = file.statistics();
+    Map<Integer, DType> stored = binder.storedTypes(schema);
+    List<ColumnStatistics> footer = file.statistics(binder.bind(schema));
     Map<List<String>, Integer> toRead = new HashMap<>();
-    for (Types.NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
-      if (binding.leaf(field.fieldId()) instanceof Binding.Stored stored && metrics.wants(field)) {
-        // A column's statistics know nothing of rows that are null as a whole.
-        boolean inFooter = stored.path().size() == 1 && !root.nullable();
-        ColumnStatistics column = footer.get(root.indexOf(stored.path().get(0)));
-        if (!inFooter || !metrics.addIfComplete(field, stored.nullable(), column)) {
-          toRead.put(stored.path(), field.fieldId());
-        }
+    Map<Integer, List<String>> paths = VortexTypes.leafPaths(schema.asStruct());
+    for (int i = 0; i < footer.size(); i++) {
+      Types.NestedField column = schema.columns().get(i);
+      if (isMeasured(column, stored, metrics) && metrics.addIfComplete(column, footer.get(i))) {
+        paths.remove(column.fieldId());
       }
     }
+    paths.forEach(
+        (id, path) -> {
+          if (isMeasured(schema.findField(id), stored, metrics)) {
+            toRead.put(path, id);
+          }
+        });
     if (!toRead.isEmpty()) {
       Schema selected = TypeUtil.select(schema, Set.copyOf(toRead.values()));
-      Binding read = new Binding(selected, root, columns, Map.of(), (type, value) -> value);
-      for (WriteSummary.Leaf leaf : measure(file, read.projection())) {
+      for (WriteSummary.Leaf leaf : measure(file, binder.bind(selected))) {
         metrics.add(schema.findField(Objects.requireNonNull(toRead.get(leaf.path()))), leaf);
       }
     }
     return metrics.build();
   }
 
+  private static boolean isMeasured(
+      Types.NestedField field, Map<Integer, DType> stored, FileMetrics metrics) {
+    DType type = stored.getOrDefault(field.fieldId(), DType.nullType());
+    return field.type().isPrimitiveType() && !(type instanceof DType.Null) && metrics.wants(field);
+  }
+
   /** A writer measures every leaf, so the columns are written to nowhere, uncompressed. */
-  private static List<WriteSummary.Leaf> measure(VortexFile file, Projection columns)
+  private static List<WriteSummary.Leaf> measure(VortexFile file, ReadSchema columns)
       throws IOException {
-    try (Scan scan = file.scan(ScanOptions.builder().projection(columns).build())) {
+    try (Scan scan = file.scan(ScanOptions.builder().schema(columns).build())) {
       WriteOptions.Builder plain = WriteOptions.builder().editions(List.of("none"));
       for (DType.Field column : ((DType.Struct) scan.schema()).fields()) {
         plain.columnEncodings(column.name(), List.of("vortex.primitive"));

@@ -84,8 +84,8 @@ final class FileMetrics {
   }
 
   /** Adds what an existing file's footer says about a column, if that is all that is wanted. */
-  boolean addIfComplete(Types.NestedField field, boolean nullable, ColumnStatistics footer) {
-    long nulls = nullable ? footer.nullCount().orElse(-1) : 0;
+  boolean addIfComplete(Types.NestedField field, ColumnStatistics footer) {
+    long nulls = footer.nullCount().orElse(-1);
     long nans = isFloat(field) ? footer.nanCount().orElse(-1) : 0;
     Type.TypeID type = field.type().typeId();
     // In the mode `full`, Spark takes the bounds of strings for their MIN and MAX.

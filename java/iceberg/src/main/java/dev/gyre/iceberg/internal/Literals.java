@@ -28,18 +28,16 @@ final class Literals {
     };
   }
 
-  /** Converts a value of a column that {@link VortexTypes#isReadableAs} the type. */
+  /** Converts a value of a column that was written or read as the type. */
   static Object toIceberg(Type type, Literal value) {
     return switch (type.typeId()) {
       case BOOLEAN -> value.asBoolean();
       case INTEGER -> Math.toIntExact(value.asLong());
-      case LONG -> value.asLong();
+      case LONG, TIME, TIMESTAMP, TIMESTAMP_NANO -> value.asLong();
       case FLOAT -> (float) value.asDouble();
       case DOUBLE -> value.asDouble();
       case DECIMAL -> value.asDecimal().setScale(((Types.DecimalType) type).scale());
       case DATE -> Math.toIntExact(value.asLong());
-      case TIME, TIMESTAMP, TIMESTAMP_NANO ->
-          Math.multiplyExact(value.asLong(), value.unit().nanos() / VortexTypes.unit(type).nanos());
       case STRING -> value.asString();
       case UUID -> value.asUuid();
       case FIXED, BINARY -> ByteBuffer.wrap(value.asBytes());

@@ -5,7 +5,9 @@ import dev.gyre.Literal;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.And;
 import org.apache.iceberg.expressions.Binder;
@@ -16,7 +18,6 @@ import org.apache.iceberg.expressions.Expression.Operation;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.Or;
 import org.apache.iceberg.types.Type;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a task's residual into a scan filter, under SQL's float rules, that drops no row which the
@@ -40,22 +41,27 @@ final class ResidualFilter {
   /** Keeps well under the depth that a {@link Filter} allows. What lies deeper is not pushed. */
   private static final int MAX_DEPTH = 100;
 
-  private final Binding binding;
+  private final ValueForm form;
+
+  /** The names that lead to each field that the scan can test. */
+  private final Map<Integer, List<String>> paths;
 
   /** Fields whose nulls another conjunct drops, so that their tests can stay plain ranges. */
   private final Set<Integer> neverNull = new HashSet<>();
 
-  private ResidualFilter(Binding binding) {
-    this.binding = binding;
+  private ResidualFilter(Schema schema, ValueForm form) {
+    this.form = form;
+    paths = VortexTypes.leafPaths(schema.asStruct());
+    paths.remove(MetadataColumns.IS_DELETED.fieldId()); // Iceberg sets it after the scan.
   }
 
-  static Filter of(Expression residual, Schema schema, boolean caseSensitive, Binding binding) {
+  static Filter of(Expression residual, Schema schema, boolean caseSensitive, ValueForm form) {
     Expression positive = Expressions.rewriteNot(residual);
     Expression bound =
         Binder.isBound(positive)
             ? positive
             : Binder.bind(schema.asStruct(), positive, caseSensitive);
-    ResidualFilter translator = new ResidualFilter(binding);
+    ResidualFilter translator = new ResidualFilter(schema, form);
     translator.collectNeverNull(bound);
     return translator.translate(bound, 0);
   }
@@ -95,25 +101,18 @@ final class ResidualFilter {
     if (!(predicate.term() instanceof BoundReference<?> reference) || !isPortable(predicate)) {
       return Filter.TRUE;
     }
-    boolean keepsNull = TRUE_FOR_NULL.contains(predicate.op());
-    Binding.Leaf leaf = binding.leaf(reference.fieldId());
-    if (leaf instanceof Binding.Absent absent) {
-      boolean mayBeNull = absent.value() == null || absent.underNullable();
-      return (mayBeNull && keepsNull) || mayMatch(predicate, absent.value())
-          ? Filter.TRUE
-          : Filter.FALSE;
-    } else if (leaf instanceof Binding.Stored stored) {
-      Filter.Column column = Filter.column(stored.path());
-      Filter test = test(column, predicate);
-      boolean addsNulls =
-          keepsNull
-              && predicate.op() != Operation.IS_NULL
-              && stored.nullable()
-              && !neverNull.contains(reference.fieldId())
-              && !test.equals(Filter.TRUE);
-      return addsNulls ? test.or(column.isNull()) : test;
+    List<String> path = paths.get(reference.fieldId());
+    if (path == null) {
+      return Filter.TRUE;
     }
-    return Filter.TRUE;
+    Filter.Column column = Filter.column(path);
+    Filter test = test(column, predicate);
+    boolean addsNulls =
+        TRUE_FOR_NULL.contains(predicate.op())
+            && predicate.op() != Operation.IS_NULL
+            && !neverNull.contains(reference.fieldId())
+            && !test.equals(Filter.TRUE);
+    return addsNulls ? test.or(column.isNull()) : test;
   }
 
   /** Whether Iceberg, the engine and the scan agree on what the predicate's values mean. */
@@ -147,19 +146,14 @@ final class ResidualFilter {
         : List.of();
   }
 
-  @SuppressWarnings("unchecked") // A default has the type of its field, and so of the predicate.
-  private static <T> boolean mayMatch(BoundPredicate<T> predicate, @Nullable Object value) {
-    return value != null && (isZero(value) || predicate.test((T) value));
-  }
-
-  private static Filter test(Filter.Column column, BoundPredicate<?> predicate) {
+  private Filter test(Filter.Column column, BoundPredicate<?> predicate) {
     Type type = predicate.term().type();
     // Under Iceberg's rules each zero differs from the other, so no zero may exclude rows.
     boolean excludes = predicate.op() == Operation.NOT_EQ || predicate.op() == Operation.NOT_IN;
     List<Literal> values =
         values(predicate).stream()
             .filter(value -> !(excludes && isZero(value)))
-            .map(value -> Literals.toGyre(type, value))
+            .map(value -> form.literal(type, value))
             .toList();
     return switch (predicate.op()) {
       case IS_NULL -> column.isNull();

@@ -3,7 +3,7 @@ package dev.gyre.iceberg.internal;
 import dev.gyre.Batch;
 import dev.gyre.VortexWriter;
 import java.io.IOException;
-import java.util.function.BiFunction;
+import java.util.Map;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.encryption.EncryptedOutputFile;
@@ -12,7 +12,6 @@ import org.apache.iceberg.formats.FormatModelRegistry;
 import org.apache.iceberg.formats.ModelWriteBuilder;
 import org.apache.iceberg.formats.ReadBuilder;
 import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,12 +34,11 @@ public record VortexModel<D, S>(
    *
    * @param inBatches whether an object is a batch of rows
    * @param keepsDictionaries whether the decoder gains from strings that are dictionary codes
-   * @param toEngine converts a default value from Iceberg's internal form
    */
   public record Reading<D>(
       boolean inBatches,
       boolean keepsDictionaries,
-      BiFunction<Type, Object, Object> toEngine,
+      ValueForm form,
       Decoder.Factory<D> decoders) {}
 
   /** Makes an engine's objects from the batch that a scan keeps refilling. */
@@ -53,8 +51,11 @@ public record VortexModel<D, S>(
 
     /** Makes the decoder for one scan. */
     interface Factory<D> {
-      /** With {@code reuse}, every call of {@link #get} may return the same object. */
-      Decoder<D> create(Source.Struct source, Batch batch, boolean reuse);
+      /**
+       * The batch has the fields of the schema, as {@link SchemaBinder} requests them. With {@code
+       * reuse}, every call of {@link #get} may return the same object.
+       */
+      Decoder<D> create(Schema schema, Map<Integer, ?> constants, Batch batch, boolean reuse);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.gyre.iceberg.internal;
 
+import dev.gyre.ReadSchema;
 import dev.gyre.RowRange;
 import dev.gyre.Scan;
 import dev.gyre.ScanOptions;
@@ -123,15 +124,14 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
       try (VortexFile file = InputFiles.open(input)) {
         NameMapping names = AddedFiles.mappingOf(file, constants, mapping);
         FileColumns columns = FileColumns.of(file, schema, names, caseSensitive);
-        Binding binding =
-            new Binding(schema, file.schema(), columns, constants, reading.toEngine());
-        Scan scan = file.scan(scanOptions(file, binding));
+        ReadSchema wanted = new SchemaBinder(columns, constants, reading.form()).bind(schema);
+        Scan scan = file.scan(scanOptions(file, wanted));
         try {
           ScanIterator<D> iterator =
               new ScanIterator<>(
                   input.location(),
                   scan,
-                  reading.decoders().create(binding.source(), scan.batch(), reuse));
+                  reading.decoders().create(schema, constants, scan.batch(), reuse));
           addCloseable(iterator);
           return iterator;
         } catch (RuntimeException | Error e) {
@@ -143,19 +143,18 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
       }
     }
 
-    private ScanOptions scanOptions(VortexFile file, Binding binding) {
+    private ScanOptions scanOptions(VortexFile file, ReadSchema wanted) {
       // Iceberg deletes from a batch by its first position, and takes the others to follow on.
       boolean consecutive =
           reading.inBatches() && schema.findField(MetadataColumns.ROW_POSITION.fieldId()) != null;
       ScanOptions.Builder options =
           ScanOptions.builder()
-              .projection(binding.projection())
+              .schema(wanted)
               .rows(new RowRange(file.rowAtOffset(start), file.rowAtOffset(end)))
-              .positions(binding.usesPositions())
               .pruneOnly(consecutive)
               .keepDictionaries(reading.keepsDictionaries());
       if (residual != null && IcebergVersion.isTested()) {
-        options.filter(ResidualFilter.of(residual, schema, caseSensitive, binding));
+        options.filter(ResidualFilter.of(residual, schema, caseSensitive, reading.form()));
       }
       if (batchRows > 0) {
         options.batchRows(batchRows);

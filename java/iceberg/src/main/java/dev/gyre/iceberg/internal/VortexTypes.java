@@ -4,8 +4,11 @@ import dev.gyre.DType;
 import dev.gyre.PrimitiveType;
 import dev.gyre.TimeUnit;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -31,6 +34,22 @@ public final class VortexTypes {
     return struct.fields().stream().filter(VortexTypes::isStored).toList();
   }
 
+  /** Returns, by id, the names that lead to each primitive field outside lists and maps. */
+  static Map<Integer, List<String>> leafPaths(Types.StructType struct) {
+    Map<Integer, List<String>> paths = new HashMap<>();
+    for (Types.NestedField field : struct.fields()) {
+      if (field.type() instanceof Types.StructType inner) {
+        leafPaths(inner)
+            .forEach(
+                (id, rest) ->
+                    paths.put(id, Stream.concat(Stream.of(field.name()), rest.stream()).toList()));
+      } else if (field.type().isPrimitiveType()) {
+        paths.put(field.fieldId(), List.of(field.name()));
+      }
+    }
+    return paths;
+  }
+
   /** Whether a file holds a field of a struct. One of type unknown is always null. */
   public static boolean isStored(Types.NestedField field) {
     return field.type().typeId() != Type.TypeID.UNKNOWN;
@@ -40,7 +59,7 @@ public final class VortexTypes {
     return of(field.type()).withNullable(field.isOptional());
   }
 
-  private static DType of(Type type) {
+  static DType of(Type type) {
     return switch (type.typeId()) {
       case UNKNOWN -> DType.nullType();
       case BOOLEAN -> DType.bool();
@@ -67,6 +86,9 @@ public final class VortexTypes {
 
   /** Whether every value of a stored type that is not nested is a value of an Iceberg type. */
   public static boolean isReadableAs(DType stored, Type type) {
+    if (stored instanceof DType.Null) {
+      return true;
+    }
     return switch (type.typeId()) {
       case BOOLEAN -> stored instanceof DType.Bool;
       case INTEGER -> stored instanceof DType.Primitive p && FIT_INT.contains(p.type());
@@ -88,7 +110,8 @@ public final class VortexTypes {
       case TIMESTAMP, TIMESTAMP_NANO ->
           isTemporal(stored, DType.Extension.TIMESTAMP, type)
               && ((DType.Extension) stored).timeZone().isPresent() == isZoned(type);
-      case STRING -> stored.storage() instanceof DType.Utf8;
+      // A file holds strings as binary if one of them is not UTF-8.
+      case STRING -> stored.storage() instanceof DType.Utf8 || stored instanceof DType.Binary;
       case UUID -> stored instanceof DType.Extension e && e.id().equals(DType.Extension.UUID);
       case FIXED, BINARY, GEOMETRY, GEOGRAPHY -> stored instanceof DType.Binary;
       case VARIANT -> stored instanceof DType.Variant;

@@ -1,213 +1,128 @@
 package dev.gyre.spark.internal;
 
-import dev.gyre.Batch;
-import dev.gyre.DType;
+import dev.gyre.TimeUnit;
 import dev.gyre.Vector;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Points a Spark vector at each batch of a scan. The caller decides which of the file's fields
- * stands for which of Spark's, and builds a tree of loaders to say so. A loader serves one scan at
- * a time.
+ * Points a Spark vector at one column of a scan, which has the type that {@link
+ * SparkTypes#toRequested} gives. The scan's own arrays are handed on, except for the few types that
+ * Spark holds in a form of its own: TIME, wide decimals and geometries.
  */
-public final class ColumnLoader {
-  private interface Step {
-    void load(Batch batch, Vector source);
-  }
+final class ColumnLoader {
+  /** The unscaled decimals that Spark keeps in a long are below this. */
+  private static final long COMPACT_LIMIT = 1_000_000_000_000_000_000L;
 
+  private final Vector source;
+  private final List<ColumnLoader> children;
   private final VortexColumnVector vector;
-  private final Step step;
+  private final BiConsumer<Vector, VortexColumnVector> loadValues;
+  private long[] highWords = {};
 
-  private ColumnLoader(VortexColumnVector vector, Step step) {
-    this.vector = vector;
-    this.step = step;
+  ColumnLoader(DataType declared, Vector source) {
+    DataType type = SparkTypes.sqlType(declared);
+    this.source = source;
+    children = children(type, source);
+    vector =
+        new VortexColumnVector(
+            declared, children.stream().map(each -> each.vector).toArray(VortexColumnVector[]::new));
+    if (type instanceof StringType || type instanceof BinaryType) {
+      loadValues = ColumnLoader::loadStrings;
+    } else if (type instanceof DecimalType d && d.precision() > Decimal.MAX_LONG_DIGITS()) {
+      loadValues = this::loadWideDecimals;
+    } else if (TimeShim.isTime(type)) {
+      loadValues = ColumnLoader::loadTimes;
+    } else if (GeospatialShim.srid(type).isPresent()) {
+      int srid = GeospatialShim.srid(type).getAsInt();
+      loadValues = (from, to) -> Geospatial.load(srid, from, to);
+    } else {
+      loadValues = ColumnLoader::loadArrays;
+    }
   }
 
-  /** Returns the vector, which is the same for every batch. */
-  public VortexColumnVector vector() {
+  private static List<ColumnLoader> children(DataType type, Vector source) {
+    if (type instanceof StructType struct) {
+      ColumnLoader[] fields = new ColumnLoader[struct.size()];
+      Arrays.setAll(fields, i -> new ColumnLoader(struct.apply(i).dataType(), source.child(i)));
+      return List.of(fields);
+    } else if (type instanceof ArrayType array) {
+      return List.of(new ColumnLoader(array.elementType(), source.child(0)));
+    } else if (type instanceof MapType map) {
+      return List.of(
+          new ColumnLoader(map.keyType(), source.child(0).child(0)),
+          new ColumnLoader(map.valueType(), source.child(0).child(1)));
+    } else if (SparkShim.isVariant(type)) {
+      // Spark has the value first, and Vortex the metadata.
+      return List.of(
+          new ColumnLoader(DataTypes.BinaryType, source.child(1)),
+          new ColumnLoader(DataTypes.BinaryType, source.child(0)));
+    }
+    return List.of();
+  }
+
+  /** Returns the vector, which is the same for every batch, showing the scan's current values. */
+  VortexColumnVector load() {
+    vector.length = source.length();
+    vector.validity = source.validity();
+    loadValues.accept(source, vector);
+    children.forEach(ColumnLoader::load);
     return vector;
   }
 
-  /** Makes the vector show the values of {@code source}, which belongs to the batch. */
-  public void load(Batch batch, Vector source) {
-    step.load(batch, source);
+  /** The arrays that the type does not use are empty. */
+  private static void loadArrays(Vector from, VortexColumnVector to) {
+    to.bits = from.bits();
+    to.bytes = from.bytes();
+    to.shorts = from.shorts();
+    to.ints = from.ints();
+    to.longs = from.longs();
+    to.floats = from.floats();
+    to.doubles = from.doubles();
+    to.offsets = from.offsets();
   }
 
-  /**
-   * Reads a column that is no struct, list or map, widening it where the types differ.
-   *
-   * @param name the column's name, for errors
-   * @throws IllegalArgumentException if Spark's type cannot hold the stored one
-   */
-  public static ColumnLoader of(String name, DataType type, DType stored) {
-    if (stored.storage() instanceof DType.Null) {
-      return constant(type, null);
+  private static void loadStrings(Vector from, VortexColumnVector to) {
+    Vector dictionary = from.dictionary();
+    Vector values = dictionary == null ? from : dictionary;
+    to.codes = dictionary == null ? null : from.codes();
+    to.offsets = values.offsets();
+    to.bytes = values.bytes();
+  }
+
+  /** Spark counts nanoseconds, but holds only whole microseconds. */
+  private static void loadTimes(Vector from, VortexColumnVector to) {
+    to.longs = Scratch.fit(to.longs, to.length);
+    for (int row = 0; row < to.length; row++) {
+      to.longs[row] = from.getLong(row) * TimeUnit.MICROSECONDS.nanos();
     }
-    if (SparkShim.isVariant(type) && stored.storage() instanceof DType.Variant) {
-      // Spark has the value first, and Vortex the metadata.
-      ColumnLoader value = of(name, DataTypes.BinaryType, DType.binary()).inField(1);
-      ColumnLoader metadata = of(name, DataTypes.BinaryType, DType.binary()).inField(0);
-      return parent(type, List.of(value, metadata));
+  }
+
+  /** Most batches have no value that needs 128 bits, and stay on Spark's fast path. */
+  private void loadWideDecimals(Vector from, VortexColumnVector to) {
+    to.longs = Scratch.fit(to.longs, to.length);
+    highWords = Scratch.fit(highWords, to.length);
+    ByteBuffer words = ByteBuffer.wrap(from.bytes()).order(ByteOrder.LITTLE_ENDIAN);
+    boolean compact =
+        ((DecimalType) SparkTypes.sqlType(to.dataType())).scale() <= Decimal.MAX_LONG_DIGITS();
+    for (int row = 0; row < to.length; row++) {
+      long low = words.getLong();
+      to.longs[row] = low;
+      highWords[row] = words.getLong();
+      compact &= highWords[row] == low >> 63 && -COMPACT_LIMIT < low && low < COMPACT_LIMIT;
     }
-    Conversions.Conversion conversion = Conversions.find(name, SparkTypes.sqlType(type), stored);
-    VortexColumnVector vector = new VortexColumnVector(type);
-    return new ColumnLoader(
-        vector,
-        (batch, source) -> {
-          takeNulls(vector, source);
-          conversion.apply(source, vector);
-        });
-  }
-
-  /** Reads a struct. Each field is a constant or is placed by {@link #inField(int)}. */
-  public static ColumnLoader struct(StructType type, List<ColumnLoader> fields) {
-    return parent(type, fields);
-  }
-
-  /** Makes a struct that is never null and that the file does not hold as one. */
-  public static ColumnLoader group(StructType type, List<ColumnLoader> fields) {
-    ColumnLoader struct = parent(type, fields);
-    return struct.then((batch, source) -> struct.vector.validity = null);
-  }
-
-  /** Reads a list or a fixed-size list. */
-  public static ColumnLoader list(ArrayType type, ColumnLoader elements) {
-    return withOffsets(parent(type, List.of(elements.inField(0))));
-  }
-
-  /** Reads a map. */
-  public static ColumnLoader map(MapType type, ColumnLoader keys, ColumnLoader values) {
-    return withOffsets(
-        parent(type, List.of(keys.inField(0).inField(0), values.inField(1).inField(0))));
-  }
-
-  /** Repeats a value of any type in Spark's internal form, or null. */
-  public static ColumnLoader constant(DataType type, @Nullable Object value) {
-    ConstantColumn column = new ConstantColumn(type, value);
-    return new ColumnLoader(column.vector(), (batch, source) -> column.resize(source.length()));
-  }
-
-  /** Gives each row's position in the file. The scan must ask for positions. */
-  public static ColumnLoader positions() {
-    VortexColumnVector vector = new VortexColumnVector(DataTypes.LongType);
-    return new ColumnLoader(
-        vector,
-        (batch, source) -> {
-          vector.length = batch.rowCount();
-          vector.longs = batch.positions();
-        });
-  }
-
-  /**
-   * Gives a long that is never null: the stored one where there is one, and elsewhere {@code base},
-   * plus the row's position in the file if asked. This is how Iceberg numbers rows.
-   *
-   * @param stored whether the loader will be placed on a column of i64
-   */
-  public static ColumnLoader inherited(long base, boolean addsPosition, boolean stored) {
-    if (!stored && !addsPosition) {
-      return constant(DataTypes.LongType, base);
-    } else if (!stored && base == 0) {
-      return positions();
-    }
-    VortexColumnVector vector = new VortexColumnVector(DataTypes.LongType);
-    return new ColumnLoader(
-        vector,
-        (batch, source) -> {
-          vector.length = batch.rowCount();
-          vector.longs = Scratch.fit(vector.longs, vector.length);
-          for (int row = 0; row < vector.length; row++) {
-            vector.longs[row] =
-                stored && !source.isNull(row)
-                    ? source.getLong(row)
-                    : base + (addsPosition ? batch.position(row) : 0);
-          }
-        });
-  }
-
-  /** Gives 1 where the column has a value, and 0 where it is null. */
-  static ColumnLoader presence(ColumnLoader column) {
-    VortexColumnVector vector = new VortexColumnVector(DataTypes.LongType);
-    return new ColumnLoader(
-        vector,
-        (batch, source) -> {
-          column.load(batch, source);
-          vector.length = source.length();
-          vector.longs = Scratch.fit(vector.longs, vector.length);
-          for (int row = 0; row < vector.length; row++) {
-            vector.longs[row] = column.vector.isNullAt(row) ? 0 : 1;
-          }
-        });
-  }
-
-  /** Takes the values from this field of the scanned struct, counted after projection. */
-  public ColumnLoader inField(int position) {
-    return new ColumnLoader(vector, (batch, struct) -> step.load(batch, struct.child(position)));
-  }
-
-  /**
-   * As {@link #inField(int)}, for the root struct. Spark never asks whether a whole row is null, so
-   * in a row that is, the column must be.
-   */
-  public ColumnLoader inColumn(int position) {
-    return inField(position)
-        .then(
-            (batch, root) -> {
-              long[] rows = root.validity();
-              if (rows != null) {
-                long[] own = vector.validity;
-                long[] both = new long[Scratch.words(root.length())];
-                Arrays.setAll(both, word -> own == null ? rows[word] : rows[word] & own[word]);
-                vector.validity = both;
-              }
-            });
-  }
-
-  private ColumnLoader then(Step next) {
-    return new ColumnLoader(
-        vector,
-        (batch, source) -> {
-          step.load(batch, source);
-          next.load(batch, source);
-        });
-  }
-
-  private static ColumnLoader parent(DataType type, List<ColumnLoader> children) {
-    VortexColumnVector vector =
-        new VortexColumnVector(
-            type, children.stream().map(ColumnLoader::vector).toArray(VortexColumnVector[]::new));
-    return new ColumnLoader(
-        vector,
-        (batch, source) -> {
-          takeNulls(vector, source);
-          for (ColumnLoader child : children) {
-            child.load(batch, source);
-          }
-        });
-  }
-
-  private static ColumnLoader withOffsets(ColumnLoader lists) {
-    VortexColumnVector vector = lists.vector;
-    return lists.then(
-        (batch, source) -> {
-          if (!(source.type().storage() instanceof DType.FixedSizeList fixed)) {
-            vector.offsets = source.offsets();
-          } else if (vector.offsets.length <= source.length()) {
-            vector.offsets = new int[source.length() + 1];
-            Arrays.setAll(vector.offsets, row -> row * fixed.size());
-          }
-        });
-  }
-
-  private static void takeNulls(VortexColumnVector vector, Vector source) {
-    vector.length = source.length();
-    vector.validity = source.validity();
+    to.highWords = compact ? null : highWords;
   }
 }

@@ -15,8 +15,7 @@ final class SharedStringVector extends VortexColumnVector {
   /** More objects would miss the cache, and cost more than a new one for each row. */
   private static final int MOST_ENTRIES = 1024;
 
-  private @Nullable Vector origin;
-  private long version;
+  private long version = -1;
   private UTF8String[] strings = {};
 
   SharedStringVector(DataType type) {
@@ -29,12 +28,10 @@ final class SharedStringVector extends VortexColumnVector {
     if (dictionary == null || dictionary.length() > MOST_ENTRIES) {
       return false;
     }
-    // Each scan has its own vectors, which count versions from the start.
-    if (origin != source || version != source.dictionaryVersion()) {
+    if (version != source.dictionaryVersion()) {
       if (source.length() < dictionary.length()) {
         return false;
       }
-      origin = source;
       version = source.dictionaryVersion();
       strings = new UTF8String[dictionary.length()];
       Arrays.setAll(strings, entry -> UTF8String.fromBytes(dictionary.getBytes(entry)));

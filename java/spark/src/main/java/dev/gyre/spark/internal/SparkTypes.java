@@ -52,6 +52,35 @@ public final class SparkTypes {
     return required(sqlType(type)).withNullable(nullable);
   }
 
+  /**
+   * Returns the type to ask of a scan for Spark's, with nulls allowed everywhere.
+   *
+   * @throws IllegalArgumentException if there is none
+   */
+  public static DType toRequested(DataType declared) {
+    DataType type = sqlType(declared);
+    DType requested;
+    if (type instanceof StructType struct) {
+      requested =
+          DType.struct(
+              Arrays.stream(struct.fields())
+                  .map(field -> DType.field(field.name(), toRequested(field.dataType())))
+                  .toList());
+    } else if (type instanceof ArrayType array) {
+      requested = DType.list(toRequested(array.elementType()));
+    } else if (type instanceof MapType map) {
+      requested =
+          DType.map(toRequested(map.keyType()).withNullable(false), toRequested(map.valueType()));
+    } else if (type instanceof DayTimeIntervalType) {
+      // Unlike a plain integer, a duration is read from times and durations in its own unit.
+      requested =
+          new DType.Extension(DURATION, DType.i64(), DType.time(TimeUnit.MICROSECONDS).metadata());
+    } else {
+      requested = GeospatialShim.srid(type).isPresent() ? DType.binary() : required(type);
+    }
+    return requested.asNullable();
+  }
+
   private static DType required(DataType type) {
     if (type instanceof BooleanType) {
       return DType.bool();
@@ -165,7 +194,7 @@ public final class SparkTypes {
   }
 
   /** Returns whether no Spark type holds the values of this type. Children are not looked at. */
-  static boolean isBeyondSpark(DType type) {
+  private static boolean isBeyondSpark(DType type) {
     DType storage = type.storage();
     return isExtension(type, ENUM)
         || storage instanceof DType.Union
@@ -179,11 +208,11 @@ public final class SparkTypes {
     return type.precision() - Math.min(type.scale(), 0);
   }
 
-  static boolean isExtension(DType type, String id) {
+  private static boolean isExtension(DType type, String id) {
     return type instanceof DType.Extension extension && extension.id().equals(id);
   }
 
-  static boolean isDuration(DType type) {
+  private static boolean isDuration(DType type) {
     return isExtension(type, DURATION);
   }
 

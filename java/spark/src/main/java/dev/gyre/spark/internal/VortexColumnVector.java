@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One vector for all types, so that every accessor call in generated code has one target and
- * inlines to an array load. Whatever depends on the file's types has been done by a {@link
- * ColumnLoader}, once for the batch. The arrays are on the heap, because Spark can read a vector
+ * inlines to an array load. A {@link ColumnLoader} points it at the arrays of each
+ * batch. The arrays are on the heap, because Spark can read a vector
  * from another thread after closing it.
  */
 public sealed class VortexColumnVector extends ColumnVector permits SharedStringVector {
@@ -43,22 +43,12 @@ public sealed class VortexColumnVector extends ColumnVector permits SharedString
   /** If present, the entry of {@link #offsets} that each row's string has. */
   int @Nullable [] codes;
 
-  /** If present, it has the strings that the {@link #codes} stand for. */
-  @Nullable SharedStringVector standIn;
-
-  /** If present, decimals have 128 bits at {@link #wideScale}, the lower 64 in {@link #longs}. */
+  /** If present, decimals have 128 bits, of which the lower 64 are in {@link #longs}. */
   long @Nullable [] highWords;
-
-  int wideScale;
 
   VortexColumnVector(DataType type, VortexColumnVector... children) {
     super(type);
     this.children = children;
-  }
-
-  /** Returns the fastest vector to read the loaded batch from: this one, or one with its values. */
-  public final VortexColumnVector forBatch() {
-    return standIn == null ? this : standIn.withRowsOf(this);
   }
 
   @Override
@@ -150,15 +140,15 @@ public sealed class VortexColumnVector extends ColumnVector permits SharedString
     long[] high = highWords;
     return high == null
         ? Decimal.createUnsafe(longs[row], precision, scale)
-        : Decimal.apply(wideDecimal(high[row], longs[row]), precision, scale);
+        : Decimal.apply(wideDecimal(high[row], longs[row], scale), precision, scale);
   }
 
-  private BigDecimal wideDecimal(long high, long low) {
+  private static BigDecimal wideDecimal(long high, long low, int scale) {
     if (high == low >> 63) {
-      return BigDecimal.valueOf(low, wideScale);
+      return BigDecimal.valueOf(low, scale);
     }
     byte[] bigEndian = ByteBuffer.allocate(2 * Long.BYTES).putLong(high).putLong(low).array();
-    return new BigDecimal(new BigInteger(bigEndian), wideScale);
+    return new BigDecimal(new BigInteger(bigEndian), scale);
   }
 
   @Override

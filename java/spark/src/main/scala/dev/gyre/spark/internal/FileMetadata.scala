@@ -16,11 +16,11 @@ private[internal] object FileMetadata {
     FileSourceGeneratedMetadataStructField(RowIndex, RowIndexColumn, LongType, nullable = false)
 
   /** The column with the fields that a query uses. */
-  def column(fields: StructType, file: PartitionedFile): OutputColumn = OutputColumn.Group(
-    fields,
-    fields.map { field =>
-      if (field.name == RowIndex) OutputColumn.RowIndex
-      else OutputColumn.Constant(field.dataType, constant(field.name, file))
+  def column(struct: StructField, file: PartitionedFile): OutputColumn = OutputColumn.group(
+    struct,
+    struct.dataType.asInstanceOf[StructType].map { field =>
+      if (field.name == RowIndex) OutputColumn.rowIndex(RowIndex)
+      else OutputColumn.constant(field.name, field.dataType, constant(field.name, file))
     }
   )
 

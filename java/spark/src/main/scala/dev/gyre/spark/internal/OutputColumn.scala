@@ -1,26 +1,21 @@
 package dev.gyre.spark.internal
 
-import org.apache.spark.sql.execution.datasources.PartitionedFile
-import org.apache.spark.sql.types.{DataType, StructField, StructType}
+import dev.gyre.ReadField
+import dev.gyre.spark.internal.Converters._
+import org.apache.spark.sql.types.{DataType, LongType, StructField}
 
-/** One column of the batches that a scan hands to Spark. */
-private[internal] sealed trait OutputColumn extends Serializable
+/** One column of the batches that a scan hands to Spark: where it comes from, and its type there. */
+private[internal] final case class OutputColumn(field: ReadField, dataType: DataType)
 
 private[internal] object OutputColumn {
+  def constant(name: String, dataType: DataType, value: Any): OutputColumn = OutputColumn(
+    ReadField.constant(name, SparkTypes.toRequested(dataType), NativeValues.toConstant(value, dataType)),
+    dataType
+  )
 
-  /** A data column, with the nested fields that the query uses. */
-  final case class Stored(field: StructField) extends OutputColumn
+  def rowIndex(name: String): OutputColumn = OutputColumn(ReadField.position(name), LongType)
 
-  /** 1 where a data column has a value and 0 where it is null. */
-  final case class Presence(field: StructField) extends OutputColumn
-
-  final case class Constant(dataType: DataType, value: Any) extends OutputColumn
-
-  /** A struct, never null, of other output columns. */
-  final case class Group(dataType: StructType, fields: Seq[OutputColumn]) extends OutputColumn
-
-  case object RowIndex extends OutputColumn
-
-  def partition(schema: StructType, split: PartitionedFile, ordinal: Int): Constant =
-    Constant(schema(ordinal).dataType, split.partitionValues.get(ordinal, schema(ordinal).dataType))
+  /** A struct, never null, of other columns. */
+  def group(struct: StructField, fields: Seq[OutputColumn]): OutputColumn =
+    OutputColumn(ReadField.group(struct.name, fields.map(_.field).asJava), struct.dataType)
 }

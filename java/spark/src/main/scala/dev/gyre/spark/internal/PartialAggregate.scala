@@ -1,14 +1,12 @@
 package dev.gyre.spark.internal
 
-import java.util.Optional
-
 import dev.gyre.spark.internal.Converters._
-import dev.gyre.{ColumnStatistics, DType, Literal}
-import org.apache.spark.sql.catalyst.expressions.AttributeReference
+import dev.gyre.{ColumnStatistics, Constant, Filter, Literal, ReadField, RowRange}
 import org.apache.spark.sql.connector.expressions.aggregate._
 import org.apache.spark.sql.connector.expressions.{Expression, NamedReference}
 import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.execution.datasources.PartitionedFile
+import org.apache.spark.sql.execution.vectorized.ConstantColumnVector
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
@@ -16,10 +14,9 @@ import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
  * COUNT, MIN and MAX, grouped by partition columns at most. Spark combines the partial results.
  *
  * A file answers in one row whatever its statistics settle. For the rest it hands over its rows,
- * since a single row is a partial result too: its value for MIN and MAX, and 1 or 0 for COUNT.
+ * since a single row is a partial result too: its value for MIN and MAX, and 1 for COUNT.
  */
 private[internal] final case class PartialAggregate(
-    partitionSchema: StructType,
     groups: Seq[StructField],
     measures: Seq[Measure]
 ) {
@@ -28,30 +25,60 @@ private[internal] final case class PartialAggregate(
   )
 
   /** Spark adds up counts, and the sum of no rows would be null rather than 0. */
-  def closingRow: Option[ColumnarBatch] =
-    if (groups.isEmpty) Some(PartialAggregate.row(measures.map(_.neutral))) else None
+  def closingRow: Option[PartitionReader[ColumnarBatch]] =
+    if (groups.isEmpty) Some(new NeutralRow(measures)) else None
 
   def read(file: PartitionedFile, split: OpenSplit): PartitionReader[ColumnarBatch] = {
-    def partitionValue(field: StructField) =
-      Some(partitionSchema.names.indexOf(field.name))
-        .filter(_ >= 0)
-        .map(OutputColumn.partition(partitionSchema, file, _))
+    val answers = settle(split)
 
-    val keys = groups.flatMap(partitionValue)
-    val footer = new Footer(split, partitionValue(_).map(_.value))
-    val answers = measures.map(measure => measure -> footer.answer(measure))
-    val summary = Some(keys ++ answers.map { case (measure, answer) =>
-      answer.fold(measure.neutral)(OutputColumn.Constant(measure.dataType, _))
-    }).filter(_ => file.start == 0 && split.file.rowCount > 0).map(PartialAggregate.row)
-    val rows = Some(answers).filter(_.exists(_._2.isEmpty)).map { _ =>
-      val columns = answers.map {
-        case (Measure.Count(field), None) => OutputColumn.Presence(field)
-        case (Measure.Extreme(field, _), None) => OutputColumn.Stored(field)
-        case (measure, _) => measure.neutral
-      }
-      new SplitScan(split, keys ++ columns, Conditions())
+    /** Rows in which the measures that `column` leaves out change nothing. */
+    def rows(where: NativeConditions)(column: PartialFunction[Measure, OutputColumn]) = split.select(
+      groups.map(split.column) ++ measures.map(m => column.applyOrElse(m, (_: Measure).neutral)),
+      where
+    )
+    val open = measures.distinct.filterNot(answers.contains)
+    val summary = Seq(rows(NativeConditions()) { case m if answers.contains(m) => m.of(answers(m)) })
+      .filter(_ => file.start == 0)
+      .map(_.copy(rows = new RowRange(0, 1)))
+    val extremes = open.collectFirst { case _: Measure.Extreme =>
+      rows(NativeConditions()) { case m: Measure.Extreme if open.contains(m) => split.column(m.field) }
     }
-    new ThenOneBatch(rows, summary)
+    val counts = open.collect { case count @ Measure.Count(field) =>
+      rows(NativeConditions(Filter.column(field.name).isNotNull, columns = Set(field.name))) {
+        case `count` => count.of(Literal.of(1L))
+      }
+    }
+    new ReaderChain((summary ++ extremes ++ counts).iterator.map(new FileReader(_)))
+  }
+
+  /** The answers for a whole file that need none of its data. */
+  private def settle(split: OpenSplit): Map[Measure, Literal] = {
+    val fields = measures.collect {
+      case Measure.Count(field) => field
+      case Measure.Extreme(field, _) => field
+    }.distinct
+    val read = split.select(fields.map(split.column))
+    val statistics = fields.zip(read.file.statistics(read.schema).asScala).toMap
+    val rows = read.file.rowCount
+    measures.flatMap { measure =>
+      val answer = measure match {
+        case Measure.CountRows => Some(Literal.of(rows))
+        case Measure.Count(field) =>
+          Some(statistics(field).nullCount).filter(_.isPresent).map(n => Literal.of(rows - n.getAsLong))
+        case Measure.Extreme(field, greatest) =>
+          extreme(statistics(field), field.dataType, greatest, rows)
+      }
+      answer.map(measure -> _)
+    }.toMap
+  }
+
+  /** Bounds leave out NaN, which is the greatest value in Spark. */
+  private def extreme(column: ColumnStatistics, dataType: DataType, greatest: Boolean, rows: Long) = {
+    val nans = if (dataType == FloatType || dataType == DoubleType) column.nanCount.orElse(-1) else 0L
+    if (column.nullCount.orElse(-1) == rows) Some(Literal.NULL)
+    else if (!greatest) Option(column.min.orElse(null)).filter(_ => column.minIsExact)
+    else if (nans > 0) Some(Literal.of(Double.NaN))
+    else Option(column.max.orElse(null)).filter(_ => column.maxIsExact && nans == 0)
   }
 }
 
@@ -81,103 +108,55 @@ private[internal] object PartialAggregate {
       case _ => None
     }
     if ((groups ++ measures).contains(None)) None
-    else Some(PartialAggregate(partitionSchema, groups.flatten, measures.flatten))
-  }
-
-  private def row(values: Seq[OutputColumn.Constant]): ColumnarBatch = {
-    val vectors = values.map { constant =>
-      val column = new ConstantColumn(constant.dataType, constant.value)
-      column.resize(1)
-      column.vector: ColumnVector
-    }
-    new ColumnarBatch(vectors.toArray, 1)
+    else Some(PartialAggregate(groups.flatten, measures.flatten))
   }
 }
 
-private[internal] sealed abstract class Measure(val dataType: DataType, identity: Any)
+/** One aggregate function. `identity` is the partial result that changes nothing. */
+private[internal] sealed abstract class Measure(val dataType: DataType, val identity: Literal)
     extends Serializable {
 
-  /** The partial result that changes nothing. */
-  def neutral: OutputColumn.Constant = OutputColumn.Constant(dataType, identity)
+  /** A column in which every row has this partial result. */
+  def of(result: Literal): OutputColumn = OutputColumn(
+    ReadField.constant(toString, SparkTypes.toRequested(dataType), Constant.of(result)),
+    dataType
+  )
+
+  def neutral: OutputColumn = of(identity)
 }
 
 private[internal] object Measure {
-  case object CountRows extends Measure(LongType, 0L) {
+  case object CountRows extends Measure(LongType, Literal.of(0L)) {
     override def toString: String = "COUNT(*)"
   }
 
-  final case class Count(field: StructField) extends Measure(LongType, 0L) {
+  final case class Count(field: StructField) extends Measure(LongType, Literal.of(0L)) {
     override def toString: String = s"COUNT(${field.name})"
   }
 
   final case class Extreme(field: StructField, greatest: Boolean)
-      extends Measure(field.dataType, null) {
+      extends Measure(field.dataType, Literal.NULL) {
     override def toString: String = s"${if (greatest) "MAX" else "MIN"}(${field.name})"
   }
 }
 
-/** The answers for a whole file that need none of its data. */
-private final class Footer(split: OpenSplit, partitionValue: StructField => Option[Any]) {
-  private val rows = split.file.rowCount
-  private lazy val statistics = split.file.statistics().asScala
+/** One row that changes none of the measures, and needs no file. */
+private final class NeutralRow(measures: Seq[Measure]) extends PartitionReader[ColumnarBatch] {
+  private var calls = 0
 
-  def answer(measure: Measure): Option[Any] = measure match {
-    case Measure.CountRows => Some(rows)
-    case Measure.Count(field) =>
-      about(field)(value => if (value == null) 0L else rows) { (column, stored) =>
-        if (!stored.nullable) Some(rows)
-        else Some(column.nullCount).filter(_.isPresent).map(rows - _.getAsLong)
-      }
-    case Measure.Extreme(field, greatest) =>
-      about(field)(identity) { (column, stored) =>
-        if (column.nullCount.orElse(-1) == rows) Some(null)
-        else if (NativeValues.fit(field.dataType, stored) == Fit.Unrelated) None
-        else if (greatest) max(column, field.dataType)
-        else bound(column.min, column.minIsExact, field.dataType)
-      }
+  override def next(): Boolean = {
+    calls += 1
+    calls == 1
   }
 
-  /** Bounds leave out NaN, which is the greatest value in Spark. */
-  private def max(column: ColumnStatistics, dataType: DataType): Option[Any] =
-    (dataType, column.nanCount.orElse(-1)) match {
-      case (FloatType | DoubleType, -1L) => None
-      case (FloatType, nans) if nans > 0 => Some(Float.NaN)
-      case (DoubleType, nans) if nans > 0 => Some(Double.NaN)
-      case _ => bound(column.max, column.maxIsExact, dataType)
+  override def get(): ColumnarBatch = {
+    val vectors = measures.map { measure =>
+      val vector = new ConstantColumnVector(1, measure.dataType)
+      if (measure.identity == Literal.NULL) vector.setNull() else vector.setLong(measure.identity.asLong)
+      vector
     }
-
-  private def bound(value: Optional[Literal], exact: Boolean, dataType: DataType) =
-    if (value.isPresent && exact) NativeValues.fromLiteral(value.get, dataType) else None
-
-  private def about(field: StructField)(constant: Any => Any)(
-      stored: (ColumnStatistics, DType) => Option[Any]
-  ): Option[Any] = partitionValue(field).map(constant).orElse {
-    val schema = split.schema
-    schema.locate(
-      Operand(AttributeReference(field.name, field.dataType)(), Seq(field.name), field.dataType)
-    ) match {
-      case OperandSource.Absent(value) => Some(constant(value))
-      // A column's statistics know nothing of rows that are null as a whole.
-      case OperandSource.InFile(_, dtype) if !schema.columns.nullable =>
-        schema.find(schema.columns, field.name).flatMap(statistics.lift).flatMap(stored(_, dtype))
-      case _ => None
-    }
-  }
-}
-
-/** The batches of a reader, and then one more. */
-private final class ThenOneBatch(
-    first: Option[PartitionReader[ColumnarBatch]],
-    last: Option[ColumnarBatch]
-) extends PartitionReader[ColumnarBatch] {
-  private var firstIsDone = false
-
-  override def next(): Boolean = !firstIsDone && {
-    firstIsDone = !first.exists(_.next())
-    !firstIsDone || last.isDefined
+    new ColumnarBatch(vectors.toArray[ColumnVector], 1)
   }
 
-  override def get(): ColumnarBatch = if (firstIsDone) last.get else first.get.get()
-
-  override def close(): Unit = first.foreach(_.close())
+  override def close(): Unit = ()
 }

@@ -4,33 +4,41 @@ import java.io.{IOException, InterruptedIOException}
 
 import scala.util.control.NonFatal
 
-import dev.gyre.{CorruptFileException, RowRange, VortexFile}
+import dev.gyre.{CorruptFileException, ReadSchema, RowRange}
 import org.apache.hadoop.conf.Configuration
 import org.apache.spark.SparkException
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns
+import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.execution.datasources.PartitionedFile
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types.{StructField, StructType}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.util.SerializableConfiguration
 
-/** An open file and the rows of it that one task reads. */
-private[internal] final case class OpenSplit(
-    file: VortexFile,
-    schema: FileSchema,
-    rows: RowRange,
-    options: VortexOptions,
-    metrics: ScanMetrics
-)
+/** An open file of a table, and the rows of it that one task reads. */
+private[internal] final class OpenSplit(
+    table: TableColumns,
+    partitionValues: InternalRow,
+    base: FileRead
+) {
+  def column(field: StructField): OutputColumn = table.column(field, partitionValues)
+
+  /** A read of these columns of the split's rows. */
+  def select(columns: Seq[OutputColumn], where: NativeConditions = NativeConditions()): FileRead =
+    base.copy(
+      schema = table.schema(columns, where.columns, partitionValues),
+      types = columns.map(_.dataType),
+      filter = where.filter,
+      optionalFilter = where.optionalFilter
+    )
+}
 
 /** What tasks need to open the splits of one scan. */
 private[internal] final class ReadContext private (
     val options: VortexOptions,
     hadoopConf: Broadcast[SerializableConfiguration],
-    caseSensitive: Boolean,
-    defaults: Map[String, Any]
+    val table: TableColumns
 ) extends Serializable {
 
   /** Opens a split, and returns a reader that closes the file along with itself. */
@@ -46,8 +54,16 @@ private[internal] final class ReadContext private (
         file.rowAtOffset(split.start),
         if (end >= split.fileSize) file.rowCount else file.rowAtOffset(end)
       )
-      val schema = new FileSchema(file.schema, caseSensitive, defaults)
-      val batches = start(OpenSplit(file, schema, rows, options, metrics))
+      val base = FileRead(
+        file,
+        rows,
+        ReadSchema.of(),
+        Nil,
+        metrics,
+        batchRows = options.batchRows,
+        memoryBudget = options.memoryBudget
+      )
+      val batches = start(new OpenSplit(table, split.partitionValues, base))
       new PartitionReader[ColumnarBatch] {
         override def next(): Boolean = ReadContext.classifyingErrors(batches.next())
         override def get(): ColumnarBatch = batches.get()
@@ -68,14 +84,13 @@ private[internal] object ReadContext {
       spark: SparkSession,
       options: Map[String, String],
       hadoopConf: Configuration,
-      dataSchema: StructType
+      dataSchema: StructType,
+      partitionSchema: StructType
   ): ReadContext = {
-    val defaults = dataSchema.names.zip(ResolveDefaultColumns.getExistenceDefaultValues(dataSchema))
     new ReadContext(
       VortexOptions(spark, options),
       spark.sparkContext.broadcast(new SerializableConfiguration(hadoopConf)),
-      spark.sessionState.conf.caseSensitiveAnalysis,
-      defaults.toMap
+      new TableColumns(dataSchema, partitionSchema, spark.sessionState.conf.caseSensitiveAnalysis)
     )
   }
 

@@ -6,7 +6,7 @@ import dev.gyre.{Scan, ScanCounters}
 import org.apache.spark.sql.connector.metric.{CustomSumMetric, CustomTaskMetric}
 
 /** What the native scans of one task have done. They run one after another. */
-private[internal] final class ScanMetrics {
+private[gyre] final class ScanMetrics {
   private var finished = ScanMetrics.Zero
   private var running: Option[Scan] = None
 

@@ -75,7 +75,7 @@ private[internal] object SchemaInference extends Logging {
   }
 
   private def schemaOf(file: VortexFile, nanosAsLong: Boolean): StructType = {
-    val own = toSpark(FileSchema.columnsOf(file.schema), nanosAsLong)
+    val own = toSpark(columnsOf(file.schema), nanosAsLong)
     val stored = Option(file.metadata(StoredSchemaKey).orElse(null)).flatMap { json =>
       // It may name a class that is not here, or have been copied to a file with other columns.
       Try(DataType.fromJson(new String(json, UTF_8)).asInstanceOf[StructType])
@@ -83,6 +83,12 @@ private[internal] object SchemaInference extends Logging {
         .toOption
     }
     stored.fold(own)(SparkInternals.asNullable)
+  }
+
+  /** A scan reads a file whose root is no struct as one column of this name. */
+  private def columnsOf(root: DType): DType.Struct = root match {
+    case table: DType.Struct => table
+    case bare => DType.struct(Seq(DType.field("value", bare)).asJava)
   }
 
   private def toSpark(columns: DType.Struct, nanosAsLong: Boolean) =

@@ -2,14 +2,14 @@ package dev.gyre.spark.internal
 
 import java.util.PriorityQueue
 
-import dev.gyre.RowRange
+import dev.gyre.Filter.Op
+import dev.gyre.{Filter, RowRange}
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.util.TypeUtils
 import org.apache.spark.sql.types.StructField
 
 /** `ORDER BY key, ... LIMIT count`. Only the first key matters to the scan. */
-private[internal] final case class TopN(
+private[gyre] final case class TopN(
     key: StructField,
     descending: Boolean,
     nullsFirst: Boolean,
@@ -19,7 +19,7 @@ private[internal] final case class TopN(
     s"${key.name} ${if (descending) "DESC" else "ASC"} NULLS ${if (nullsFirst) "FIRST" else "LAST"} LIMIT $count"
 }
 
-private[internal] object TopN {
+private[gyre] object TopN {
 
   /** Beyond this, keeping the best keys twice, here and in Spark, costs more than it saves. */
   val MaxCount = 10000
@@ -31,21 +31,24 @@ private[internal] object TopN {
  * Finds the worst key that can still be among a task's top rows, by reading the key column alone. A
  * filter on that key then skips the zones of all other columns.
  */
-private[internal] final class TopNThreshold(top: TopN) {
-  private val key = AttributeReference(top.key.name, top.key.dataType)()
+private[gyre] final class TopNThreshold(top: TopN) {
+  private val key = top.key
   private val valueOf = InternalRow.getAccessor(key.dataType)
   private val ascending = TypeUtils.getInterpretedOrdering(key.dataType)
   private val worstFirst =
     new PriorityQueue[Any](if (top.descending) ascending else ascending.reverse)
   private var leadingNulls = 0L
 
-  /** Learns from a split, and returns a condition that all of its rows that matter meet. */
-  def narrow(split: OpenSplit, conditions: Conditions): Option[Expression] = {
-    for (window <- windows(split.rows)) {
-      val better = conditions.withHints(threshold(keepTies = false))
-      SplitScan.foreachRow(
-        new SplitScan(split.copy(rows = window), Seq(OutputColumn.Stored(top.key)), better)
-      )(offer)
+  /**
+   * Learns from a read, whose schema hands over or tests the key, and returns a filter that all of
+   * its rows that matter pass.
+   */
+  def narrow(read: FileRead): Filter = {
+    val keys = read.copy(schema = read.schema.select(key.name), types = Seq(key.dataType))
+    for (window <- windows(read.rows)) {
+      val reader = new FileReader(keys.copy(rows = window).andOptionally(threshold(keepTies = false)))
+      try while (reader.next()) reader.get().rowIterator().forEachRemaining(offer(_))
+      finally reader.close()
     }
     threshold(keepTies = true)
   }
@@ -68,13 +71,15 @@ private[internal] final class TopNThreshold(top: TopN) {
     if (leadingNulls + worstFirst.size > top.count) worstFirst.poll()
   }
 
-  private def threshold(keepTies: Boolean): Option[Expression] =
-    if (leadingNulls >= top.count) Some(if (keepTies) IsNull(key) else Literal.FalseLiteral)
-    else if (leadingNulls + worstFirst.size < top.count) None
+  private def threshold(keepTies: Boolean): Filter = {
+    val column = Filter.column(key.name)
+    if (leadingNulls >= top.count) { if (keepTies) column.isNull else Filter.FALSE }
+    else if (leadingNulls + worstFirst.size < top.count) Filter.TRUE
     else {
-      val worst = Literal(worstFirst.peek(), key.dataType)
-      val (low, high) = if (top.descending) (worst, key) else (key, worst)
-      val inRange = if (keepTies) LessThanOrEqual(low, high) else LessThan(low, high)
-      Some(if (top.nullsFirst) Or(IsNull(key), inRange) else inRange)
+      val (orEqual, strictly) = if (top.descending) (Op.GE, Op.GT) else (Op.LE, Op.LT)
+      val worst = NativeValues.toLiteral(worstFirst.peek(), key.dataType)
+      val inRange = column.compare(if (keepTies) orEqual else strictly, worst)
+      if (top.nullsFirst) column.isNull.or(inRange) else inRange
     }
+  }
 }

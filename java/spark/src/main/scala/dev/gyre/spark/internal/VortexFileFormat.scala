@@ -61,19 +61,19 @@ final class VortexFileFormat extends FileFormat with DataSourceRegister with Ser
   ): PartitionedFile => Iterator[InternalRow] = {
     // Spark has put the options into `hadoopConf` in lower case, where Hadoop may not find them.
     val conf = spark.sessionState.newHadoopConfWithOptions(VortexOptions.asWritten(options))
-    val context = ReadContext(spark, options, conf, dataSchema)
+    val context = ReadContext(spark, options, conf, dataSchema, partitionSchema)
     // Spark applies V1's filters again.
     val conditions = Conditions(hints = filters.flatMap(SourceFilters.toCatalyst(_, dataSchema)))
+      .translate(context.table.all)
     val inBatches = options.get(FileFormat.OPTION_RETURNING_BATCH).contains("true")
-    val stored = requiredSchema.map { field =>
-      val generated =
-        field.name == FileMetadata.RowIndexColumn && !dataSchema.names.contains(field.name)
-      if (generated) OutputColumn.RowIndex else OutputColumn.Stored(field)
-    }
-    split => {
-      val columns =
-        stored ++ partitionSchema.indices.map(OutputColumn.partition(partitionSchema, split, _))
-      val reader = context.read(split, new ScanMetrics)(new SplitScan(_, columns, conditions))
+    val generated = Set(FileMetadata.RowIndexColumn) -- dataSchema.names
+    file => {
+      val reader = context.read(file, new ScanMetrics) { split =>
+        val columns = (requiredSchema ++ partitionSchema).map { field =>
+          if (generated(field.name)) OutputColumn.rowIndex(field.name) else split.column(field)
+        }
+        new FileReader(split.select(columns, conditions))
+      }
       if (inBatches) {
         // V1 passes batches through an iterator of rows.
         new ClosingIterator(reader, Iterator.single).asInstanceOf[Iterator[InternalRow]]

@@ -5,7 +5,7 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric
 import org.apache.spark.sql.connector.read.{InputPartition, PartitionReader, PartitionReaderFactory}
 import org.apache.spark.sql.execution.datasources.v2.FilePartitionReaderFactory
 import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types.{StructField, StructType}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** The splits of one task, and the join keys that were learnt while the query ran. */
@@ -18,19 +18,15 @@ private[internal] final case class VortexPartition(
 
 /** What a V2 scan's tasks do with each split. */
 private[internal] final case class ReadPlan(
-    stored: StructType,
-    partitionSchema: StructType,
-    partitionOrdinals: Seq[Int],
-    metadata: Option[StructType],
+    columns: StructType,
+    metadata: Option[StructField],
     conditions: Conditions,
     limit: Option[Int],
     topN: Option[TopN],
     aggregate: Option[PartialAggregate]
 ) {
-  def columns(file: PartitionedFile): Seq[OutputColumn] =
-    stored.map(OutputColumn.Stored) ++
-      partitionOrdinals.map(OutputColumn.partition(partitionSchema, file, _)) ++
-      metadata.map(FileMetadata.column(_, file))
+  def output(file: PartitionedFile, split: OpenSplit): Seq[OutputColumn] =
+    columns.map(split.column) ++ metadata.map(FileMetadata.column(_, file))
 }
 
 private[internal] final class VortexReaderFactory(context: ReadContext, plan: ReadPlan)
@@ -48,7 +44,8 @@ private[internal] final class VortexReaderFactory(context: ReadContext, plan: Re
 private final class TaskReader(context: ReadContext, plan: ReadPlan, partition: VortexPartition)
     extends PartitionReader[ColumnarBatch] {
   private val metrics = new ScanMetrics
-  private val conditions = plan.conditions.withHints(partition.joinKeys.unpack())
+  private val conditions = 
+    plan.conditions.withHints(partition.joinKeys.unpack()).translate(context.table.all)
   private val threshold = plan.topN.map(new TopNThreshold(_))
   private var remaining = plan.limit.fold(Long.MaxValue)(_.toLong)
 
@@ -62,13 +59,14 @@ private final class TaskReader(context: ReadContext, plan: ReadPlan, partition: 
     override def buildColumnarReader(file: PartitionedFile): PartitionReader[ColumnarBatch] =
       context.read(file, metrics) { split =>
         plan.aggregate.map(_.read(file, split)).getOrElse {
-          val narrowed = conditions.withHints(threshold.flatMap(_.narrow(split, conditions)))
-          new SplitScan(split, plan.columns(file), narrowed, remaining)
+          val read = split.select(plan.output(file, split), conditions)
+          val narrowed = threshold.fold(read)(top => read.andOptionally(top.narrow(read)))
+          new FileReader(narrowed.copy(limit = remaining))
         }
       }
   }.createColumnarReader(partition.splits)
 
-  private val batches = new ThenOneBatch(Some(files), plan.aggregate.flatMap(_.closingRow))
+  private val batches = new ReaderChain(Iterator(files) ++ plan.aggregate.flatMap(_.closingRow))
 
   override def next(): Boolean = {
     val more = remaining > 0 && batches.next()

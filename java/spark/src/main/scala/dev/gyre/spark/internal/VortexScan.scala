@@ -116,12 +116,10 @@ private[internal] final class VortexScan(
   }
 
   lazy val readerFactory: PartitionReaderFactory = new VortexReaderFactory(
-    ReadContext(spark, source.options, hadoopConf, source.dataSchema),
+    ReadContext(spark, source.options, hadoopConf, source.dataSchema, partitionSchema),
     ReadPlan(
-      stored,
-      partitionSchema,
-      partitions.map(field => partitionSchema.fieldIndex(field.name)),
-      metadata.map(_.dataType.asInstanceOf[StructType]),
+      StructType(stored ++ partitions),
+      metadata,
       pushed.conditions,
       pushed.limit,
       pushed.topN,

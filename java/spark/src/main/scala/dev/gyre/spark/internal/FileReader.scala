@@ -1,0 +1,69 @@
+package dev.gyre.spark.internal
+
+import dev.gyre.spark.internal.Converters._
+import dev.gyre.{Filter, ReadSchema, RowRange, ScanOptions, VortexFile}
+import org.apache.spark.sql.connector.read.PartitionReader
+import org.apache.spark.sql.types.DataType
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+/**
+ * What to read of one open file, however it was listed.
+ *
+ * @param types
+ *   Spark's type for each field that `schema` hands over; see `SparkTypes.toRequested`
+ * @param filter
+ *   the rows to give
+ * @param optionalFilter
+ *   a filter that only saves work, as Spark drops the rows that fail it anyway
+ */
+private[gyre] final case class FileRead(
+    file: VortexFile,
+    rows: RowRange,
+    schema: ReadSchema,
+    types: Seq[DataType],
+    metrics: ScanMetrics,
+    filter: Filter = Filter.TRUE,
+    optionalFilter: Filter = Filter.TRUE,
+    limit: Long = Long.MaxValue,
+    batchRows: Option[Int] = None,
+    memoryBudget: Option[Long] = None
+) {
+  def andOptionally(more: Filter): FileRead = copy(optionalFilter = optionalFilter.and(more))
+}
+
+/** Gives Spark the batches of one read. Any thread may close it, which leaves the file open. */
+private[gyre] final class FileReader(read: FileRead) extends PartitionReader[ColumnarBatch] {
+  private val scan = {
+    val options = ScanOptions
+      .builder()
+      .schema(read.schema)
+      .rows(read.rows)
+      .filter(read.filter.and(read.optionalFilter))
+      .limit(read.limit)
+      .keepDictionaries(true)
+    read.batchRows.foreach(options.batchRows)
+    read.memoryBudget.foreach(options.memoryBudget)
+    read.file.scan(options.build())
+  }
+  private val loader = new BatchLoader(read.types.asJava, scan.batch())
+  private var loaded: ColumnarBatch = _
+  private var exhausted = false
+  private var closed = false
+  read.metrics.started(scan)
+
+  override def next(): Boolean = {
+    exhausted = exhausted || !scan.next()
+    if (exhausted) close() else loaded = loader.load()
+    !exhausted
+  }
+
+  override def get(): ColumnarBatch = loaded
+
+  override def close(): Unit = synchronized {
+    if (!closed) {
+      closed = true
+      read.metrics.stopped()
+      scan.close()
+    }
+  }
+}
