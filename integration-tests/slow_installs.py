@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import DIST, ROOT
+from iceberg_setup import PLUGIN
 from readme_setup import blocks, follow_the_readme
 
 EXAMPLES = ROOT / "examples/src/main/java/dev/gyre/examples"
@@ -39,15 +40,13 @@ def test_the_readme_sets_up_stock_spark_3_5(spark_conf, tmp_path):
     follow_the_readme(Path(os.environ["GYRE_PYSPARK_35"]), "3.5_2.12", spark_conf, tmp_path)
 
 
-def test_the_jar_of_another_line_says_so(spark_submit, tmp_path):
-    program = tmp_path / "write.py"
-    program.write_text(
-        "from pyspark.sql import SparkSession\n"
-        "SparkSession.builder.getOrCreate().range(1).write.format('vortex').save('files')\n"
-    )
-    jars = list((ROOT / "dist" / "jars").glob("gyre-spark-4.0_*"))
-    with pytest.raises(AssertionError, match=r"Gyre's jar for Spark 4\.0, but Spark is 4\.1"):
-        spark_submit(program, jars=jars)
+@pytest.mark.parametrize("line", ["3.5", "4.0"])
+def test_the_jar_of_another_line_breaks_only_vortex_and_says_why(spark_submit, tmp_path, line):
+    jars = list((DIST / "jars").glob(f"gyre-spark-{line}_*"))
+    program = Path(__file__).parent / "package_programs" / "another_line.py"
+    *_, rows, error = spark_submit(program, jars=jars, conf=PLUGIN).splitlines()
+    assert rows == "5"
+    assert f"Gyre's jar for Spark {line}, but Spark is 4.1" in error
 
 
 @pytest.mark.parametrize("jdk", os.environ["GYRE_JDKS"].split())

@@ -13,6 +13,7 @@ import vortex
 from conftest import SparkSubmit
 from counting_proxy import counting_proxy
 from iceberg_setup import JARS, MANUAL, PLUGIN, PROGRAMS, catalog, report_in, runtime_jar, stock_jar
+from pyiceberg.table import StaticTable
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +54,12 @@ def test_the_reference_reads_a_file_that_iceberg_wrote(with_gyre):
     assert read.to_pylist() == pq.read_table(parquet).to_pylist()
 
 
+def test_the_reference_reads_text_that_is_not_utf8_as_binary(with_gyre):
+    [file] = with_gyre["raw_text"]
+    read = vortex.open(file).to_arrow().read_all()
+    assert read.to_pylist() == [{"raw": [b"caf\xe9"], "clean": "café"}]
+
+
 def test_a_file_of_the_reference_is_added_in_place(with_gyre):
     assert with_gyre["trips"] == ["1 Oslo 12.50", "2 Rome 8.00", "3 Lima 1.25", "4 Lima", "Lima"]
     assert with_gyre["trip_records"][2:] == [
@@ -66,6 +73,8 @@ def test_a_trial_on_a_branch_leaves_main_alone_and_can_be_undone(with_gyre):
     assert with_gyre["trial_rows"] == 10
     assert with_gyre["during_trial"] == [["0 PARQUET"], ["0 PARQUET", "0 VORTEX"]]
     assert with_gyre["after_trial"] == ["0 PARQUET"]
+    assert len(with_gyre["history"]) == 2
+    assert with_gyre["history_after_trial"] == with_gyre["history"]
 
 
 @pytest.mark.parametrize("table", ["events", "flat"])
@@ -73,6 +82,26 @@ def test_stock_iceberg_reads_a_table_that_went_to_vortex_and_back(with_gyre, wit
     assert with_gyre[f"{table}_in"] == ["0 VORTEX", "1 VORTEX", "2 VORTEX"]
     assert with_gyre[f"{table}_left"] == 0
     assert without_gyre[table] == [0, 1, 2, 3, 6, 7, 8, 9]
+
+
+@pytest.mark.parametrize(
+    ("table", "ids"),
+    [
+        ("events", [0, 1, 2, 3, 6, 7, 8, 9]),
+        ("flat", [0, 1, 2, 3, 6, 7, 8, 9]),
+        ("one_delete", [0, 1, 2, 3, 5, 6, 7, 8, 9]),
+        ("new_field", list(range(11))),
+        ("emptied", []),
+    ],
+)
+def test_pyiceberg_reads_a_table_that_went_back(with_gyre, warehouse, table, ids):
+    """Unlike Spark, it opens the entries of deleted files, and manifests that have no others."""
+    read = StaticTable.from_metadata(str(warehouse / "db" / table))
+    assert sorted(read.scan().to_arrow()["id"].to_pylist()) == ids
+    assert set(
+        read.inspect.entries()["data_file"].combine_chunks().field("file_format").to_pylist()
+    ) <= {"PARQUET"}
+    assert with_gyre[f"{table}_left"] == 0
 
 
 def test_maintenance_without_gyre_deletes_no_live_file(with_gyre, without_gyre):

@@ -74,9 +74,12 @@ for name, partitioning in (("events", "PARTITIONED BY (part)"), ("flat", "")):
           'write.delete.mode' = 'merge-on-read', 'commit.manifest.min-count-to-merge' = 2)
         AS SELECT int(id), int(id % 2) AS part FROM range(0, 10, 1, 1)""")
 
+spark.sql("INSERT OVERWRITE lake.db.events SELECT * FROM lake.db.events")
+report["history"] = column("SELECT snapshot_id FROM lake.db.events.snapshots")
 report["trial_rows"] = run_section("Trying it on a branch")[0][0]
 report["during_trial"] = [formats("events.files"), formats("events.all_files")]
 run_section("Undoing the trial")
+report["history_after_trial"] = column("SELECT snapshot_id FROM lake.db.events.snapshots")
 report["after_trial"] = formats("events.all_files")
 
 for name in ("events", "flat"):
@@ -85,6 +88,24 @@ for name in ("events", "flat"):
     delete_by_equality(f"lake.db.{name}", 5)
     report[f"{name}_in"] = formats(f"{name}.files")
     report[f"{name}_left"] = run_section("From Vortex to Parquet", name)[0][0]
+
+for name, changes in {
+    "one_delete": ["DELETE FROM {} WHERE id = 4"],
+    "new_field": ["ALTER TABLE {} ADD PARTITION FIELD part", "INSERT INTO {} VALUES (10, 0)"],
+    "emptied": ["DELETE FROM {}"],
+}.items():
+    spark.sql(f"""
+        CREATE TABLE lake.db.{name} USING iceberg
+        TBLPROPERTIES ('write.format.default' = 'vortex', 'write.delete.mode' = 'merge-on-read')
+        AS SELECT int(id), int(id % 2) AS part FROM range(0, 10, 1, 1)""")
+    for change in changes:
+        spark.sql(change.format(f"lake.db.{name}"))
+    report[f"{name}_left"] = run_section("From Vortex to Parquet", name)[0][0]
+
+spark.sql("""
+    CREATE TABLE lake.db.raw_text USING iceberg TBLPROPERTIES ('write.format.default' = 'vortex')
+    AS SELECT array(string(X'636166E9')) AS raw, 'café' AS clean""")
+report["raw_text"] = column("SELECT file_path FROM lake.db.raw_text.files")
 
 for file_format in ("vortex", "parquet"):
     spark.sql(f"""

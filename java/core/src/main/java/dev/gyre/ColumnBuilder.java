@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ColumnBuilder {
   private static final int MAX_ARRAY = Integer.MAX_VALUE - 16;
+  private static final int ANY_LENGTH = -1;
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
@@ -44,6 +45,7 @@ public final class ColumnBuilder {
   /** The bytes of one value and of its fields, without what the tally counts. */
   final long width;
 
+  private int requiredLength = ANY_LENGTH;
   private int length;
   // Set bits are nulls, so that appending a value need not touch them.
   private long[] nulls = {};
@@ -97,6 +99,12 @@ public final class ColumnBuilder {
   /** Returns the builder of a field, a member, a list's elements or a map's entries. */
   public ColumnBuilder child(int index) {
     return children[index];
+  }
+
+  /** From now on refuses binary values of any other length, as the format has no such type. */
+  public void requireLength(int bytes) {
+    require(Shape.STRINGS);
+    requiredLength = Math.toIntExact(Checks.notNegative(bytes, "The length"));
   }
 
   /** Appends a null. */
@@ -366,7 +374,11 @@ public final class ColumnBuilder {
       case LONGS, WIDE_DECIMALS -> appendUnscaled(0);
       case FLOATS -> appendFloat(0);
       case DOUBLES -> appendDouble(0);
-      case STRINGS -> appendBytes(data, 0, 0);
+      case STRINGS -> {
+        reserve(Shape.STRINGS, 1);
+        offsets[length + 1] = offsets[length];
+        length++;
+      }
       case LIST -> endList();
       case STRUCT -> {
         for (ColumnBuilder field : children) {
@@ -389,6 +401,11 @@ public final class ColumnBuilder {
 
   /** Makes room for one string, and returns where it starts. */
   private int reserveString(int size) {
+    if (requiredLength != ANY_LENGTH && size != requiredLength) {
+      throw new IllegalArgumentException(
+          "%s cannot hold %s bytes: its length is fixed at %s"
+              .formatted(this, size, requiredLength));
+    }
     if (length + 1 >= offsets.length || shape != Shape.STRINGS) {
       reserve(Shape.STRINGS, 1);
     }

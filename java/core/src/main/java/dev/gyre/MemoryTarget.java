@@ -1,5 +1,7 @@
 package dev.gyre;
 
+import dev.gyre.internal.Options;
+
 /** The target for native memory, which can be set before the library is loaded. */
 final class MemoryTarget {
   /** Room for two writers that never flush early. */
@@ -14,7 +16,7 @@ final class MemoryTarget {
   /** The heap follows the size of the container, or else says what the user thinks fit. */
   static long fromSettings() {
     long fitting = Math.max(SMALLEST_DEFAULT, Runtime.getRuntime().maxMemory() / 8);
-    return Settings.number("gyre.native.memory-target-bytes", 1, fitting);
+    return Options.PROCESS_TARGET.fromSystem().orElse(fitting);
   }
 
   /** Gives the library, which has just been loaded, the target that was set or else this one. */

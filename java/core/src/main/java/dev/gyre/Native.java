@@ -53,6 +53,8 @@ final class Native {
 
   static native long rowCount(long file);
 
+  static native boolean hasChecksums(long file);
+
   static native byte[] schema(long file);
 
   static native byte[] scanSchema(long scan);

@@ -1,5 +1,6 @@
 package dev.gyre;
 
+import dev.gyre.internal.Options;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -15,7 +16,6 @@ final class NativeLoader {
   static final String LIBRARY_PROPERTY = "gyre.native.library";
   static final String CPU_PROPERTY = "gyre.native.cpu";
   static final String TEMP_PROPERTY = "gyre.native.tmpdir";
-  static final String BUDGET_PROPERTY = "gyre.native.memory-budget-bytes";
 
   /** What x86-64-v3 adds to the baseline, as Linux names it. */
   private static final Set<String> V3_FLAGS =
@@ -35,7 +35,7 @@ final class NativeLoader {
   static synchronized String load() {
     String name = loaded;
     if (name == null) {
-      long budget = Settings.number(BUDGET_PROPERTY, 1, Long.MAX_VALUE);
+      long budget = Options.PROCESS_BUDGET.fromSystem().orElse(Long.MAX_VALUE);
       long target = MemoryTarget.fromSettings();
       name = System.getProperty(LIBRARY_PROPERTY);
       if (name == null) {

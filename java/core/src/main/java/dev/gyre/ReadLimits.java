@@ -1,5 +1,7 @@
 package dev.gyre;
 
+import dev.gyre.internal.Options;
+
 /**
  * Bounds on what all scans together ask of their {@link RangeReader}s. Beyond them, a scan still
  * makes one read at a time on its caller's thread, so that no scan waits for another.
@@ -25,8 +27,8 @@ public record ReadLimits(int threads, long bufferBytes) {
   static ReadLimits initial() {
     long heapShare = Math.min(Runtime.getRuntime().maxMemory() / 8, MOST_DEFAULT_BYTES);
     return new ReadLimits(
-        Math.toIntExact(Settings.number("gyre.read.threads", 0, DEFAULT_THREADS)),
-        Settings.number("gyre.read.buffer-bytes", 1, heapShare));
+        Options.READ_THREADS.fromSystem().orElse(DEFAULT_THREADS),
+        Options.READ_BUFFERS.fromSystem().orElse(heapShare));
   }
 
   /** How large a request may grow by joining: several must fit the buffers at once. */

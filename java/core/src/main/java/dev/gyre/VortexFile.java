@@ -154,6 +154,11 @@ public final class VortexFile implements AutoCloseable {
     return Collections.unmodifiableMap(types);
   }
 
+  /** Whether the file carries checksums, as those that Gyre wrote do. */
+  public boolean hasChecksums() {
+    return handle.call(Native::hasChecksums);
+  }
+
   /** Returns the keys of the user metadata. */
   public Set<String> metadataKeys() {
     return Collections.unmodifiableSet(readMetadata().keySet());

@@ -2,13 +2,16 @@ package dev.gyre;
 
 import static dev.gyre.Checks.argument;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
+import dev.gyre.internal.Option;
+import dev.gyre.internal.Options;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** How to write a file. Immutable. */
@@ -100,9 +103,18 @@ public final class WriteOptions {
 
   /** Collects the options. */
   public static final class Builder {
-    private static final String KEYS =
-        "compact, layout, edition, memory-budget-bytes, metadata.<key>, "
-            + "column.<name>.encodings, column.<name>.compact, column.<name>.chunk-rows";
+    private static final String METADATA = "metadata.";
+
+    /** What each option that is given as text does. */
+    private static final List<Setter<?>> SETTERS =
+        List.of(
+            Setter.of(Options.COMPACT, Builder::compact),
+            Setter.of(Options.LAYOUT, Builder::layout),
+            Setter.of(Options.EDITION, Builder::editions),
+            Setter.of(Options.MEMORY_BUDGET, Builder::memoryBudget),
+            new Setter<>(Options.COLUMN_ENCODINGS, Builder::columnEncodings),
+            new Setter<>(Options.COLUMN_COMPACT, Builder::columnCompact),
+            new Setter<>(Options.COLUMN_CHUNK_ROWS, Builder::columnChunkRows));
 
     private final Map<String, ExtensionType<?>> extensions = new TreeMap<>();
     private boolean compact;
@@ -203,8 +215,8 @@ public final class WriteOptions {
     /** Returns whether {@link #set} knows this key, for callers whose options hold others too. */
     public static boolean isKey(String key) {
       String lower = key.toLowerCase(Locale.ROOT);
-      return List.of("compact", "layout", "edition", "memory-budget-bytes").contains(lower)
-          || lower.startsWith("metadata.")
+      return SETTERS.stream().anyMatch(setter -> setter.option().isNamedBy(key))
+          || lower.startsWith(METADATA)
           || lower.startsWith("column.");
     }
 
@@ -212,7 +224,8 @@ public final class WriteOptions {
      * Sets an option from text, as Spark options and Iceberg properties give it. The keys, after
      * the prefix, are {@code compact}, {@code layout}, {@code edition}, {@code
      * memory-budget-bytes}, {@code metadata.<key>}, and {@code column.<name>.} followed by {@code
-     * encodings}, {@code compact} or {@code chunk-rows}. Lists are separated by commas.
+     * encodings}, {@code compact} or {@code chunk-rows}. Lists are separated by commas, and a size
+     * may have a unit, as in {@code 64m}.
      *
      * @param prefix what the key starts with, such as {@code write.vortex.}; may be empty
      * @throws IllegalArgumentException naming the whole key and its choices
@@ -220,32 +233,18 @@ public final class WriteOptions {
     public Builder set(String prefix, String key, String value) {
       argument(key.startsWith(prefix), "The option '%s' does not start with '%s'", key, prefix);
       String name = key.substring(prefix.length());
-      String lower = name.toLowerCase(Locale.ROOT);
-      Setting setting = new Setting(key, value);
-      if (lower.startsWith("metadata.")) {
-        return metadata(name.substring("metadata.".length()), Wire.utf8(value));
+      if (name.toLowerCase(Locale.ROOT).startsWith(METADATA)) {
+        return metadata(name.substring(METADATA.length()), Wire.utf8(value));
       }
-      int lastDot = name.lastIndexOf('.');
-      if (lower.startsWith("column.") && lastDot >= "column.".length()) {
-        String column = name.substring("column.".length(), lastDot);
-        return switch (name.substring(lastDot + 1).toLowerCase(Locale.ROOT)) {
-          case "encodings" -> columnEncodings(column, setting.names());
-          case "compact" -> columnCompact(column, setting.flag());
-          case "chunk-rows" -> columnChunkRows(column, (int) setting.count(Integer.MAX_VALUE));
-          default -> throw setting.unknown();
-        };
+      for (Setter<?> setter : SETTERS) {
+        if (setter.option().isNamedBy(name)) {
+          setter.apply(this, Option.columnOf(name).orElse(""), key, value);
+          return this;
+        }
       }
-      return switch (lower) {
-        case "compact" -> compact(setting.flag());
-        case "layout" ->
-            layout(
-                setting.is("scan", "random-access")
-                    ? LayoutPreset.SCAN
-                    : LayoutPreset.RANDOM_ACCESS);
-        case "edition" -> editions(setting.names());
-        case "memory-budget-bytes" -> memoryBudget(setting.count(Long.MAX_VALUE));
-        default -> throw setting.unknown();
-      };
+      String known = SETTERS.stream().map(setter -> setter.option().key()).collect(joining(", "));
+      throw new IllegalArgumentException(
+          "Unknown option '%s'. Known: %s, %s<key>".formatted(key, known, METADATA));
     }
 
     /** Returns the options. */
@@ -253,47 +252,17 @@ public final class WriteOptions {
       return new WriteOptions(this);
     }
 
-    private record Setting(String key, String value) {
-      boolean flag() {
-        return is("true", "false");
+    private record Setter<T>(Option<T> option, Action<T> action) {
+      interface Action<T> {
+        void apply(Builder builder, String column, T value);
       }
 
-      boolean is(String one, String other) {
-        String word = value.strip();
-        if (!word.equalsIgnoreCase(one) && !word.equalsIgnoreCase(other)) {
-          throw invalid(one + " or " + other);
-        }
-        return word.equalsIgnoreCase(one);
+      static <T> Setter<T> of(Option<T> option, BiConsumer<Builder, T> ofFile) {
+        return new Setter<>(option, (builder, column, value) -> ofFile.accept(builder, value));
       }
 
-      long count(long max) {
-        long count;
-        try {
-          count = Long.parseLong(value.strip());
-        } catch (NumberFormatException e) {
-          count = 0;
-        }
-        if (count < 1 || count > max) {
-          throw invalid("a whole number from 1 to " + max);
-        }
-        return count;
-      }
-
-      List<String> names() {
-        List<String> names = Arrays.stream(value.split(",", -1)).map(String::strip).toList();
-        if (names.contains("")) {
-          throw invalid("names separated by commas");
-        }
-        return names;
-      }
-
-      IllegalArgumentException invalid(String choices) {
-        return new IllegalArgumentException(
-            "Invalid value '" + value + "' for '" + key + "': use " + choices);
-      }
-
-      IllegalArgumentException unknown() {
-        return new IllegalArgumentException("Unknown option '" + key + "'. Known: " + KEYS);
+      void apply(Builder builder, String column, String key, String text) {
+        action.apply(builder, column, option.parse(key, text));
       }
     }
   }

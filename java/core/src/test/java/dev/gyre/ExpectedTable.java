@@ -101,7 +101,7 @@ final class ExpectedTable implements AutoCloseable {
     DType type = actual.type().storage();
     DictionaryEncoding dictionary = expected.getField().getDictionary();
     if (type instanceof DType.Union) {
-      return actual.isNull(row) || equalUnion(expected, at, actual, row);
+      return actual.isNull(row) ? isNullUnion(expected, at) : equalUnion(expected, at, actual, row);
     } else if (expected.isNull(at)) {
       return actual.isNull(row);
     } else if (dictionary != null && expected instanceof BaseIntVector codes) {
@@ -139,6 +139,14 @@ final class ExpectedTable implements AutoCloseable {
     return span[1] == actual.end(row) - start
         && IntStream.range(0, span[1])
             .allMatch(i -> equal(children.get(0), span[0] + i, actual.child(0), start + i));
+  }
+
+  /** An Arrow union has no nulls of its own: the member that a row names holds them. */
+  private static boolean isNullUnion(FieldVector union, int at) {
+    int[] typeIds = ((ArrowType.Union) union.getField().getType()).getTypeIds();
+    byte typeId = union.getFieldBuffers().get(0).getByte(at);
+    return IntStream.range(0, typeIds.length)
+        .anyMatch(i -> typeIds[i] == typeId && union.getChildrenFromFields().get(i).isNull(at));
   }
 
   private boolean equalUnion(FieldVector expected, int at, Vector actual, int row) {

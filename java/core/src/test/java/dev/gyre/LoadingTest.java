@@ -142,9 +142,9 @@ class LoadingTest {
 
   @Test
   void aPropertySetsTheBudgetOfTheProcess() throws Exception {
-    assertThat(probe("-Dgyre.native.memory-budget-bytes=1000")).contains("MemoryBudgetException");
-    assertThat(probe("-Dgyre.native.memory-budget-bytes=1g"))
-        .contains("'1g' for gyre.native.memory-budget-bytes: use a number of bytes");
+    assertThat(probe("-Dgyre.native.memory-budget-bytes=1k")).contains("MemoryBudgetException");
+    assertThat(probe("-Dgyre.native.memory-budget-bytes=lots"))
+        .contains("'lots' for 'gyre.native.memory-budget-bytes': use a number of bytes");
   }
 
   private Path unpack(String platform) throws IOException {

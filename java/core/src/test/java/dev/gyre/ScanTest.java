@@ -122,7 +122,9 @@ class ScanTest {
     assertThatThrownBy(
             () -> file.scan(scan().filter(column("id").equalTo(Literal.of("1"))).build()))
         .isInstanceOf(IllegalArgumentException.class)
-        .hasMessageContaining("id");
+        .message()
+        .containsPattern("\\bid\\b")
+        .contains("i64");
   }
 
   @Test

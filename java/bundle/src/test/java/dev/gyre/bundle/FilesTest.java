@@ -89,7 +89,7 @@ class FilesTest {
   void theScanAppliesFiltersAndSkipsZones() {
     SparkPlan plan =
         assertRows(
-            "SELECT text FROM big WHERE id > 77776.5 AND text LIKE '%777_' AND id < 77778",
+            "SELECT text FROM big WHERE id > 77770.5 AND text LIKE '%77_7' AND id < 77780",
             "('row 77777')");
     assertThat(plan.toString()).doesNotContain("Filter (");
     assertThat(scanMetric(plan, "numOutputRows")).isEqualTo(1);

@@ -2,6 +2,7 @@ package dev.gyre.bundle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gyre.spark.testing.Adaptive;
 import dev.gyre.spark.testing.Rows;
 import java.nio.file.Path;
 import org.apache.spark.sql.Dataset;
@@ -28,7 +29,6 @@ final class Session {
             .master("local[1]")
             .config("spark.plugins", "dev.gyre.spark.GyrePlugin")
             .config("spark.ui.enabled", "false")
-            .config("spark.sql.adaptive.enabled", "false")
             .config("spark.sql.shuffle.partitions", "1")
             .config("spark.sql.maxMetadataStringLength", "1000")
             .config("spark.sql.timeType.enabled", "true")
@@ -62,7 +62,11 @@ final class Session {
 
   /** Returns a metric of the plan's first V2 scan, which must be columnar. */
   static long scanMetric(SparkPlan plan, String name) {
-    SparkPlan scan = plan.find(node -> node instanceof BatchScanExec).get();
+    SparkPlan scan =
+        Adaptive.leaves(plan).stream()
+            .filter(BatchScanExec.class::isInstance)
+            .findFirst()
+            .orElseThrow();
     assertThat(scan.supportsColumnar()).isTrue();
     return scan.longMetric(name).value();
   }

@@ -98,20 +98,12 @@ final class RecordEncoder implements VortexModel.Encoder<Record> {
               ? value ->
                   column.appendLong(DateTimeUtil.nanosFromTimestamptz((OffsetDateTime) value))
               : value -> column.appendLong(DateTimeUtil.nanosFromTimestamp((LocalDateTime) value));
-      case FIXED -> value -> fixed((Types.FixedType) type, (byte[]) value, column);
+      case FIXED -> value -> column.appendBytes((byte[]) value, 0, ((byte[]) value).length);
       case VARIANT -> value -> variant((Variant) value, column);
       case STRUCT -> struct(type.asStructType(), column);
       case LIST -> list(type.asListType(), column);
       case MAP -> map(type.asMapType(), column);
     };
-  }
-
-  private static void fixed(Types.FixedType type, byte[] value, ColumnBuilder column) {
-    if (value.length != type.length()) {
-      throw new IllegalArgumentException(
-          "%s is Iceberg's %s, and cannot hold %s bytes".formatted(column, type, value.length));
-    }
-    column.appendBytes(value, 0, value.length);
   }
 
   private static void variant(Variant variant, ColumnBuilder column) {

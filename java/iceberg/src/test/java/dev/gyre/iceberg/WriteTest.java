@@ -181,9 +181,7 @@ class WriteTest {
   void oneLargeFileGivesBalancedTasks() throws IOException {
     Table table =
         table(
-            NOISE,
-            PartitionSpec.unpartitioned(),
-            Map.of("write.vortex.split-size-bytes", "3000000"));
+            NOISE, PartitionSpec.unpartitioned(), Map.of("write.vortex.split-size-bytes", "2930k"));
     DataFile file = append(table, noise(1_000_000));
     assertThat(file.splitOffsets()).hasSize(4);
 
@@ -222,7 +220,7 @@ class WriteTest {
   @CsvSource({
     "write.vortex.compact, yes, true or false",
     "write.vortex.layout, fast, scan or random-access",
-    "write.vortex.split-size-bytes, 64MB, a number of bytes",
+    "write.vortex.split-size-bytes, 64 rows, a number of bytes",
     "write.vortex.split-size-bytes, 0, a number of bytes",
     "write.vortex.column.absent.compact, maybe, true or false",
     "write.vortex.compcat, true, split-size-bytes",

@@ -122,16 +122,16 @@ class PushdownTest extends SparkTest {
     assertThat(metric(query, "numOutputRows")).isEqualTo(5);
   }
 
+  /** A list is stored as one column, so leaving out a field of it saves decoding, not reading. */
   @ParameterizedTest
-  @CsvSource({"s.small, s.large", "list.small, list.large"})
-  void nestedFieldsArePruned(String small, String large) {
-    Dataset<Row> narrow = sql("SELECT bit_xor(hash(%s)) FROM big".formatted(small));
-    Dataset<Row> wide = sql("SELECT bit_xor(hash(%s)) FROM big".formatted(large));
-    List.of(narrow, wide).forEach(Dataset::collectAsList);
+  @CsvSource({"s, bytesRead, 10", "list, peakNativeMemory, 1"})
+  void nestedFieldsArePruned(String column, String saved, int factor) {
+    set("spark.sql.vortex.batch-rows", ROWS);
+    Dataset<Row> narrow = sql("SELECT bit_xor(hash(%s.small)) FROM big".formatted(column));
+    Dataset<Row> whole = sql("SELECT bit_xor(hash(%s)) FROM big".formatted(column));
+    List.of(narrow, whole).forEach(Dataset::collectAsList);
     assertThat(explain(narrow)).contains("struct<small:bigint>").doesNotContain("large");
-    if (small.startsWith("s.")) {
-      assertThat(metric(narrow, "bytesRead")).isLessThan(metric(wide, "bytesRead") / 10);
-    }
+    assertThat(metric(narrow, saved)).isLessThan(metric(whole, saved) / factor);
   }
 
   @Test

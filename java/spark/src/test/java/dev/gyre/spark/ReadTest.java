@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gyre.spark.testing.Rows;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
@@ -147,12 +150,30 @@ class ReadTest extends SparkTest {
   }
 
   @Test
+  void hadoopsChecksumsGuardAFileThatHasNoneOfItsOwn() throws IOException {
+    Path original =
+        Path.of(
+            System.getProperty("gyre.test.root"), "fixtures/corpus/encodings/for_v2_sliced.vortex");
+    byte[] content = Files.readAllBytes(original);
+    Path copy = directory.resolve("copy.vortex");
+    try (OutputStream checked =
+        FileSystem.getLocal(new Configuration())
+            .create(new org.apache.hadoop.fs.Path(copy.toUri()))) {
+      checked.write(content);
+    }
+    assertSameRows(reader().load(copy.toString()), reader().load(original.toString()));
+    content[100] ^= 1;
+    Files.write(copy, content);
+    assertFails(() -> reader().load(copy.toString()).collectAsList(), "ChecksumException");
+  }
+
+  @Test
   void aSoundFileIsNeverSkippedForLackOfMemory() {
     String folder = write(spark.range(100_000).selectExpr("md5(string(id))"));
     Dataset<Row> rows =
         reader()
             .option("ignoreCorruptFiles", true)
-            .option("memory-budget-bytes", 1000)
+            .option("memory-budget-bytes", "1k")
             .load(folder);
     assertFails(rows::collectAsList, "MemoryBudgetException");
   }

@@ -8,6 +8,7 @@ import dev.gyre.VortexWriter;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalTime;
@@ -86,6 +87,28 @@ class SchemaTest extends SparkTest {
     assertRows(reader().load(file).selectExpr("unix_micros(x)"), "(-1)", "(1)");
     assertRows(reader().option("nanosAsLong", true).load(file), "(-1)", "(1999)");
     assertRows(reader().schema("x BIGINT").load(file).where("x > 1998"), "(1999)");
+  }
+
+  @Test
+  void timestampsOfSeveralUnitsReadAsLongsAreAllNanoseconds() throws IOException {
+    Instant second = Instant.ofEpochSecond(1);
+    String[] files = {
+      writeColumn("x", DType.timestamp(TimeUnit.NANOSECONDS, "UTC"), second.plusNanos(1)),
+      writeColumn("x", DType.timestamp(TimeUnit.MICROSECONDS, "UTC"), second.plusNanos(2000)),
+      writeColumn("x", DType.timestamp(TimeUnit.SECONDS, "UTC"), second)
+    };
+    Path first = Files.move(Path.of(files[0]), directory.resolve("-first.vortex"));
+    files[0] = first.toString();
+    for (Dataset<Row> rows :
+        List.of(
+            reader().option("nanosAsLong", true).load(files),
+            reader().option("nanosAsLong", true).option("mergeSchema", true).load(files),
+            reader().schema("x BIGINT").load(files))) {
+      assertRows(rows, "(1000000000)", "(1000000001)", "(1000002000)");
+      assertRows(rows.where("x > 1000000000 AND x < 1000002001"), "(1000000001)", "(1000002000)");
+      assertRows(rows.selectExpr("min(x)", "max(x)"), "(1000000000, 1000002000)");
+      assertRows(rows.orderBy(rows.col("x").desc()).limit(1), "(1000002000)");
+    }
   }
 
   @Test

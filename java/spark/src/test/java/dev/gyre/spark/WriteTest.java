@@ -103,7 +103,8 @@ class WriteTest extends SparkTest {
         "'layout'",
         "random-access");
     assertFails(
-        () -> writing("SELECT 1 AS x").option("column.y.compact", true).save(path("b")), "y");
+        () -> writing("SELECT 1 AS x").option("column.y.compact", true).save(path("b")),
+        "\"y\", but no such column");
     assertFails(
         () -> writing("SELECT map(1, 2) AS m").option("edition", "core2025.05.0").save(path("c")),
         "core2025.05.0");
@@ -111,10 +112,12 @@ class WriteTest extends SparkTest {
   }
 
   @Test
-  void invalidUtf8FailsTheWriteAndNamesTheColumn() {
-    assertFails(
-        () -> writing("SELECT CAST(X'C1' AS STRING) AS broken").save(path("t")), "broken", "UTF-8");
-    assertThat(filesIn(directory.toString())).isEmpty();
+  void aSessionsColumnOptionIsForTheWritesThatHaveTheColumn() {
+    set("spark.sql.vortex.column.x.encodings", "no.such.encoding");
+    assertRows(roundTrip(sql("SELECT 1 AS y")), "(1)");
+    writing("SELECT 1 AS x, 2 AS y").partitionBy("x").save(path("t"));
+    assertRows(table(), "(2, 1)");
+    assertFails(() -> write(sql("SELECT 1 AS x")), "no.such.encoding");
   }
 
   /** Passes ids through, but fails in the middle of the first {@code attempts} of a task. */

@@ -8,7 +8,6 @@ import dev.gyre.spark.internal.RowWriter;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.spark.TaskContext;
@@ -53,14 +52,10 @@ final class SparkModels {
     RowWriter rows =
         new RowWriter(
             engineSchema != null ? engineSchema : SparkSchemaUtil.convert(schema), writer);
-    Consumer<InternalRow> check = FixedLengths.check(schema);
     TaskContext task = TaskContext.get();
     return new VortexModel.Encoder<>() {
       @Override
       public void write(InternalRow row) throws IOException {
-        if (check != null) {
-          check.accept(row);
-        }
         rows.write(row);
       }
 

@@ -60,6 +60,22 @@ class IoFaultsTest {
   }
 
   @Test
+  void whenOneOpenFileFailsToCloseNoneIsLeft() throws IOException {
+    watch();
+    watcher.hook =
+        request -> {
+          if (StackWalker.getInstance()
+              .walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals("finish")))) {
+            throw new IOException("The footer was refused");
+          }
+        };
+    assertThatThrownBy(
+            () -> sql(twins.onVortex("INSERT INTO $t SELECT id, id FROM range(0, 5, 1, 1)")))
+        .hasStackTraceContaining("The footer was refused");
+    assertThat(twins.storedFiles()).isEmpty();
+  }
+
+  @Test
   void aBlockedWriteEndsWhenItsTaskIsInterruptedAndLeavesNoFile() throws Exception {
     CountDownLatch taskEnded = new CountDownLatch(1);
     SparkListener listener =

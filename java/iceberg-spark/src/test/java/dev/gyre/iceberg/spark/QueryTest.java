@@ -79,7 +79,7 @@ class QueryTest {
     assertThat(rows(twins.onVortex("SELECT id FROM $t WHERE u < " + high))).containsExactly("(2)");
     assertThatThrownBy(
             () -> sql(twins.onVortex("INSERT INTO $t (id, fixed) VALUES (3, array(X'01'))")))
-        .hasStackTraceContaining("'fixed.element' is Iceberg's fixed[2], and cannot hold 1 bytes");
+        .hasMessageContainingAll("'fixed.element'", "cannot hold 1 bytes", "fixed at 2");
 
     twins.update(table -> table.updateSpec().addField("u").commit());
     twins.run("INSERT INTO $t (id, u) VALUES (4, " + high + ")", "DELETE FROM $t WHERE id = 2");

@@ -1,5 +1,6 @@
 package dev.gyre.iceberg.spark;
 
+import dev.gyre.spark.testing.Adaptive;
 import dev.gyre.spark.testing.Rows;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,7 +37,6 @@ final class Sql {
                 "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.ui.enabled", "false")
-            .config("spark.sql.adaptive.enabled", "false")
             .config("spark.sql.shuffle.partitions", "2")
             .config("spark.sql.session.timeZone", "UTC")
             .config("spark.sql.geospatial.enabled", "true")
@@ -95,10 +95,8 @@ final class Sql {
   static long scannedRows(String query) {
     Dataset<Row> rows = SPARK.sql(query);
     rows.collectAsList();
-    return rows.queryExecution()
-        .executedPlan()
-        .collectLeaves()
-        .head()
+    return Adaptive.leaves(rows.queryExecution().executedPlan())
+        .get(0)
         .longMetric("numOutputRows")
         .value();
   }

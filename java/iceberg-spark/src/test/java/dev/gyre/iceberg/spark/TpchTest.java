@@ -40,7 +40,9 @@ class TpchTest {
   @MethodSource("queries")
   void answersAsParquetDoes(int query) throws IOException {
     List<String> expected = Rows.inOrder(ON_PARQUET.sql(Tpch.query(query)));
-    assertThat(expected).isNotEmpty();
+    assertThat(expected).isNotEmpty().doesNotContain("(null)");
+    String adaptive = "spark.sql.adaptive.enabled";
+    ON_VORTEX.conf().set(adaptive, Sql.spark().conf().get(adaptive));
     assertThat(Rows.inOrder(ON_VORTEX.sql(Tpch.query(query)))).isEqualTo(expected);
   }
 }

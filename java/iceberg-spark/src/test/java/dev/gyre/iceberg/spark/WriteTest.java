@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gyre.iceberg.VortexFiles;
-import dev.gyre.testing.NoNativeLeaks;
+import dev.gyre.spark.testing.RawText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -116,15 +116,32 @@ class WriteTest {
   }
 
   @Test
-  void textThatIsNotUtf8FailsTheWriteAndNamesTheColumn() throws IOException, InterruptedException {
-    // The task has several files open when the first of them fails to close.
-    Twins twins =
-        Twins.create(
-            "(id bigint, label string) PARTITIONED BY (id)", "write.distribution-mode=none");
-    String insert = "INSERT INTO $t SELECT id, CAST(X'C1' AS string) FROM range(0, 5, 1, 1)";
-    assertThatThrownBy(() -> sql(twins.onVortex(insert))).hasMessageContainingAll("label", "UTF-8");
-    assertThat(Sql.load(twins.vortex()).currentSnapshot()).isNull();
-    assertThat(twins.storedFiles()).isEmpty();
-    NoNativeLeaks.check();
+  void textThatIsNotUtf8KeepsItsBytesThroughCompactionAndCopyOnWrite() {
+    Twins twins = Twins.create(RawText.COLUMNS, "write.metadata.metrics.default=full");
+    String setFormat = "ALTER TABLE $t SET TBLPROPERTIES ('write.format.default' = '%s')";
+    sql(twins.onVortex(setFormat.formatted("parquet")));
+    twins.run("INSERT INTO $t SELECT /*+ COALESCE(1) */ * FROM (" + RawText.FILES.get(0) + ")");
+    sql(twins.onVortex(setFormat.formatted("vortex")));
+    twins.run(
+        "CALL system.rewrite_data_files(table => '$t', options => map('rewrite-all', 'true'))",
+        "DELETE FROM $t WHERE id = 5",
+        "INSERT INTO $t SELECT /*+ COALESCE(1) */ * FROM (" + RawText.FILES.get(1) + ")");
+    assertThat(twins.fileKinds()).containsExactly("0 VORTEX");
+    assertThat(twins.same("SELECT hex(s) FROM $t WHERE id = 1")).containsExactly("('636166E9')");
+
+    // Iceberg turns literals and bounds into Java's strings, so its Parquet tables can lose rows.
+    String rows = "(%s UNION ALL %s)".formatted(RawText.FILES.get(0), RawText.FILES.get(1));
+    sql("CREATE OR REPLACE TEMP VIEW raw_text AS SELECT * FROM " + rows + " WHERE id != 5");
+    for (String query : RawText.QUERIES) {
+      assertThat(Sql.rows(twins.onVortex(query)))
+          .as(query)
+          .isEqualTo(Sql.rows(query.replace("$t", "raw_text")));
+    }
+    twins.same(RawText.QUERIES.get(0) + " WITH ('vectorization-enabled' = 'false')");
+    String metrics =
+        "SELECT m.s.null_value_count, m.s.lower_bound, m.s.upper_bound, m.clean.upper_bound"
+            + " FROM (SELECT readable_metrics AS m FROM $t.files)";
+    assertThat(Sql.rows(twins.onVortex(metrics)))
+        .containsExactly("(0, 'b', 'caf\uFFFD', 'é8')", "(1, null, null, 'é4')");
   }
 }

@@ -154,6 +154,8 @@ final class FileMetrics {
   private static boolean sharesOrder(Type type, Literal min, Literal max) {
     return switch (type.typeId()) {
       case UUID -> sharesOrder(min.asUuid(), max.asUuid());
+      // Text that is not UTF-8 has bytes for bounds. Iceberg would decode them, and change them.
+      case STRING -> min.kind() == Literal.Kind.TEXT;
       case GEOMETRY, GEOGRAPHY, VARIANT, UNKNOWN -> false;
       default -> true;
     };

@@ -110,6 +110,7 @@ final class VortexWriteBuilder<D, S> implements ModelWriteBuilder<D, S> {
     VortexWriter writer = null;
     try {
       writer = properties.createWriter(stream, fileSchema);
+      FixedLengths.require(fileSchema.asStruct(), writer::column);
       return new VortexAppender<>(
           target().location(),
           stream,

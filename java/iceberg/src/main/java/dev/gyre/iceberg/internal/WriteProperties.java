@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gyre.VortexWriter;
 import dev.gyre.WriteOptions;
+import dev.gyre.internal.Option;
+import dev.gyre.internal.Options;
 import java.io.OutputStream;
 import java.util.Map;
 import java.util.TreeMap;
@@ -13,27 +15,24 @@ import org.apache.iceberg.SchemaParser;
 /** The {@code write.vortex.*} properties of one file, and its user metadata. */
 final class WriteProperties {
   private static final String PREFIX = "write.vortex.";
-  private static final String COLUMN_PREFIX = PREFIX + "column.";
-  private static final String SPLIT_SIZE = PREFIX + "split-size-bytes";
+  private static final String SPLIT_SIZE = PREFIX + Options.SPLIT_SIZE.key();
 
-  private final WriteOptions.Builder options = WriteOptions.builder();
+  // An engine's strings may hold any bytes, as they may in Parquet.
+  private final WriteOptions.Builder options = WriteOptions.builder().binaryFallback(true);
   private final Map<String, String> given = new TreeMap<>();
   private long splitSize = 64L << 20;
 
   /** Takes any table property, and refuses one of ours that is unknown or has a bad value. */
   void set(String key, String value) {
     if (key.equals(SPLIT_SIZE)) {
-      splitSize = value.strip().matches("\\d{1,18}") ? Long.parseLong(value.strip()) : 0;
-      if (splitSize == 0) {
-        throw new IllegalArgumentException(
-            "Invalid value '%s' for '%s': use a number of bytes above 0".formatted(value, key));
-      }
+      splitSize = Options.SPLIT_SIZE.parse(key, value);
     } else if (key.startsWith(PREFIX)) {
       try {
         WriteOptions.builder().set(PREFIX, key, value); // Only checks it.
       } catch (IllegalArgumentException e) {
         boolean known = WriteOptions.Builder.isKey(key.substring(PREFIX.length()));
-        throw known ? e : new IllegalArgumentException(e.getMessage() + ", split-size-bytes", e);
+        String allKnown = e.getMessage() + ", " + Options.SPLIT_SIZE.key();
+        throw known ? e : new IllegalArgumentException(allKnown, e);
       }
       given.put(key, value);
     }
@@ -68,8 +67,8 @@ final class WriteProperties {
 
   /** Delete files get the table's properties too, and a column may have been dropped. */
   private static boolean appliesTo(Schema schema, String key) {
-    return !key.startsWith(COLUMN_PREFIX)
-        || schema.asStruct().field(key.substring(COLUMN_PREFIX.length(), key.lastIndexOf('.')))
-            != null;
+    return Option.columnOf(key.substring(PREFIX.length()))
+        .map(column -> schema.asStruct().field(column) != null)
+        .orElse(true);
   }
 }

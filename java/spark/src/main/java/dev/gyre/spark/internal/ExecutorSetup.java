@@ -2,15 +2,15 @@ package dev.gyre.spark.internal;
 
 import dev.gyre.Gyre;
 import dev.gyre.ReadLimits;
+import dev.gyre.internal.Option;
+import dev.gyre.internal.Options;
 import java.lang.ref.WeakReference;
+import java.util.Optional;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 
 /** Fits what Gyre shares within a JVM to the Spark application that runs there. */
 public final class ExecutorSetup {
-  private static final String TARGET = "gyre.native.memory-target-bytes";
-  private static final String BUDGET = "gyre.native.memory-budget-bytes";
-
   private static volatile WeakReference<SparkEnv> applied = new WeakReference<>(null);
 
   private ExecutorSetup() {}
@@ -31,19 +31,23 @@ public final class ExecutorSetup {
     ReadLimits limits = Gyre.readLimits();
     Gyre.setReadLimits(
         new ReadLimits(
-            conf.getInt("spark.gyre.read.threads", limits.threads()),
-            conf.getSizeAsBytes("spark.gyre.read.buffer-bytes", limits.bufferBytes())));
+            get(conf, Options.READ_THREADS).orElse(limits.threads()),
+            get(conf, Options.READ_BUFFERS).orElse(limits.bufferBytes())));
     Gyre.setReadHooks(new TaskReadHooks());
-    if (conf.contains("spark." + BUDGET)) {
-      Gyre.setMemoryBudget(conf.getSizeAsBytes("spark." + BUDGET));
-    }
-    if (conf.contains("spark." + TARGET)) {
-      Gyre.setMemoryTarget(conf.getSizeAsBytes("spark." + TARGET));
-    } else if (System.getProperty(TARGET) == null) {
+    get(conf, Options.PROCESS_BUDGET).ifPresent(Gyre::setMemoryBudget);
+    Optional<Long> target = get(conf, Options.PROCESS_TARGET);
+    if (target.isPresent()) {
+      Gyre.setMemoryTarget(target.get());
+    } else if (Options.PROCESS_TARGET.fromSystem().isEmpty()) {
       String role = env.executorId().equals("driver") ? "driver" : "executor";
       Gyre.setMemoryTarget(memoryTarget(conf, role, Runtime.getRuntime().maxMemory()));
     }
     applied = new WeakReference<>(env);
+  }
+
+  private static <T> Optional<T> get(SparkConf conf, Option<T> option) {
+    String key = "spark." + option.key();
+    return conf.contains(key) ? Optional.of(option.parse(key, conf.get(key))) : Optional.empty();
   }
 
   /** Half of what Spark adds to the heap for the container. The JVM itself needs the rest. */

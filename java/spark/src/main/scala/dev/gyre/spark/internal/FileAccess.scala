@@ -1,7 +1,5 @@
 package dev.gyre.spark.internal
 
-import java.io.FileNotFoundException
-
 import dev.gyre.hadoop.internal.{FileSystemReader, LocalFiles}
 import dev.gyre.{OpenOptions, VortexFile}
 import org.apache.hadoop.conf.Configuration
@@ -13,14 +11,9 @@ private[internal] object FileAccess {
 
   def open(fileSystem: FileSystem, path: Path, length: Long): VortexFile = {
     ExecutorSetup.apply()
-    val local = LocalFiles.find(fileSystem, path)
-    if (local.isPresent) {
-      // Spark tells a missing file from a broken one by this class.
-      if (!local.get.exists) throw new FileNotFoundException(s"File $path does not exist")
-      VortexFile.open(local.get.toPath, Options)
-    } else {
-      VortexFile.open(new FileSystemReader(fileSystem, path, length), Options)
-    }
+    LocalFiles
+      .open(fileSystem, path, Options)
+      .orElseGet(() => VortexFile.open(new FileSystemReader(fileSystem, path, length), Options))
   }
 
   def using[T](path: Path, length: Long, conf: Configuration)(use: VortexFile => T): T = {

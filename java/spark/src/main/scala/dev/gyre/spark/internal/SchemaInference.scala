@@ -33,7 +33,8 @@ private[internal] object SchemaInference extends Logging {
       files.filter(_.getLen > 0).map(file => (file.getPath.toString, file.getLen)).sorted
     if (!options.mergeSchema) schemas(inOrder.iterator, options, conf).find(_ => true)
     else {
-      val merger = new SchemaMerger(spark.sessionState.conf.caseSensitiveAnalysis)
+      val merger =
+        new SchemaMerger(spark.sessionState.conf.caseSensitiveAnalysis, options.nanosAsLong)
       val sharedConf = new SerializableConfiguration(conf)
       val tasks = inOrder.length.min(spark.sparkContext.defaultParallelism).max(1)
       val merged = SparkShim.withSettingsInTasks(
@@ -79,7 +80,7 @@ private[internal] object SchemaInference extends Logging {
     val stored = Option(file.metadata(StoredSchemaKey).orElse(null)).flatMap { json =>
       // It may name a class that is not here, or have been copied to a file with other columns.
       Try(DataType.fromJson(new String(json, UTF_8)).asInstanceOf[StructType])
-        .filter(SparkTypes.toVortex(_) == file.schema)
+        .filter(schema => textAsBinary(SparkTypes.toVortex(schema)) == textAsBinary(file.schema))
         .toOption
     }
     stored.fold(own)(SparkInternals.asNullable)
@@ -95,10 +96,21 @@ private[internal] object SchemaInference extends Logging {
     StructType(columns.fields.asScala.map(SparkTypes.toSpark(_, nanosAsLong)).toSeq)
 
   /** The user metadata that a file needs in order to read back with this schema. */
-  def metadataFor(schema: StructType): Map[String, Array[Byte]] =
-    if (
-      toSpark(SparkTypes.toVortex(schema), nanosAsLong = false) == SparkInternals.asNullable(schema)
-    )
-      Map.empty
+  def metadataFor(schema: StructType): Map[String, Array[Byte]] = {
+    val mayBeStored = textAsBinary(SparkTypes.toVortex(schema)).asInstanceOf[DType.Struct]
+    if (toSpark(mayBeStored, nanosAsLong = false) == SparkInternals.asNullable(schema)) Map.empty
     else Map(StoredSchemaKey -> schema.json.getBytes(UTF_8))
+  }
+
+  /** A string column is stored as binary if one of its values turns out not to be UTF-8. */
+  private def textAsBinary(dtype: DType): DType = (dtype match {
+    case _: DType.Utf8 => DType.binary
+    case list: DType.ListOf => DType.list(textAsBinary(list.element))
+    case map: DType.MapOf => DType.map(textAsBinary(map.key), textAsBinary(map.value))
+    case struct: DType.Struct =>
+      DType.struct(
+        struct.fields.asScala.map(f => DType.field(f.name, textAsBinary(f.`type`))).asJava
+      )
+    case other => other
+  }).withNullable(dtype.nullable)
 }

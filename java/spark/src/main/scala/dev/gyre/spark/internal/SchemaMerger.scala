@@ -8,7 +8,8 @@ import org.apache.spark.SparkException
 import org.apache.spark.sql.types._
 
 /** Merges the schemas of two files as Spark does, and also widens numbers. */
-private[internal] final class SchemaMerger(caseSensitive: Boolean) extends Serializable {
+private[internal] final class SchemaMerger(caseSensitive: Boolean, nanosAsLong: Boolean)
+    extends Serializable {
   def merge(left: StructType, right: StructType): StructType = mergeFields("", left, right)
 
   private def mergeFields(prefix: String, left: StructType, right: StructType): StructType = {
@@ -43,6 +44,9 @@ private[internal] final class SchemaMerger(caseSensitive: Boolean) extends Seria
   /** A type that holds every value of both. */
   private def widen(a: DataType, b: DataType): Option[DataType] = (a, b) match {
     case (NullType, _) | (DateType, TimestampNTZType) => Some(b)
+    // A scan gives a time of any unit as nanoseconds when it is read as BIGINT.
+    case (LongType, TimestampType | TimestampNTZType) if nanosAsLong => Some(a)
+    case (LongType, _) if nanosAsLong && TimeShim.isTime(b) => Some(a)
     case (ByteType | ShortType | IntegerType | FloatType, FloatType | DoubleType) =>
       Some(DoubleType)
     case _ if integerDigits.contains(a) && integerDigits.contains(b) =>

@@ -1,45 +1,44 @@
 package dev.gyre.spark.internal
 
 import dev.gyre.WriteOptions
+import dev.gyre.internal.{Options, Option => TextOption}
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
+import org.apache.spark.sql.types.StructType
 
 /** The options of one read or write, over the session's `spark.sql.vortex.*` defaults. */
-private[internal] final class VortexOptions private (all: CaseInsensitiveMap[String])
-    extends Serializable {
+private[internal] final class VortexOptions private (
+    defaults: Map[String, String],
+    own: Map[String, String]
+) extends Serializable {
+  private val all = CaseInsensitiveMap(defaults) ++ own
 
-  def mergeSchema: Boolean = flag("mergeSchema")
+  def mergeSchema: Boolean = get(Options.MERGE_SCHEMA).exists(_.booleanValue)
 
-  def nanosAsLong: Boolean = flag("nanosAsLong")
+  def nanosAsLong: Boolean = get(Options.NANOS_AS_LONG).exists(_.booleanValue)
 
-  def batchRows: Option[Int] = count("batch-rows", Int.MaxValue.toLong).map(_.toInt)
+  def batchRows: Option[Int] = get(Options.BATCH_ROWS).map(_.intValue)
 
-  def memoryBudget: Option[Long] = count("memory-budget-bytes", Long.MaxValue)
+  def memoryBudget: Option[Long] = get(Options.MEMORY_BUDGET).map(_.longValue)
 
   def fileSource: FileSourceOptions = new FileSourceOptions(all)
 
-  def write: WriteOptions.Builder =
-    all.originalMap.foldLeft(WriteOptions.builder()) { case (builder, (key, value)) =>
-      if (WriteOptions.Builder.isKey(key)) builder.set("", key, value) else builder
+  /** A session's default for a column is for those writes that have it. */
+  def write(schema: StructType): WriteOptions.Builder = {
+    val applicable = defaults.filter { case (key, _) =>
+      !TextOption.columnOf(key).filter(!schema.names.contains(_)).isPresent
     }
-
-  private def flag(key: String): Boolean = parse(key, "true or false")(_.toBoolean).contains(true)
-
-  private def count(key: String, max: Long): Option[Long] =
-    parse(key, s"a whole number from 1 to $max") { text =>
-      require(1 <= text.toLong && text.toLong <= max)
-      text.toLong
+    // Spark's strings may hold any bytes, as they may in Parquet.
+    val start = WriteOptions.builder().binaryFallback(true)
+    (CaseInsensitiveMap(applicable) ++ own).originalMap.foldLeft(start) {
+      case (builder, (key, value)) =>
+        if (WriteOptions.Builder.isKey(key)) builder.set("", key, value) else builder
     }
+  }
 
-  private def parse[T](key: String, choices: String)(convert: String => T): Option[T] =
-    all.get(key).map { text =>
-      try convert(text.trim)
-      catch {
-        case _: IllegalArgumentException =>
-          throw new IllegalArgumentException(s"Invalid value '$text' for '$key': use $choices")
-      }
-    }
+  private def get[T](option: TextOption[T]): Option[T] =
+    all.get(option.key).map(option.parse(option.key, _))
 }
 
 private[internal] object VortexOptions {
@@ -49,7 +48,7 @@ private[internal] object VortexOptions {
     val defaults = spark.sessionState.conf.getAllConfs.collect {
       case (key, value) if key.startsWith(SessionPrefix) => key.stripPrefix(SessionPrefix) -> value
     }
-    new VortexOptions(CaseInsensitiveMap(defaults) ++ asWritten(options))
+    new VortexOptions(defaults, asWritten(options))
   }
 
   /** The keys in the user's letter case, which matters where they name a column or a setting. */

@@ -25,11 +25,13 @@ private[internal] final class VortexWriterFactory(
       schema: StructType,
       context: TaskAttemptContext
   ): OutputWriter =
-    new VortexOutputWriter(path, schema, writeOptions, context.getConfiguration)
+    new VortexOutputWriter(path, schema, writeOptions(schema), context.getConfiguration)
 
-  private def writeOptions: WriteOptions =
+  private def writeOptions(schema: StructType): WriteOptions =
     metadata
-      .foldLeft(options.write) { case (builder, (key, value)) => builder.metadata(key, value) }
+      .foldLeft(options.write(schema)) { case (builder, (key, value)) =>
+        builder.metadata(key, value)
+      }
       .build()
 }
 
@@ -39,7 +41,11 @@ private[internal] object VortexWriterFactory {
   def apply(options: VortexOptions, schema: StructType): VortexWriterFactory = {
     val factory = new VortexWriterFactory(options, SchemaInference.metadataFor(schema))
     VortexWriter
-      .create(OutputStream.nullOutputStream, SparkTypes.toVortex(schema), factory.writeOptions)
+      .create(
+        OutputStream.nullOutputStream,
+        SparkTypes.toVortex(schema),
+        factory.writeOptions(schema)
+      )
       .close()
     factory
   }

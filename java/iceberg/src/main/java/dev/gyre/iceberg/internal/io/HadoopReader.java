@@ -1,8 +1,9 @@
 package dev.gyre.iceberg.internal.io;
 
+import dev.gyre.OpenOptions;
+import dev.gyre.VortexFile;
 import dev.gyre.hadoop.internal.FileSystemReader;
 import dev.gyre.hadoop.internal.LocalFiles;
-import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Optional;
@@ -21,8 +22,13 @@ final class HadoopReader extends InputFileReader {
     ranges = new FileSystemReader(file.getFileSystem(), file.getPath(), file.getLength());
   }
 
-  static Optional<File> asLocal(HadoopInputFile file) {
-    return LocalFiles.find(file.getFileSystem(), file.getPath());
+  static Optional<VortexFile> openIfLocal(HadoopInputFile file, OpenOptions options)
+      throws IOException {
+    try {
+      return LocalFiles.open(file.getFileSystem(), file.getPath(), options);
+    } catch (FileNotFoundException e) {
+      throw new NotFoundException(e, "File does not exist: %s", file.location());
+    }
   }
 
   @Override

@@ -3,8 +3,8 @@ package dev.gyre.iceberg.internal.io;
 import dev.gyre.OpenOptions;
 import dev.gyre.RangeReader;
 import dev.gyre.VortexFile;
-import java.io.File;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Optional;
 import org.apache.iceberg.Files;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -26,13 +26,8 @@ public final class InputFiles {
 
   /** Opens a file of any {@code FileIO}. The native library reads a plain local one itself. */
   public static VortexFile open(InputFile file, OpenOptions options) throws IOException {
-    Optional<File> local = asLocal(file);
-    if (local.isEmpty()) {
-      return VortexFile.open(reader(file), options);
-    } else if (!local.get().exists()) {
-      throw new NotFoundException("File does not exist: %s", file.location());
-    }
-    return VortexFile.open(local.get().toPath(), options);
+    Optional<VortexFile> local = openIfLocal(file, options);
+    return local.isPresent() ? local.get() : VortexFile.open(reader(file), options);
   }
 
   /** Makes a reader, which opens no stream until the first read. */
@@ -55,12 +50,15 @@ public final class InputFiles {
     }
   }
 
-  private static Optional<File> asLocal(InputFile file) {
+  private static Optional<VortexFile> openIfLocal(InputFile file, OpenOptions options)
+      throws IOException {
     if (file instanceof HadoopInputFile hadoop) {
-      return HadoopReader.asLocal(hadoop);
+      return HadoopReader.openIfLocal(hadoop, options);
+    } else if (file.getClass().getEnclosingClass() != Files.class) {
+      return Optional.empty();
+    } else if (!file.exists()) {
+      throw new NotFoundException("File does not exist: %s", file.location());
     }
-    return file.getClass().getEnclosingClass() == Files.class
-        ? Optional.of(new File(file.location()))
-        : Optional.empty();
+    return Optional.of(VortexFile.open(Path.of(file.location()), options));
   }
 }
