@@ -1,6 +1,6 @@
 //! Every bound on untrusted input. Each sits well above real use. `docs/reliability.md` lists them.
 
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, error};
 
 /// A named upper bound.
 #[derive(Clone, Copy, Debug)]
@@ -12,23 +12,36 @@ pub(crate) struct Limit {
 impl Limit {
     /// Refuses an `amount` above the bound, by name.
     pub(crate) fn check(self, amount: usize) -> Result<()> {
+        if amount <= self.max { Ok(()) } else { Err(self.refusal(amount)) }
+    }
+
+    #[cold]
+    fn refusal(self, amount: usize) -> Error {
         let Self { name, max } = self;
-        ensure!(amount <= max, Unsupported, "{name} is {amount}, above the limit of {max}");
-        Ok(())
+        error!(Unsupported, "{name} is {amount}, above the limit of {max}")
     }
 }
 
-/// The reference's FlatBuffers verifier stops at the same depth.
-pub(crate) const DTYPE_DEPTH: Limit = Limit { name: "dtype nesting depth", max: 32 };
+/// Room for 64 levels between a root and any leaf, which may itself be an extension over a list.
+/// Recursion must fit the stack of a JVM thread.
+pub(crate) const DTYPE_DEPTH: Limit = Limit { name: "dtype nesting depth", max: 72 };
 
 /// A scan makes several columns for each, which are outside the budgets.
 pub(crate) const DTYPE_NODES: Limit = Limit { name: "number of fields", max: 1_000_000 };
 
-/// Recursion must fit the stack of a JVM thread.
-pub(crate) const LAYOUT_DEPTH: Limit = Limit { name: "layout nesting depth", max: 64 };
+/// Layouts and the arrays beneath them, counted by [`levels`]. Recursion must fit the stack of a JVM
+/// thread. A map is three arrays, and the deepest type may be all maps.
+pub(crate) const TREE_DEPTH: Limit =
+    Limit { name: "nesting depth of layouts and arrays", max: 256 };
 
-/// Recursion must fit the stack of a JVM thread.
-pub(crate) const ARRAY_DEPTH: Limit = Limit { name: "array nesting depth", max: 64 };
+/// What a layout or array with this id adds to the depth of its children. Those that only take a
+/// nested type apart need far less stack than those that compress.
+pub(crate) fn levels(id: &str) -> usize {
+    match id.strip_prefix("vortex.") {
+        Some("struct" | "list" | "listview" | "fixed_size_list" | "map" | "union" | "ext") => 1,
+        _ => 3,
+    }
+}
 
 /// Recursion must fit the stack of a JVM thread. It binds only where two variants are merged.
 pub(crate) const VARIANT_DEPTH: Limit = Limit { name: "variant nesting depth", max: 64 };
@@ -60,6 +73,10 @@ pub(crate) const ZONE_METADATA_BYTES: usize = 4 << 10;
 /// A few bytes can declare a list of billions. Decoders are given no more values than this at once,
 /// which bounds the scratch space that they keep outside the budgets.
 pub(crate) const VALUES_AT_ONCE: usize = 1 << 24;
+
+/// A search of one child can search its children at each step, and so on down. After this many such
+/// reads of one array, a point read decodes each child whole, once.
+pub(crate) const SMALL_READS_OF_A_POINT_READ: usize = 2048;
 
 /// Row positions travel to Java as signed 64-bit numbers, and sums of two must not overflow.
 pub(crate) const ROWS: Limit = Limit { name: "number of rows", max: 1 << 62 };

@@ -37,7 +37,12 @@ fn every_file_equals_its_expected_table() {
 fn every_fixture_table_comes_back_from_columns_unchanged() {
     corpus::check_each(&corpus::fixtures(), |entry| {
         let expected = entry.expected_table();
-        let importer = Importer::new(&expected.schema, &Memory::unlimited()).unwrap();
+        let importer = Importer::with_extensions(
+            &expected.schema,
+            gyre::arrow::ForeignExtensions::Kept,
+            &Memory::unlimited(),
+        )
+        .unwrap();
         assert_eq!(importer.dtype(), entry.open()?.dtype());
         let mut exporter = Exporter::new(importer.dtype(), StringLayout::Views).unwrap();
         let halves = expected.batches.iter().flat_map(|batch| {

@@ -78,6 +78,14 @@ pub fn write(table: &Column, options: &WriteOptions) -> Bytes {
     bytes.into()
 }
 
+/// Opens a mapped copy of `bytes`.
+pub fn map(bytes: &[u8]) -> File {
+    let mut file = tempfile::tempfile().unwrap();
+    std::io::Write::write_all(&mut file, bytes).unwrap();
+    let source = gyre::LocalFile::mapped(&file).unwrap();
+    File::open(Arc::new(source), "test.vortex", &OpenOptions::default()).unwrap()
+}
+
 pub fn open(bytes: &Bytes) -> File {
     File::open(Arc::new(bytes.clone()), "test.vortex", &OpenOptions::default()).unwrap()
 }

@@ -22,8 +22,13 @@ mod write;
 mod arrow;
 
 use gyre::Memory;
+use jni::objects::JString;
 
 guard::entry_points!(
+    fn version(env: Env) -> JString<'local> {
+        Ok(env.new_string(concat!("gyre-jni ", env!("CARGO_PKG_VERSION")))?)
+    }
+
     fn close(_env: Env, handle: i64) -> () {
         handles::close(handle);
         heap::shrink_after_a_fall();

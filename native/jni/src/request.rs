@@ -11,7 +11,7 @@ use crate::guard::{Failure, Result};
 use crate::handles;
 
 // The core's limits, applied early so that reading a message fits a JVM thread's stack.
-pub const MAX_TYPE_DEPTH: usize = 32;
+pub const MAX_TYPE_DEPTH: usize = 72;
 const MAX_FILTER_DEPTH: usize = 128;
 
 /// In the order of `Filter.Op`.

@@ -5,19 +5,31 @@ use std::sync::{Arc, OnceLock};
 
 use super::Node;
 use crate::error::Result;
+use crate::limits::SMALL_READS_OF_A_POINT_READ;
 
 /// Given to an array that is meant to serve one point read after another. It tells whether the
 /// array has come to hold decoded values, which belong to the scan that paid for them.
 #[derive(Clone, Default)]
-pub(crate) struct Reuse(Arc<AtomicBool>);
+pub(crate) struct Reuse(Arc<ReuseState>);
+
+#[derive(Default)]
+struct ReuseState {
+    is_spoiled: AtomicBool,
+    /// Those of all the array's nodes, in the current point read.
+    small_reads: AtomicUsize,
+}
 
 impl Reuse {
     pub(crate) fn is_spoiled(&self) -> bool {
-        self.0.load(Relaxed)
+        self.0.is_spoiled.load(Relaxed)
     }
 
     pub(crate) fn spoil(&self) {
-        self.0.store(true, Relaxed);
+        self.0.is_spoiled.store(true, Relaxed);
+    }
+
+    pub(crate) fn start_point_read(&self) {
+        self.0.small_reads.store(0, Relaxed);
     }
 }
 
@@ -46,10 +58,14 @@ impl<T> DecodedOnce<T> {
         Ok(self.value.get_or_init(|| value))
     }
 
-    /// Whether a read that needs little of the value should still do without it. Point reads do,
-    /// and the first few of any other scan.
+    /// Whether a read that needs little of the value should still do without it. The first few of a
+    /// scan do, and many more of a point read.
     pub(crate) fn spares_small_read(&self) -> bool {
-        self.value.get().is_none()
-            && (self.reuse.is_some() || self.small_reads.fetch_add(1, Relaxed) < 4)
+        const IN_A_SCAN: usize = 4;
+        let (count, most) = match &self.reuse {
+            Some(reuse) => (&reuse.0.small_reads, SMALL_READS_OF_A_POINT_READ),
+            None => (&self.small_reads, IN_A_SCAN),
+        };
+        self.value.get().is_none() && count.fetch_add(1, Relaxed) < most
     }
 }

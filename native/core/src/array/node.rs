@@ -13,7 +13,7 @@ use crate::dtype::{DType, Kind, PType};
 use crate::edition::{self, IdKind};
 use crate::error::{Error, Result, ensure, error};
 use crate::kernel::BLOCK;
-use crate::limits::{ARRAY_DEPTH, MESSAGE_BYTES, ROWS};
+use crate::limits::{MESSAGE_BYTES, ROWS, TREE_DEPTH, levels};
 use crate::rows::Rows;
 use crate::scalar::Scalar;
 use crate::wire::array::ArrayNode;
@@ -40,7 +40,7 @@ pub struct Node<'a> {
     pub(crate) in_signed_frame: Cell<bool>,
     pub(crate) reuse: Option<&'a Reuse>,
     encodings: &'a dyn Parser,
-    depth: usize,
+    pub(crate) depth: usize,
     unknown_below: OnceCell<Arc<str>>,
 }
 
@@ -133,12 +133,13 @@ impl<'a> Node<'a> {
         len: usize,
         parse: impl FnOnce(&Node<'b>) -> Result<T>,
     ) -> Result<T> {
-        ARRAY_DEPTH.check(self.depth + 1)?;
+        let depth = self.depth + levels(&self.stored.id);
+        TREE_DEPTH.check(depth)?;
         ensure!(len <= ROWS.max, Corrupt, "a child claims {len} values");
         let below = Node {
             in_signed_frame: self.in_signed_frame.clone(),
             reuse: self.reuse,
-            depth: self.depth + 1,
+            depth,
             ..Node::root(self.encodings, stored, dtype, len)
         };
         let parsed = parse(&below)?;

@@ -7,14 +7,14 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_data::ArrayData;
 use arrow_data::ffi::FFI_ArrowArray;
 use arrow_schema::ffi::FFI_ArrowSchema;
-use arrow_schema::{ArrowError, DataType, Fields, SchemaRef, UnionFields};
+use arrow_schema::{ArrowError, DataType, FieldRef, SchemaRef, UnionFields};
 use bytes::Bytes;
 
 use super::export_strings::{Dictionaries, export_strings};
 use super::export_types::{StringLayout, Types, null_alternative, table_fields};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
-use crate::column::{Column, Data, Fixed, FixedList, List, Struct};
+use crate::column::{Column, Data, Fixed, List};
 use crate::dtype::{DType, Kind};
 use crate::encoding::parts::unshred::{Parts, Shredding};
 use crate::error::{Error, Result, ensure, error};
@@ -66,44 +66,59 @@ impl Exporter {
         Ok(FFI_ArrowArray::new(&batch.build().map_err(corrupt)?))
     }
 
-    fn columns(&mut self, column: Column) -> Result<Vec<ArrayData>> {
+    fn columns(&mut self, mut column: Column) -> Result<Vec<ArrayData>> {
         let (given, expected) = (column.dtype(), &self.dtype);
         let fits = given.kind() == expected.kind();
         ensure!(fits, InvalidArgument, "a column of {given} is not one of {expected}");
         self.dictionaries.start_batch();
         let fields = self.schema.fields().clone();
         if table_fields(expected).is_none() {
-            return Ok(vec![self.array(column, fields[0].data_type())?]);
+            return Ok(vec![self.array(&mut column, fields[0].data_type())?]);
         }
-        match column.into_parts() {
-            (Data::Struct(Struct { fields: columns, .. }), None) => self.fields(columns, &fields),
-            (Data::Opaque(opaque), _) => Err(opaque.error()),
+        match column.data() {
+            Data::Struct(_) if column.null_count() == 0 => {
+                self.children(&mut column, &DataType::Struct(fields))
+            }
+            Data::Opaque(opaque) => Err(opaque.error()),
             _ => Err(error!(Corrupt, "a table that is not nullable has a null row")),
         }
     }
 
-    fn fields(&mut self, columns: Vec<Column>, fields: &Fields) -> Result<Vec<ArrayData>> {
-        let arrays = columns.into_iter().zip(fields).map(|(column, field)| {
-            let array = self.array(column, field.data_type());
-            array.map_err(|e| e.within(format_args!("column {:?}", field.name())))
-        });
-        arrays.collect()
+    /// Moves the values out of `column`. All that does not recurse is apart, to spare the stack.
+    fn array(&mut self, column: &mut Column, data_type: &DataType) -> Result<ArrayData> {
+        reshape(column, data_type)?;
+        let children = self.children(column, data_type)?;
+        self.assemble(column, data_type, children)
     }
 
-    fn array(&mut self, mut column: Column, data_type: &DataType) -> Result<ArrayData> {
-        match (column.data(), data_type) {
-            (Data::Strings(_) | Data::Dictionary(_), _) => {
+    fn children(&mut self, column: &mut Column, data_type: &DataType) -> Result<Vec<ArrayData>> {
+        let mut arrays = Vec::new();
+        if column.data().children().is_empty() {
+            return Ok(arrays);
+        }
+        let columns = column.data_mut()?.children_mut();
+        for (child, (name, data_type)) in columns.iter_mut().zip(child_types(data_type)) {
+            arrays.push(self.array(child, data_type).map_err(|error| match name {
+                Some(name) => error.within(format_args!("column {name:?}")),
+                None => error,
+            })?);
+        }
+        Ok(arrays)
+    }
+
+    #[inline(never)]
+    fn assemble(
+        &mut self,
+        column: &mut Column,
+        data_type: &DataType,
+        children: Vec<ArrayData>,
+    ) -> Result<ArrayData> {
+        let column = take(column);
+        match column.data() {
+            Data::Strings(_) | Data::Dictionary(_) => {
                 return export_strings(column, data_type, &mut self.dictionaries);
             }
-            (Data::Union(_), DataType::Union(fields, _)) => {
-                column = into_arrow_union(column, fields)?;
-            }
-            (Data::Struct(parts), DataType::Struct(fields))
-                if parts.fields.len() > fields.len() =>
-            {
-                column = unshredded(&column)?;
-            }
-            (Data::Null(len), _) => return Ok(ArrayData::new_null(data_type, *len)),
+            Data::Null(len) => return Ok(ArrayData::new_null(data_type, *len)),
             _ => {}
         }
         let (len, memory) = (column.len(), column.memory().clone());
@@ -115,26 +130,16 @@ impl Exporter {
                 array.add_buffer(widen_decimals(&values, &memory)?)
             }
             (Data::Fixed(Fixed { values, .. }), _) => array.add_buffer(moved(values)),
-            (Data::Struct(Struct { fields: columns, .. }), DataType::Struct(fields)) => {
-                array.child_data(self.fields(columns, fields)?)
+            (Data::Struct(_), DataType::Struct(_))
+            | (Data::FixedList(_), DataType::FixedSizeList(..)) => array.child_data(children),
+            (Data::List(List { offsets, .. }), DataType::List(_) | DataType::Map(..)) => {
+                array.add_buffer(moved(offsets.into_buffer()?)).child_data(children)
             }
-            (
-                Data::List(List { offsets, elements }),
-                DataType::List(item) | DataType::Map(item, _),
-            ) => array
-                .add_buffer(moved(offsets.into_buffer()?))
-                .add_child_data(self.array(*elements, item.data_type())?),
-            (Data::FixedList(FixedList { elements, .. }), DataType::FixedSizeList(item, _)) => {
-                array.add_child_data(self.array(*elements, item.data_type())?)
+            (Data::FixedList(_), DataType::FixedSizeBinary(_)) => {
+                array.buffers(children[0].buffers().to_vec())
             }
-            (Data::FixedList(FixedList { elements, .. }), DataType::FixedSizeBinary(_)) => {
-                array.buffers(self.array(*elements, &DataType::UInt8)?.buffers().to_vec())
-            }
-            (Data::Union(union), DataType::Union(fields, _)) => {
-                let fields = fields.iter().map(|(_, field)| field.clone()).collect();
-                array
-                    .add_buffer(moved(union.type_ids))
-                    .child_data(self.fields(union.variants, &fields)?)
+            (Data::Union(union), DataType::Union(..)) => {
+                array.add_buffer(moved(union.type_ids)).child_data(children)
             }
             (Data::Opaque(opaque), _) => return Err(opaque.error()),
             _ => {
@@ -146,6 +151,41 @@ impl Exporter {
         };
         array.build().map_err(corrupt)
     }
+}
+
+fn take(column: &mut Column) -> Column {
+    let nothing = Column::new(&DType::optional(Kind::Null), column.memory());
+    std::mem::replace(column, nothing)
+}
+
+/// The type of each child, and its name if it has one.
+#[inline(never)]
+fn child_types(data_type: &DataType) -> Vec<(Option<&str>, &DataType)> {
+    fn named(field: &FieldRef) -> (Option<&str>, &DataType) {
+        (Some(field.name()), field.data_type())
+    }
+    match data_type {
+        DataType::Struct(fields) => fields.iter().map(named).collect(),
+        DataType::Union(fields, _) => fields.iter().map(|(_, field)| named(field)).collect(),
+        DataType::List(item) | DataType::Map(item, _) | DataType::FixedSizeList(item, _) => {
+            vec![(None, item.data_type())]
+        }
+        DataType::FixedSizeBinary(_) => vec![(None, &DataType::UInt8)],
+        _ => Vec::new(),
+    }
+}
+
+/// Gives a union or a shredded variant the form that it has in Arrow.
+#[inline(never)]
+fn reshape(column: &mut Column, data_type: &DataType) -> Result<()> {
+    *column = match (column.data(), data_type) {
+        (Data::Union(_), DataType::Union(fields, _)) => into_arrow_union(take(column), fields)?,
+        (Data::Struct(parts), DataType::Struct(fields)) if parts.fields.len() > fields.len() => {
+            unshredded(column)?
+        }
+        _ => return Ok(()),
+    };
+    Ok(())
 }
 
 /// Gives a union the type ids of `fields`, and moves its nulls into one of its alternatives.

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow_schema::{self as arrow, DataType, Schema, UnionFields, UnionMode};
 
-use super::{EXTENSION_METADATA, EXTENSION_NAME, JSON, ROOT_IS_COLUMN, UUID, VARIANT};
+use super::{
+    EXTENSION_METADATA, EXTENSION_NAME, IS_VORTEX_EXTENSION, JSON, ROOT_IS_COLUMN, UUID, VARIANT,
+};
 use crate::dtype::{DType, Extension, Field, Kind, Meaning, PType, TimeUnit};
 use crate::error::{Result, error};
 
@@ -97,7 +99,9 @@ impl Types {
         let field = arrow::Field::new(self.text(name), data_type, dtype.is_nullable());
         Ok(match tag {
             Some((id, metadata)) => {
-                field.with_metadata([(EXTENSION_NAME, id), (EXTENSION_METADATA, &*metadata)])
+                let mark = (![JSON, UUID, VARIANT].contains(&id)).then_some(IS_VORTEX_EXTENSION);
+                let tag = [(EXTENSION_NAME, id), (EXTENSION_METADATA, &*metadata)];
+                field.with_metadata(tag.into_iter().chain(mark).collect::<arrow::Metadata>())
             }
             None => field,
         })

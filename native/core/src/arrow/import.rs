@@ -16,7 +16,7 @@ use arrow_buffer::{ArrowNativeType, BooleanBuffer};
 use arrow_schema::{DataType, Fields, Schema};
 use bytes::Bytes;
 
-use super::import_types::{ptype, root_dtype, shredded_dtype};
+use super::import_types::{ForeignExtensions, ptype, root_dtype, shredded_dtype};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Data, Offsets, Struct};
@@ -41,7 +41,16 @@ pub struct Importer {
 impl Importer {
     /// An importer of batches of `schema`, whose copies draw on `memory`.
     pub fn new(schema: &Schema, memory: &Memory) -> Result<Self> {
-        let (dtype, root_is_column) = root_dtype(schema)?;
+        Self::with_extensions(schema, ForeignExtensions::default(), memory)
+    }
+
+    /// As [`Self::new`], with a choice about the extension types of other Arrow libraries.
+    pub fn with_extensions(
+        schema: &Schema,
+        foreign: ForeignExtensions,
+        memory: &Memory,
+    ) -> Result<Self> {
+        let (dtype, root_is_column) = root_dtype(schema, foreign)?;
         Ok(Self { fields: schema.fields().clone(), dtype, root_is_column, memory: memory.clone() })
     }
 
@@ -124,11 +133,14 @@ impl Importer {
     }
 
     fn structure(&self, arrays: &[Arc<dyn Array>], len: usize, dtype: &DType) -> Result<Column> {
-        let field = |(array, Field { name, dtype }): (&Arc<dyn Array>, _)| {
-            self.column(array, &dtype).map_err(|e| e.within(format_args!("column {name:?}")))
-        };
-        let fields = dtype.fields().expect("the dtype is that of a struct").iter().cloned();
-        let mut data = Struct::whole(arrays.iter().zip(fields).map(field).collect::<Result<_>>()?);
+        // A loop takes a fraction of the stack that `collect` does.
+        let mut columns = Vec::with_capacity(arrays.len());
+        for (array, Field { name, dtype }) in arrays.iter().zip(dtype.fields().unwrap_or_default())
+        {
+            let column = self.column(array, dtype);
+            columns.push(column.map_err(|e| e.within(format_args!("column {name:?}")))?);
+        }
+        let mut data = Struct::whole(columns);
         data.len = len;
         Ok(Column::from_data(dtype.clone(), Data::Struct(data), &self.memory))
     }

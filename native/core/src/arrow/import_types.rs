@@ -5,15 +5,27 @@ use std::sync::Arc;
 use arrow_schema::{self as arrow, DataType, Schema};
 
 use super::export_types::number_type;
-use super::{JSON, ROOT_IS_COLUMN, UUID, VARIANT};
+use super::{FIRST_ROOT_KEY, IS_VORTEX_EXTENSION, JSON, ROOT_IS_COLUMN, UUID, VARIANT};
 use crate::dtype::{DType, Extension, Field, Kind, PType, TimeUnit};
 use crate::error::{ErrorKind, Result, ensure, error};
 
+/// What becomes of an extension type that is neither Arrow's own nor marked as one of Vortex.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ForeignExtensions {
+    /// It is its storage.
+    #[default]
+    AsStorage,
+    /// It is a Vortex extension, if its metadata is in hex. No edition holds such a type.
+    Kept,
+}
+
 /// The root's dtype, and whether the root is the schema's only column.
-pub(super) fn root_dtype(schema: &Schema) -> Result<(DType, bool)> {
+pub(super) fn root_dtype(schema: &Schema, foreign: ForeignExtensions) -> Result<(DType, bool)> {
     let (key, value) = ROOT_IS_COLUMN;
-    let is_column = schema.metadata.get(key).is_some_and(|found| found == value);
-    let mut fields = Place::Table.fields(schema.fields())?;
+    let is_column = [key, FIRST_ROOT_KEY]
+        .iter()
+        .any(|key| schema.metadata.get(key).is_some_and(|found| found == value));
+    let mut fields = Place::Table(foreign).fields(schema.fields())?;
     let root = match fields.len() {
         1 if is_column => (fields.remove(0).dtype, true),
         _ => (DType::structure(fields, false), false),
@@ -30,7 +42,7 @@ pub(super) fn shredded_dtype(typed_value: &arrow::Field) -> Result<DType> {
 /// Where a field stands.
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
-    Table,
+    Table(ForeignExtensions),
     /// Within a variant, where sixteen fixed bytes are a UUID even with no tag.
     Shredded,
 }
@@ -57,6 +69,11 @@ impl Place {
             Ok(())
         };
         let metadata = hex::decode(field.extension_type_metadata().unwrap_or_default());
+        let is_vortex = tag.starts_with("vortex.")
+            || field.metadata().get(IS_VORTEX_EXTENSION.0).is_some()
+            || self == Self::Table(ForeignExtensions::Kept)
+                && !tag.starts_with("arrow.")
+                && !tag.starts_with("geoarrow.");
         Ok(match (tag, metadata) {
             (UUID, _) => {
                 check(*data_type == DataType::FixedSizeBinary(16))?;
@@ -70,10 +87,9 @@ impl Place {
                 check(storage.fields().is_some_and(are_variant_parts))?;
                 DType::new(Kind::Variant, nullable)
             }
-            (_, Ok(metadata)) if !tag.starts_with("arrow.") && !tag.starts_with("geoarrow.") => {
+            (_, Ok(metadata)) if is_vortex => {
                 Extension { id: tag.into(), storage, metadata }.into()
             }
-            // Not the form in which a Vortex extension travels, so one of Arrow's own.
             _ => storage,
         })
     }

@@ -208,17 +208,28 @@ fn a_nul_in_a_name_survives_in_rust_and_is_replaced_for_c() {
 
 #[test]
 fn only_tags_in_the_form_of_a_vortex_extension_become_extensions() {
-    let dtype = |name: &str, metadata: &str| {
-        let tag = [(EXTENSION_NAME, name), (EXTENSION_METADATA, metadata)];
-        let schema =
-            Schema::new(vec![ArrowField::new("c", DataType::Int8, false).with_metadata(tag)]);
-        let importer = Importer::new(&schema, &Memory::unlimited());
+    let import = |schema: &Schema, foreign| {
+        let importer = Importer::with_extensions(schema, foreign, &Memory::unlimited());
         importer.map_or_else(|error| error.to_string(), |importer| importer.dtype().to_string())
     };
-    assert_eq!(dtype("example.grade", "01ff"), "struct<c: example.grade<i8>>");
-    assert_eq!(dtype("arrow.bool8", ""), "struct<c: i8>");
-    assert_eq!(dtype("pandas.period", r#"{"freq": "D"}"#), "struct<c: i8>");
-    assert_eq!(dtype(UUID, ""), "column \"c\": arrow.uuid cannot be stored as Int8");
+    let tagged = |name: &str, metadata: &str| {
+        let tag = [(EXTENSION_NAME, name), (EXTENSION_METADATA, metadata)];
+        Schema::new(vec![ArrowField::new("c", DataType::Int8, false).with_metadata(tag)])
+    };
+    let kept = |name, metadata| import(&tagged(name, metadata), ForeignExtensions::Kept);
+    assert_eq!(kept("example.grade", "01ff"), "struct<c: example.grade<i8>>");
+    assert_eq!(kept("arrow.bool8", ""), "struct<c: i8>");
+    assert_eq!(kept("pandas.period", r#"{"freq": "D"}"#), "struct<c: i8>");
+    assert_eq!(kept(UUID, ""), "column \"c\": arrow.uuid cannot be stored as Int8");
+
+    for metadata in ["", "01ff"] {
+        let schema = tagged("example.grade", metadata);
+        assert_eq!(import(&schema, ForeignExtensions::default()), "struct<c: i8>");
+        let own = Importer::with_extensions(&schema, ForeignExtensions::Kept, &Memory::unlimited());
+        let exporter = Exporter::new(own.unwrap().dtype(), StringLayout::Views).unwrap();
+        let again = import(exporter.schema(), ForeignExtensions::default());
+        assert_eq!(again, "struct<c: example.grade<i8>>");
+    }
 }
 
 #[test]

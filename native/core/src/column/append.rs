@@ -215,10 +215,8 @@ impl Column {
         };
         // A dictionary has the stored type, which may be text where this column is bytes.
         let string = |bytes: &[u8]| match self.dtype.storage().kind() {
-            Kind::Utf8 => String::from_utf8(bytes.to_vec())
-                .map(Scalar::Utf8)
-                .map_err(|_| error!(Corrupt, "a value is not valid UTF-8")),
-            _ => Ok(Scalar::Binary(bytes.to_vec())),
+            Kind::Utf8 => Scalar::text_or_binary(bytes.to_vec()),
+            _ => Scalar::Binary(bytes.to_vec()),
         };
         Ok(match &self.data {
             Data::Null(_) => Scalar::Null,
@@ -228,10 +226,10 @@ impl Column {
                 let number = |ptype| Scalar::from_bits(ptype, value.as_i128() as u64);
                 self.dtype.ptype().map_or(Scalar::Decimal(value), number)
             }
-            Data::Strings(strings) => string(strings.get(row))?,
+            Data::Strings(strings) => string(strings.get(row)),
             Data::Dictionary(dictionary) => string(
                 dictionary.values.strings().get(dictionary.codes.typed::<u32>()[row] as usize),
-            )?,
+            ),
             Data::Struct(structure) => Scalar::List(
                 structure.fields.iter().map(|field| field.scalar(row)).collect::<Result<_>>()?,
             ),

@@ -83,20 +83,22 @@ impl Encodings {
         Node::root(self, node, dtype, len).parse()
     }
 
-    /// As [`Self::parse`], for an array that may outlive its scan unless `reuse` is spoiled.
-    pub(crate) fn parse_for_reuse(
+    /// As [`Self::parse`], for an array at `depth` in a file's tree. With `reuse` it may outlive its
+    /// scan, unless that is spoiled.
+    pub(crate) fn parse_in_file(
         &self,
         node: &ArrayNode,
         dtype: &DType,
         len: usize,
-        reuse: &Reuse,
+        depth: usize,
+        reuse: Option<&Reuse>,
     ) -> Result<Array> {
         if !self.registered.is_empty() {
             // There is no telling what another crate's decoders hold.
-            reuse.spoil();
+            reuse.inspect(|reuse| reuse.spoil());
         }
         let mut root = Node::root(self, node, dtype, len);
-        root.reuse = Some(reuse);
+        (root.depth, root.reuse) = (depth, reuse);
         root.parse()
     }
 

@@ -47,28 +47,30 @@ impl Encoding for ListView {
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
         let Kind::List(_) = input.dtype().kind() else { return Ok(None) };
-        let list = input.column().list();
-        let (ends, len) = (list.offsets.as_slice(), list.elements.len());
-        let offsets = build::indices(
-            len,
-            ends[..input.len()].iter().map(|&start| start as usize),
-            input.memory(),
-        )?;
-        let sizes = ends.windows(2).map(|ends| (ends[1] - ends[0]) as usize);
-        let sizes = build::indices(sizes.clone().max().unwrap_or(0), sizes, input.memory())?;
-        let metadata = Metadata {
-            elements_len: len as u64,
-            offsets_ptype: build::ptype_number(&offsets),
-            sizes_ptype: build::ptype_number(&sizes),
-        };
-        let children = [
-            cascade.compress_nested(&list.elements)?,
-            offsets::encode(&offsets, cascade)?,
-            cascade.compress(&sizes)?,
-        ];
-        let node = ArrayNode::new(ID).with_metadata(&metadata).with_children(children);
-        Ok(Some(node.with_children(cascade.validity(input)?)))
+        let elements = cascade.compress_nested(&input.column().list().elements)?;
+        views_of(elements, input, cascade).map(Some)
     }
+}
+
+#[inline(never)] // Its frame would be on the stack at every level of nested lists.
+fn views_of(elements: ArrayNode, input: &Input, cascade: &mut Cascade) -> Result<ArrayNode> {
+    let list = input.column().list();
+    let (ends, len) = (list.offsets.as_slice(), list.elements.len());
+    let offsets = build::indices(
+        len,
+        ends[..input.len()].iter().map(|&start| start as usize),
+        input.memory(),
+    )?;
+    let sizes = ends.windows(2).map(|ends| (ends[1] - ends[0]) as usize);
+    let sizes = build::indices(sizes.clone().max().unwrap_or(0), sizes, input.memory())?;
+    let metadata = Metadata {
+        elements_len: len as u64,
+        offsets_ptype: build::ptype_number(&offsets),
+        sizes_ptype: build::ptype_number(&sizes),
+    };
+    let children = [elements, offsets::encode(&offsets, cascade)?, cascade.compress(&sizes)?];
+    let node = ArrayNode::new(ID).with_metadata(&metadata).with_children(children);
+    Ok(node.with_children(cascade.validity(input)?))
 }
 
 struct Views {

@@ -105,21 +105,26 @@ impl Grouped {
         let (start, memory) = (out.len(), out.memory().clone());
         self.inner.decode(rows.clone(), out)?;
         let rows = self.offset + rows.start..self.offset + rows.end;
-        for block in rows.start / BLOCK..rows.end.div_ceil(BLOCK) {
-            let groups = Rows::Span(block * self.lanes, (block + 1) * self.lanes + 1);
-            let starts = self.group_starts.indices(groups, &memory)?;
-            let starts = starts.typed::<usize>();
-            let patches = starts[0]..starts[self.lanes];
-            let sound =
-                starts.is_sorted() && patches.end <= self.values.len() && patches.len() <= BLOCK;
-            ensure!(sound, Corrupt, "the offsets of a block's patches are out of range");
-            let indices = self.indices.indices(Rows::from(patches.clone()), &memory)?;
-            let values = self.values.column(Rows::from(patches), &memory)?;
-            ensure!(values.null_count() == 0, Corrupt, "a patch is null");
-            let (width, target) =
-                (values.fixed().width, out.fixed_mut()?.values.typed_mut::<u8>()?);
-            let values = values.fixed().values.bytes().chunks(width);
-            for (&index, value) in indices.typed::<usize>().iter().zip(values) {
+        let blocks = rows.start / BLOCK..rows.end.div_ceil(BLOCK);
+        // Each child is read once. With a read for each block, nested patches would double the work.
+        let groups = Rows::Span(blocks.start * self.lanes, blocks.end * self.lanes + 1);
+        let starts = self.group_starts.indices(groups, &memory)?;
+        let starts = starts.typed::<usize>();
+        let all = starts[0]..starts[starts.len() - 1];
+        let of_blocks = starts.windows(self.lanes + 1).step_by(self.lanes);
+        let of_blocks =
+            of_blocks.map(|starts| starts[0] - all.start..starts[self.lanes] - all.start);
+        let sound = starts.is_sorted()
+            && all.end <= self.values.len()
+            && of_blocks.clone().all(|patches| patches.len() <= BLOCK);
+        ensure!(sound, Corrupt, "the offsets of a block's patches are out of range");
+        let indices = self.indices.indices(all.clone().into(), &memory)?;
+        let values = self.values.column(all.clone().into(), &memory)?;
+        ensure!(values.null_count() == 0, Corrupt, "a patch is null");
+        let (width, target) = (values.fixed().width, out.fixed_mut()?.values.typed_mut::<u8>()?);
+        for (block, patches) in blocks.zip(of_blocks) {
+            let values = values.fixed().values.bytes()[patches.start * width..].chunks(width);
+            for (&index, value) in indices.typed::<usize>()[patches].iter().zip(values) {
                 ensure!(index < BLOCK, Corrupt, "a patch is at {index} in a block of {BLOCK}");
                 let row = block * BLOCK + index;
                 if rows.contains(&row) {

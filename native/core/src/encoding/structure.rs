@@ -24,12 +24,13 @@ impl Encoding for Struct {
         let has_validity = node.stored.children.len() > fields.len();
         let first = usize::from(has_validity);
         node.expect_children(first + fields.len())?;
-        let parse = |(index, Field { name, dtype }): (usize, &Field)| {
-            let field = node.child(first + index, dtype, node.len);
-            field.map_err(|error| error.within(format_args!("field {name:?}")))
-        };
-        let fields = fields.iter().enumerate().map(parse).collect::<Result<_>>()?;
-        Ok(node.masked(has_validity.then(|| node.validity(0)).transpose()?, Fields(fields)))
+        // A loop takes a fraction of the stack that `collect` does.
+        let mut arrays = Vec::with_capacity(fields.len());
+        for (index, Field { name, dtype }) in (first..).zip(fields) {
+            let field = node.child(index, dtype, node.len);
+            arrays.push(field.map_err(|error| error.within(format_args!("field {name:?}")))?);
+        }
+        Ok(node.masked(has_validity.then(|| node.validity(0)).transpose()?, Fields(arrays)))
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {

@@ -11,7 +11,7 @@ use super::number::{Scale, keys_equal_to};
 use super::pair::{Pair, are_comparable};
 use super::pattern::Pattern;
 use super::predicate::{Leaf, Operand, Predicate};
-use crate::dtype::{DType, FieldRef, Kind};
+use crate::dtype::{DType, FieldRef, Kind, Meaning};
 use crate::error::{Error, Result, error};
 use crate::limits::FILTER_DEPTH;
 use crate::memory::Memory;
@@ -45,6 +45,25 @@ struct Target<'a> {
 impl Target<'_> {
     fn refuse(&self, what: impl std::fmt::Display) -> Error {
         error!(InvalidArgument, "column {:?} of type {} cannot be {what}", self.name, self.dtype)
+    }
+}
+
+/// What to test a column of `dtype` with.
+fn literal_for(dtype: &DType) -> &'static str {
+    let meaning = match dtype.kind() {
+        Kind::Extension(extension) => extension.meaning().ok(),
+        _ => None,
+    };
+    match (meaning, dtype.storage().kind()) {
+        (Some(Meaning::Date(_)), _) => "use a date",
+        (Some(Meaning::Time(_)), _) => "use a time",
+        (Some(Meaning::Timestamp(..)), _) => "use a timestamp",
+        (Some(Meaning::Uuid), _) => "use a UUID",
+        (_, Kind::Bool) => "use a boolean",
+        (_, Kind::Primitive(_) | Kind::Decimal { .. }) => "use a number",
+        (_, Kind::Utf8 | Kind::Binary) => "use text or bytes",
+        (_, Kind::Struct(_)) => "compare one of its fields",
+        _ => "it can only be tested for null",
     }
 }
 
@@ -190,7 +209,10 @@ impl<'a> Binder<'a> {
                 .then(|| Equals::Keys(i64::from(value).into()..(i64::from(value) + 1).into())),
             _ => keys_equal_to(target.dtype, literal, self.rules).map(Equals::Keys),
         };
-        equals.ok_or_else(|| target.refuse(format_args!("compared with {literal:?}")))
+        equals.ok_or_else(|| {
+            let cure = literal_for(target.dtype);
+            target.refuse(format_args!("compared with {literal}; {cure}"))
+        })
     }
 
     /// The test for `keys`. Under SQL's rules the NaNs with a sign bit follow those without.

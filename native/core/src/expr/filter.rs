@@ -1,5 +1,7 @@
 //! Filters as callers state them.
 
+use std::fmt;
+
 use super::key_set::KeySet;
 use crate::dtype::{FieldRef, TimeUnit};
 use crate::scalar::i256;
@@ -38,6 +40,25 @@ pub enum Literal {
     Bytes(Vec<u8>),
     /// Ticks since 1970 or midnight, for date, time and timestamp columns of any unit.
     Ticks(i128, TimeUnit),
+}
+
+impl fmt::Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("null"),
+            Self::Bool(value) => write!(f, "the boolean {value}"),
+            Self::Int(value) => write!(f, "the number {value}"),
+            Self::Float(value) => write!(f, "the number {value:?}"),
+            Self::Decimal(unscaled, scale) => {
+                write!(f, "the number {unscaled}e{}", -i64::from(*scale))
+            }
+            Self::Bytes(bytes) => match str::from_utf8(bytes) {
+                Ok(text) => write!(f, "the text {text:?}"),
+                Err(_) => write!(f, "the bytes 0x{}", hex::encode(bytes)),
+            },
+            Self::Ticks(count, unit) => write!(f, "a date or time of {count} {unit:?}"),
+        }
+    }
 }
 
 impl From<i64> for Literal {

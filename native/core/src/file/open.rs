@@ -152,21 +152,25 @@ impl Opener {
         };
         let postscript = Postscript::decode(&tail.to_host(&self.memory)?, self.size)?;
         FOOTER_BYTES.check(postscript.parts().map(|part| part.len as usize).sum())?;
-        let missing: Vec<_> = postscript
-            .parts()
-            .map(|part| part.range())
-            .filter(|part| self.find(part.clone()).is_none())
-            .collect();
-        if !missing.is_empty() {
-            let together =
-                ReadPolicy { max_request: FOOTER_BYTES.max as u64, ..ReadPolicy::REMOTE };
-            return Ok(Opening::Need(coalesce(missing, together)));
+        match self.missing(postscript.parts().map(|part| part.range())) {
+            Some(need) => Ok(need),
+            None => self.assemble(postscript, (tail_range.start, tail)),
         }
-        self.assemble(postscript, (tail_range.start, tail)).map(Opening::Ready)
+    }
+
+    /// What to ask for, unless all of `ranges` have been supplied.
+    fn missing(&self, ranges: impl Iterator<Item = Range<u64>>) -> Option<Opening> {
+        let missing: Vec<_> = ranges.filter(|range| self.find(range.clone()).is_none()).collect();
+        let together = ReadPolicy { max_request: FOOTER_BYTES.max as u64, ..ReadPolicy::REMOTE };
+        (!missing.is_empty()).then(|| Opening::Need(coalesce(missing, together)))
     }
 
     fn part(&self, spec: SegmentSpec) -> Result<Bytes> {
-        self.find(spec.range()).expect("all parts have been supplied").to_host(&self.memory)
+        self.bytes(spec.range())
+    }
+
+    fn bytes(&self, range: Range<u64>) -> Result<Bytes> {
+        self.find(range).expect("the range has been supplied").to_host(&self.memory)
     }
 
     /// Takes Gyre's entry out of the postscript, and checks the other parts against it.
@@ -186,7 +190,35 @@ impl Opener {
             .parts()
             .zip(&stated.parts)
             .try_for_each(|(part, &crc)| checksums::verify(&self.part(part)?, crc))?;
+        let keys = postscript.metadata.keys().map(|key| crc32fast::hash(key.as_bytes()));
+        ensure!(
+            stated.keys.is_empty() || keys.eq(stated.keys.iter().copied()),
+            Corrupt,
+            "a metadata key does not match its checksum"
+        );
         Ok(Some(stated))
+    }
+
+    /// Makes sure that a file whose postscript lists no checksums has none. Nothing guards the
+    /// postscript, and damage to it leaves the entry under another key, or in a gap between parts.
+    fn rule_out_checksums(
+        &self,
+        postscript: &Postscript,
+        footer: &Footer,
+    ) -> Result<Option<Opening>> {
+        let ends = footer.segments.iter().map(|segment| segment.range().end);
+        let mut places = postscript.gaps(ends.max().unwrap_or(0));
+        FOOTER_BYTES.check(places.iter().map(|gap| (gap.end - gap.start) as usize).sum())?;
+        if let Some(need) = self.missing(places.iter().cloned()) {
+            return Ok(Some(need));
+        }
+        places.extend(postscript.metadata.values().map(SegmentSpec::range));
+        let mut has_checksums = postscript.metadata.keys().any(|key| checksums::resembles_key(key));
+        for place in places {
+            has_checksums |= checksums::is_among(&self.bytes(place)?);
+        }
+        ensure!(!has_checksums, Corrupt, "the entry that locates the checksums is damaged");
+        Ok(None)
     }
 
     fn dtype(&self, postscript: &Postscript) -> Result<DType> {
@@ -205,7 +237,7 @@ impl Opener {
         dtype.validate(self.options.allow_unknown).map(|()| dtype)
     }
 
-    fn assemble(&self, mut postscript: Postscript, tail: (u64, SegmentBuffer)) -> Result<File> {
+    fn assemble(&self, mut postscript: Postscript, tail: (u64, SegmentBuffer)) -> Result<Opening> {
         let in_footer = |error: Error| error.within("footer");
         let (gyre_version, checksums) = match self.checksums(&mut postscript).map_err(in_footer)? {
             Some(stated) => (Some(stated.writer_version), stated.segments),
@@ -218,6 +250,12 @@ impl Opener {
             Corrupt,
             "a segment has no checksum"
         );
+        if gyre_version.is_none()
+            && self.options.verify_checksums
+            && let Some(need) = self.rule_out_checksums(&postscript, &footer).map_err(in_footer)?
+        {
+            return Ok(need);
+        }
         let source = self.source.clone();
         let policy = self
             .options
@@ -239,7 +277,7 @@ impl Opener {
             .map_err(|error| error.within("layout"))?;
         let metadata =
             postscript.metadata.iter().map(|(key, &part)| Ok((key.clone(), self.part(part)?)));
-        Ok(File(Arc::new(Contents {
+        Ok(Opening::Ready(File(Arc::new(Contents {
             name: self.name.clone(),
             size: self.size,
             opening_bytes: self.supplied.iter().map(|(_, buffer)| buffer.len() as u64).sum(),
@@ -247,6 +285,6 @@ impl Opener {
             statistics: postscript.statistics.map(|part| self.part(part)).transpose()?,
             metadata: metadata.collect::<Result<BTreeMap<_, _>>>()?,
             gyre_version,
-        })))
+        }))))
     }
 }

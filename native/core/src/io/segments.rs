@@ -134,8 +134,17 @@ impl Segments {
         if let Some(&checksum) = self.storage.checksums.get(segment as usize).filter(|_| verifies) {
             checksums::verify(&bytes, checksum)?;
         }
-        *held = Held { buffer: bytes.clone().into(), checked: true, last_used: self.step };
+        let checked = held.checked || verifies;
+        *held = Held { buffer: bytes.clone().into(), checked, last_used: self.step };
         Ok(bytes)
+    }
+
+    /// Runs `read` with each segment checked, even in a point read of a mapped file.
+    pub(crate) fn checking_all<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let was_point_read = std::mem::take(&mut self.is_mapped_point_read);
+        let result = read(self);
+        self.is_mapped_point_read = was_point_read;
+        result
     }
 
     /// What was kept under `key`, if it is still here. Keys are addresses that outlive the scan's

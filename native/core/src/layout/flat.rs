@@ -29,6 +29,8 @@ pub(crate) struct Flat {
     rows: usize,
     segment: u32,
     track: usize,
+    /// That of the array.
+    depth: usize,
     inline_tree: Option<Bytes>,
     /// The array as point reads of a mapped file left it: views of the mapping, and no values.
     kept: Mutex<Option<(Arc<Parsed>, Reservation)>>,
@@ -58,6 +60,7 @@ pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
         rows: parts.rows(),
         segment,
         track: parts.track(),
+        depth: parts.child_depth(),
         inline_tree,
         kept: Mutex::default(),
     }))
@@ -82,11 +85,8 @@ impl Flat {
         }
         let (node, statistics) = self.stored(segments)?;
         let reuse = segments.is_mapped_point_read.then(|| (Reuse::default(), parsed_size(&node)));
-        let (encodings, dtype) = (&self.context.encodings, &self.dtype);
-        let array = match &reuse {
-            Some((reuse, _)) => encodings.parse_for_reuse(&node, dtype, self.rows, reuse),
-            None => encodings.parse(&node, dtype, self.rows),
-        }?;
+        let (encodings, kept) = (&self.context.encodings, reuse.as_ref().map(|(reuse, _)| reuse));
+        let array = encodings.parse_in_file(&node, &self.dtype, self.rows, self.depth, kept)?;
         let unknown = array.unknown_encoding().is_some().then_some(node);
         Ok(segments.keep(key, Parsed { owner, array, statistics, unknown, reuse }))
     }
@@ -103,6 +103,7 @@ impl Flat {
         }
         let kept = self.kept.lock().as_ref().map(|(parsed, _)| parsed.clone());
         let parsed = kept.map_or_else(|| self.parsed(segments), Ok)?;
+        parsed.reuse.iter().for_each(|(reuse, _)| reuse.start_point_read());
         let result = work(&parsed, segments.memory());
         let (mut kept, memory) = (self.kept.lock(), &self.context.memory);
         match &parsed.reuse {

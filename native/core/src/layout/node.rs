@@ -15,7 +15,7 @@ use crate::edition::{self, IdKind};
 use crate::encoding::Encodings;
 use crate::error::{Result, ensure, error};
 use crate::io::Storage;
-use crate::limits::LAYOUT_DEPTH;
+use crate::limits::{TREE_DEPTH, levels};
 use crate::memory::Memory;
 use crate::wire::layout::StoredLayout;
 
@@ -98,7 +98,7 @@ impl LayoutParts<'_> {
             .children
             .get(index)
             .ok_or_else(|| error!(Corrupt, "child {index} is missing"))?;
-        let child = LayoutNode::new(self.context().clone(), position, self.node.depth + 1, dtype)?;
+        let child = LayoutNode::new(self.context().clone(), position, self.child_depth(), dtype)?;
         let rows = rows.unwrap_or(child.rows);
         ensure!(
             child.rows == rows,
@@ -114,6 +114,10 @@ impl LayoutParts<'_> {
     /// The child at `index`, which holds some of this node's rows.
     pub(super) fn chunk(&self, index: usize) -> Result<LayoutNode> {
         Ok(LayoutNode { track: self.track(), ..self.child(index, self.dtype().clone(), None)? })
+    }
+
+    pub(super) fn child_depth(&self) -> usize {
+        self.node.depth + levels(&self.stored.id)
     }
 
     pub(super) fn track(&self) -> usize {
@@ -132,7 +136,7 @@ impl LayoutNode {
     }
 
     fn new(context: Arc<Context>, position: usize, depth: usize, dtype: DType) -> Result<Self> {
-        LAYOUT_DEPTH.check(depth)?;
+        TREE_DEPTH.check(depth)?;
         let rows = StoredLayout::rows_at(&context.tree, position)?;
         Ok(Self {
             context,

@@ -43,7 +43,8 @@ impl Whole {
         let column = if rows.is_empty() {
             self.node.shape(segments)
         } else {
-            self.node.read_new(rows.clone().into(), segments)?
+            // Other scans will trust what is kept, so even a point read must check it.
+            segments.checking_all(|segments| self.node.read_new(rows.clone().into(), segments))?
         };
         if file_memory.used() + column.byte_size() > KEPT_BY_FILE {
             return Ok(segments.keep(self.key(), column));

@@ -12,7 +12,7 @@ use super::table::{
 use crate::buffer::Buffer;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::limits::ARRAY_DEPTH;
+use crate::limits::TREE_DEPTH;
 use crate::stats::Statistics;
 
 /// One node of a serialized array. Its parent knows its dtype and its length.
@@ -89,7 +89,16 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn node(&mut self, table: Table, depth: usize) -> Result<ArrayNode> {
-        ARRAY_DEPTH.check(depth)?;
+        TREE_DEPTH.check(depth)?;
+        let mut node = self.childless_node(table)?;
+        for child in table.tables(2)? {
+            node.children.push(self.node(child, depth + 1)?);
+        }
+        Ok(node)
+    }
+
+    #[inline(never)] // Its frame would be on the stack at every level.
+    fn childless_node(&mut self, table: Table) -> Result<ArrayNode> {
         let id = self.ids.get(usize::from(table.number::<u16>(0)?));
         let metadata = self.tree.slice_ref(table.bytes(1)?);
         let buffer = |index: u16| required(self.buffers.get(usize::from(index)).cloned(), "buffer");
@@ -102,10 +111,7 @@ impl Parser<'_> {
             id: required(id, "id of an array's encoding")?.clone(),
             metadata,
             buffers,
-            children: table
-                .tables(2)?
-                .map(|child| self.node(child, depth + 1))
-                .collect::<Result<_>>()?,
+            children: Vec::new(),
         })
     }
 }
@@ -144,7 +150,7 @@ fn collect_buffers<'a>(
     buffers: &mut Vec<&'a ArrayBuffer>,
     depth: usize,
 ) -> Result<()> {
-    ARRAY_DEPTH.check(depth)?;
+    TREE_DEPTH.check(depth)?;
     buffers.extend(&node.buffers);
     node.children.iter().try_for_each(|child| collect_buffers(child, buffers, depth + 1))
 }

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::footer::IdTable;
 use super::table::{Builder, Built, Table, build_buffer, build_table, push_offset, required, slot};
 use crate::error::Result;
-use crate::limits::{LAYOUT_DEPTH, ROWS};
+use crate::limits::ROWS;
 
 /// One stored node. Its children stay unparsed until they are asked for.
 #[derive(Debug)]
@@ -67,13 +67,8 @@ impl LayoutTree {
         Self { id: id.into(), rows, metadata: Vec::new(), segments: Vec::new(), children }
     }
 
-    pub(crate) fn encode(&self, ids: &mut IdTable) -> Result<Vec<u8>> {
-        LAYOUT_DEPTH.check(self.depth())?;
-        Ok(build_buffer(|builder| self.build(builder, ids)))
-    }
-
-    fn depth(&self) -> usize {
-        1 + self.children.iter().map(Self::depth).max().unwrap_or(0)
+    pub(crate) fn encode(&self, ids: &mut IdTable) -> Vec<u8> {
+        build_buffer(|builder| self.build(builder, ids))
     }
 
     fn build(&self, builder: &mut Builder, ids: &mut IdTable) -> Built {

@@ -1,6 +1,7 @@
 //! The end of a file: the postscript, which locates the other parts, and the eight bytes after it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::footer::SegmentSpec;
 use super::table::{Builder, Built, Table, build_buffer, build_table, push_offset, required, slot};
@@ -72,6 +73,19 @@ impl Postscript {
     pub(crate) fn parts(&self) -> impl Iterator<Item = SegmentSpec> {
         let fixed = [self.dtype, Some(self.layout), self.statistics, Some(self.footer)];
         self.metadata.values().copied().chain(fixed.into_iter().flatten())
+    }
+
+    /// The ranges from `start` up to the last part that hold no part, and are too long for padding.
+    pub(crate) fn gaps(&self, mut start: u64) -> Vec<Range<u64>> {
+        const LONGEST_PADDING: u64 = 15;
+        let mut parts: Vec<_> = self.parts().collect();
+        parts.sort_by_key(|part| part.offset);
+        let gap_before = |part: SegmentSpec| {
+            let gap = start..part.offset;
+            start = start.max(part.range().end);
+            (gap.end.saturating_sub(gap.start) > LONGEST_PADDING).then_some(gap)
+        };
+        parts.into_iter().filter_map(gap_before).collect()
     }
 
     /// The last bytes of the file.

@@ -41,8 +41,8 @@ fn shared_dtype(depth: usize, width: usize, name: &str) -> Vec<u8> {
 #[test]
 fn a_type_may_share_its_tables_only_modestly() {
     assert!(dtype::decode(&shared_dtype(2, 1000, "name")).is_ok());
-    assert!(dtype::decode(&shared_dtype(32, 1, "name")).is_ok());
-    assert_refused(dtype::decode(&shared_dtype(33, 1, "name")), "dtype nesting depth");
+    assert!(dtype::decode(&shared_dtype(72, 1, "name")).is_ok());
+    assert_refused(dtype::decode(&shared_dtype(73, 1, "name")), "dtype nesting depth");
     assert_refused(dtype::decode(&shared_dtype(19, 2, "name")), "repeats its own nodes");
     assert_refused(dtype::decode(&shared_dtype(2, 1000, &"n".repeat(9999))), "repeats its own");
     assert_refused(dtype::decode(&shared_dtype(2, 1_000_000, "")), "number of fields");
@@ -74,8 +74,8 @@ fn shared_array(depth: usize, width: usize, metadata: usize, buffer: usize) -> R
 
 #[test]
 fn an_array_may_not_share_its_nodes_metadata_or_buffers() {
-    shared_array(64, 1, 0, 0).unwrap();
-    assert_refused(shared_array(65, 1, 0, 0), "array nesting depth");
+    shared_array(256, 1, 0, 0).unwrap();
+    assert_refused(shared_array(257, 1, 0, 0), "depth of layouts and arrays");
     for (width, metadata, buffer) in [(2, 0, 0), (1, 1000, 0), (1, 0, 1000)] {
         assert_refused(shared_array(40, width, metadata, buffer), "repeats its own nodes");
     }
@@ -117,8 +117,8 @@ fn shared_layout(depth: usize, metadata: usize) -> Result<()> {
 
 #[test]
 fn a_layout_may_not_share_its_metadata_or_nest_too_deeply() {
-    assert_refused(shared_layout(64, 0), "the chunks hold 0 rows");
-    assert_refused(shared_layout(65, 0), "layout nesting depth");
+    assert_refused(shared_layout(86, 0), "the chunks hold 0 rows");
+    assert_refused(shared_layout(87, 0), "depth of layouts and arrays");
     assert_refused(shared_layout(40, 1000), "repeats its own nodes");
 }
 

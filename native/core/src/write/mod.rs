@@ -15,6 +15,7 @@ mod recipe;
 mod schema;
 mod sink;
 mod stage;
+mod staged_file;
 mod statistics;
 mod text;
 mod tree;
@@ -23,6 +24,7 @@ mod writer;
 pub use composer::Composer;
 pub use options::{ColumnOptions, LayoutOptions, WriteOptions};
 pub use sink::{FileWriter, StreamWriter};
+pub use staged_file::StagedFile;
 pub use statistics::tally::LeafSummary;
 pub use writer::{WriteSummary, Writer};
 

@@ -133,7 +133,8 @@ impl WriteOptions {
                 InvalidArgument,
                 "the metadata key {key:?} must have 1 to {LONGEST_METADATA_KEY} bytes"
             );
-            ensure!(key != checksums::KEY, InvalidArgument, "the metadata key {key:?} is reserved");
+            let is_reserved = checksums::resembles_key(key);
+            ensure!(!is_reserved, InvalidArgument, "the metadata key {key:?} is reserved");
         }
         Ok(())
     }

@@ -1,12 +1,10 @@
 //! Writers that do their own I/O.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
 use super::options::WriteOptions;
+use super::staged_file::StagedFile;
 use super::writer::{WriteSummary, Writer};
 use crate::column::Column;
 use crate::dtype::DType;
@@ -53,7 +51,7 @@ impl<W: Write> StreamWriter<W> {
 /// Dropping the writer before that leaves nothing behind.
 #[derive(Debug)]
 pub struct FileWriter {
-    stream: StreamWriter<BufWriter<NamedTempFile>>,
+    stream: StreamWriter<StagedFile>,
     path: PathBuf,
 }
 
@@ -61,14 +59,9 @@ impl FileWriter {
     /// Starts a file under a hidden name beside `path`.
     pub fn create(path: impl AsRef<Path>, dtype: &DType, options: &WriteOptions) -> Result<Self> {
         let writer = Writer::new(dtype, options)?;
-        let path = std::path::absolute(path)?;
-        // Unlike a temporary file, one from `create_new` gets the permissions that users expect.
-        let file = tempfile::Builder::new()
-            .prefix(".gyre-")
-            .suffix(".tmp")
-            .make_in(path.parent().unwrap_or(&path), |name| File::create_new(name))
-            .map_err(|error| Error::from(error).within(path.display()))?;
-        Ok(Self { stream: StreamWriter { writer, sink: BufWriter::new(file) }, path })
+        let path = path.as_ref().to_owned();
+        let sink = StagedFile::create(&path).map_err(|e| Error::from(e).within(path.display()))?;
+        Ok(Self { stream: StreamWriter { writer, sink }, path })
     }
 
     /// See [`Writer::write`].
@@ -84,11 +77,7 @@ impl FileWriter {
     /// Ends the file, waits until it is on the disk, and gives it its name.
     pub fn finish(mut self) -> Result<WriteSummary> {
         let summary = self.stream.end()?;
-        let (file, _) = self.stream.sink.into_parts();
-        file.as_file()
-            .sync_all()
-            .and_then(|()| file.persist(&self.path).map_err(|failure| failure.error))
-            .map_err(|error| Error::from(error).within(self.path.display()))?;
+        self.stream.sink.commit().map_err(|e| Error::from(e).within(self.path.display()))?;
         Ok(summary)
     }
 }

@@ -15,7 +15,9 @@ use super::Table;
 
 /// Describes the first difference in each column, if the tables differ.
 pub fn tables(actual: &Table, expected: &Table) -> Result<(), String> {
-    let root = |table: &Table| table.schema.metadata.get("corpus.root").cloned();
+    let root = |table: &Table| {
+        ["corpus.root", "gyre.root"].iter().find_map(|key| table.schema.metadata.get(key).cloned())
+    };
     same("the root marker", root(actual), root(expected))?;
     let names = |table: &Table| -> Vec<_> {
         table.schema.fields().iter().map(|field| field.name().clone()).collect()

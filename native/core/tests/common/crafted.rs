@@ -118,9 +118,13 @@ pub fn wasteful_rows() -> Vec<(&'static str, Bytes)> {
     vec![("cycles", long_list(pair, MANY, constant(both))), ("codes", long_list(flag, MANY, coded))]
 }
 
-/// For each encoding that can hold itself, a file of one row, 7, with `depth` levels of that
-/// encoding beneath `depth` levels of layouts.
-pub fn deep_files(depth: usize) -> Vec<(&'static str, gyre::Result<Bytes>)> {
+/// For each encoding that can hold itself, a file of one row, `{n: 7, deep: …}`, beneath `layouts`
+/// levels of layouts. `deep` is `maps` levels of maps over 7, in `encodings` levels of that encoding.
+pub fn deep_files(
+    layouts: usize,
+    maps: usize,
+    encodings: usize,
+) -> Vec<(&'static str, gyre::Result<Bytes>)> {
     let (zero, patch) = (|| constant(unsigned(0)), || numbers(&[1]));
     let wrap = |id: &str, inner: ArrayNode| match id {
         "vortex.chunked" => node(id, vec![], [plain([0u64, 1]), inner]),
@@ -139,12 +143,24 @@ pub fn deep_files(depth: usize) -> Vec<(&'static str, gyre::Result<Bytes>)> {
     let write = |id| {
         let (mut bytes, mut options) = (Vec::new(), WriteOptions::default());
         options.editions = Editions::NONE;
-        let mut file = Composer::new(&mut bytes, &DType::primitive(PType::I64, false), &options)?;
-        let array = (1..depth).fold(constant(signed(7)), |inner, _| wrap(id, inner));
+        let long = || DType::primitive(PType::I64, false);
+        let array = (1..encodings).fold(constant(signed(7)), |inner, _| wrap(id, inner));
+        let (dtype, array) = (0..maps).fold((long(), array), |(value, array), _| {
+            let map = Kind::Map { key: long().into(), value: value.into(), keys_sorted: false };
+            let entries = node("vortex.struct", vec![], [constant(signed(1)), array]);
+            let parts = [entries, zero(), constant(unsigned(1))];
+            let list = node("vortex.listview", numbers(&[1]), parts);
+            (DType::optional(map), node("vortex.map", vec![], [list]))
+        });
+        let dtype = DType::structure([Field::new("n", long()), Field::new("deep", dtype)], false);
+        let mut file = Composer::new(&mut bytes, &dtype, &options)?;
+        let array = node("vortex.struct", vec![], [constant(signed(7)), array]);
         let mut layout = file.write_array(&array, 1)?;
-        for level in 1..depth {
-            layout = match level % 2 {
-                0 => LayoutTree::new("vortex.dict", 1, vec![layout, file.write_array(&zero(), 1)?]),
+        for level in 1..layouts {
+            layout = match level % 8 {
+                1.. => {
+                    LayoutTree::new("vortex.dict", 1, vec![layout, file.write_array(&zero(), 1)?])
+                }
                 _ => LayoutTree::new("vortex.chunked", 1, vec![layout]),
             };
         }
@@ -164,4 +180,43 @@ pub fn deep_files(depth: usize) -> Vec<(&'static str, gyre::Result<Bytes>)> {
     ]
     .map(|id| (id, write(id)))
     .into()
+}
+
+/// Files of `u64`s in which reading a row of each level takes several reads of the next, down to
+/// level 30 or more. Each comes with the values of its rows 0 and 3000.
+#[allow(dead_code, reason = "the command maps no file")]
+pub fn self_searching_files() -> Vec<(&'static str, Bytes, [i128; 2])> {
+    const ROWS: u64 = 4096;
+    const U64: u64 = PType::U64 as u64;
+    let sequence = |base, step| {
+        node("vortex.sequence", [field(1, &unsigned(base)), field(2, &unsigned(step))].concat(), [])
+    };
+    let file = |levels, leaf, wrap: &dyn Fn(ArrayNode) -> ArrayNode| {
+        let array = (0..levels).fold(leaf, |inner, _| wrap(inner));
+        flat(&DType::primitive(PType::U64, false), &array, ROWS as usize)
+    };
+    let runs = |ends| node("vortex.runend", numbers(&[U64, ROWS]), [ends, sequence(1, 1)]);
+    let sparse = |indices| {
+        node("vortex.sparse", field(1, &numbers(&[ROWS, 0, U64])), [indices, sequence(0, 1)])
+            .with_buffer(unsigned(0), 1)
+    };
+    // Every row is a patch. The offset puts the patches of one block in two of the level below.
+    let patched = |values| {
+        let starts = plain([0u32, 1023, 2047, 3071, 4095, 4096]);
+        let indices = plain((1..=ROWS as u16).map(|row| row % 1024));
+        let parts = [constant(unsigned(0)), starts, indices, values];
+        node("vortex.patched", numbers(&[ROWS, 1, 1]), parts)
+    };
+    // Each block of deltas takes its values from all blocks of the level below.
+    let scattered = |values| {
+        let codes = plain((0..ROWS as u16).map(|row| row % 4 * 1024 + row / 4 % 2));
+        let deltas = node("vortex.dict", numbers(&[ROWS, PType::U16 as u64]), [codes, values]);
+        node("fastlanes.delta", numbers(&[ROWS]), [constant(unsigned(0)), deltas])
+    };
+    vec![
+        ("run ends", file(60, sequence(1, 1), &runs), [1, 3001]),
+        ("patch indices", file(60, sequence(0, 1), &sparse), [0, 3000]),
+        ("patch values", file(60, sequence(5, 1), &patched), [5, 3005]),
+        ("codes", file(30, constant(unsigned(0)), &scattered), [0, 0]),
+    ]
 }

@@ -1,17 +1,17 @@
 //! Input at a limit is read within its budget and a small stack. Beyond one it is refused by name.
 
-use gyre::arrow::{Exporter, StringLayout};
+use gyre::arrow::{Exporter, Importer, StringLayout};
 use gyre::encoding::Encodings;
 use gyre::write::{WriteOptions, Writer};
 use gyre::{
-    ArrayNode, Comparison, DType, ErrorKind, FieldPath, Filter, Kind, LayoutTree, PType,
-    Projection, Result, Scalar, ScanOptions,
+    ArrayNode, Comparison, DType, ErrorKind, Field, FieldPath, Filter, Kind, LayoutTree, Memory,
+    PType, Projection, Result, Scalar, ScanOptions,
 };
 
 use super::read_all;
 use crate::common::crafted::{self, TRUE, compose, constant, field, flat, node, numbers, signed};
 use crate::common::exercise;
-use crate::tables::{column, longs, noise, open, write};
+use crate::tables::{column, map, noise, open, write};
 
 #[track_caller]
 fn assert_beyond<T>(result: Result<T>, limit: &str) {
@@ -30,60 +30,103 @@ fn long() -> DType {
     DType::primitive(PType::I64, false)
 }
 
-/// A filter that is true of 7, and that binding cannot flatten.
+/// A filter that is true of [`crafted::deep_files`], and that binding cannot flatten.
 fn deep_filter(depth: usize) -> Filter {
-    let root = FieldPath::default;
-    let same = |comparison| Filter::CompareColumns(root(), comparison, root());
-    (1..depth).fold(Filter::compare(root(), Comparison::Equal, 7), |inner, level| match level % 2 {
+    let n = || FieldPath::from("n");
+    let same = |comparison| Filter::CompareColumns(n(), comparison, n());
+    let deepest = Filter::Not(Filter::IsNull("deep".into()).into());
+    (2..depth).fold(deepest, |inner, level| match level % 2 {
         0 => Filter::And(vec![same(Comparison::Equal), inner]),
         _ => Filter::Or(vec![same(Comparison::Less), inner]),
     })
 }
 
 #[test]
-fn the_deepest_filter_layouts_and_arrays_together_fit_a_small_stack() {
-    let (files, mut options) = (crafted::deep_files(64), ScanOptions::default());
-    options.filter = Some(deep_filter(128));
-    on_a_small_stack(move || {
-        for (id, bytes) in files {
-            let rows = read_all(&open(&bytes.unwrap()), &options).unwrap();
-            assert_eq!(rows.fixed().values.typed::<i64>(), [7], "{id}");
+fn the_deepest_filter_layouts_types_and_arrays_together_fit_a_small_stack() {
+    // Each takes three levels of the 256.
+    for (layouts, maps, encodings) in
+        [(84, 0, 1), (1, 0, 84), (42, 0, 43), (1, 70, 14), (14, 70, 1)]
+    {
+        let files = crafted::deep_files(layouts, maps, encodings);
+        let mut options = ScanOptions::default();
+        options.filter = Some(deep_filter(128));
+        let entry = |value, _| Scalar::List(vec![Scalar::List(vec![Scalar::Int(1), value])]);
+        let expected = Scalar::List(vec![Scalar::Int(7), (0..maps).fold(Scalar::Int(7), entry)]);
+        on_a_small_stack(move || {
+            for (id, bytes) in files {
+                let rows = read_all(&open(&bytes.unwrap()), &options).unwrap();
+                assert_eq!((rows.len(), &rows.scalar(0).unwrap()), (1, &expected), "{id}");
+            }
+        });
+    }
+}
+
+#[test]
+fn the_deepest_types_are_written_read_exported_and_imported_on_a_small_stack() {
+    type Nest = fn(DType, Scalar) -> (Kind, Scalar);
+    let nests: [Nest; 4] = [
+        |dtype, value| (Kind::Struct([Field::new("f", dtype)].into()), Scalar::List(vec![value])),
+        |dtype, value| (Kind::List(dtype.into()), Scalar::List(vec![value])),
+        |dtype, value| (Kind::FixedSizeList(dtype.into(), 1), Scalar::List(vec![value])),
+        |dtype, value| {
+            let map = Kind::Map { key: long().into(), value: dtype.into(), keys_sorted: false };
+            (map, Scalar::List(vec![Scalar::List(vec![Scalar::Int(1), value])]))
+        },
+    ];
+    for nest in nests {
+        on_a_small_stack(move || {
+            let nest = |(dtype, value), _| {
+                let (kind, value) = nest(dtype, value);
+                (DType::optional(kind), value)
+            };
+            let (dtype, value) = (1..72).fold((long(), Scalar::Int(7)), nest);
+            let values = [value.clone(), Scalar::Null, value.clone()];
+            let mut options = WriteOptions::default();
+            (options.layout.stripe_rows, options.layout.zone_rows) = (2, 1);
+            let bytes = write(&column(&dtype, values.clone()), &options);
+            let rows = read_all(&open(&bytes), &ScanOptions::default()).unwrap();
+            let mut exporter = Exporter::new(&dtype, StringLayout::Views).unwrap();
+            let importer = Importer::new(exporter.schema(), &Memory::unlimited()).unwrap();
+            let rows = importer.import(&exporter.export(rows).unwrap()).unwrap();
+            assert_eq!([0, 1, 2].map(|row| rows.scalar(row).unwrap()), values);
+
+            let (deeper, _) = nest((dtype, value), 0);
+            assert_beyond(Writer::new(&deeper, &WriteOptions::default()), "dtype nesting depth");
+        });
+    }
+}
+
+#[test]
+fn work_does_not_double_with_each_level_of_encodings() {
+    for (name, bytes, values) in crafted::self_searching_files() {
+        for file in [map(&bytes), open(&bytes)] {
+            for (row, value) in [0, 3000].into_iter().zip(values) {
+                let mut take = file.take(&[row], &Projection::All).unwrap();
+                let taken = take.next_batch().unwrap().unwrap().scalar(0).unwrap();
+                assert_eq!(taken, Scalar::Int(value), "{name}");
+            }
+            let all = read_all(&file, &ScanOptions::default()).unwrap();
+            assert_eq!(all.scalar(3000).unwrap(), Scalar::Int(values[1]), "{name}");
         }
-    });
+    }
 }
 
 #[test]
-fn the_deepest_type_is_written_read_and_exported_on_a_small_stack() {
-    on_a_small_stack(|| {
-        let nest = |(dtype, value): (DType, Scalar), _| {
-            (DType::optional(Kind::List(dtype.into())), Scalar::List(vec![value]))
-        };
-        let (dtype, value) = (1..32).fold((long(), Scalar::Int(7)), nest);
-        let bytes = write(&column(&dtype.clone(), [value.clone()]), &WriteOptions::default());
-        let rows = read_all(&open(&bytes), &ScanOptions::default()).unwrap();
-        assert_eq!(rows.scalar(0).unwrap(), value);
-        let mut exporter = Exporter::new(&dtype, StringLayout::Views).unwrap();
-        assert_eq!(exporter.export(rows).unwrap().num_rows(), 1);
-
-        let deeper = DType::optional(Kind::List(dtype.into()));
-        assert_beyond(Writer::new(&deeper, &WriteOptions::default()), "dtype nesting depth");
-    });
-}
-
-#[test]
-fn deeper_filters_and_arrays_are_refused() {
+fn deeper_filters_layouts_and_arrays_are_refused() {
+    for (layouts, maps, encodings) in [(85, 0, 1), (1, 0, 85), (1, 70, 15)] {
+        for (_, bytes) in crafted::deep_files(layouts, maps, encodings) {
+            assert_beyond(bytes, "depth of layouts and arrays");
+        }
+    }
     let mut options = ScanOptions::default();
     options.filter = Some(deep_filter(129));
-    let file = open(&write(&longs([7]), &WriteOptions::default()));
+    let file = open(&crafted::deep_files(1, 0, 1).remove(0).1.unwrap());
     assert_beyond(file.scan(&options), "filter nesting depth");
-    for (_, bytes) in crafted::deep_files(65) {
-        assert_beyond(bytes, "array nesting depth");
-    }
     // These levels are not in the tree, but each in the metadata of the one above.
     let wrap = |inner: Vec<u8>, _| [field(1, b"vortex.zstd_buffers"), field(2, &inner)].concat();
-    let hidden = node("vortex.zstd_buffers", (0..200).fold(Vec::new(), wrap), []);
+    let hidden = node("vortex.zstd_buffers", (0..90).fold(Vec::new(), wrap), []);
     let file = open(&flat(&long(), &hidden, 1));
-    assert_beyond(read_all(&file, &ScanOptions::default()), "array nesting depth");
+    assert_beyond(read_all(&file, &ScanOptions::default()), "depth of layouts and arrays");
 }
 
 #[test]

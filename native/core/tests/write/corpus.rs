@@ -13,7 +13,12 @@ fn round_trip_all(compact: bool) {
     entries.dedup_by(|one, other| one.expected == other.expected);
     corpus::check_each(&entries, |entry| {
         let expected = entry.expected_table();
-        let importer = Importer::new(&expected.schema, &Memory::unlimited()).unwrap();
+        let importer = Importer::with_extensions(
+            &expected.schema,
+            gyre::arrow::ForeignExtensions::Kept,
+            &Memory::unlimited(),
+        )
+        .unwrap();
         let mut options = options(|options| options.compact = compact);
         if Writer::new(importer.dtype(), &options).is_err() {
             options.editions = Editions::NONE;

@@ -90,9 +90,9 @@ fn bad_schemas_are_refused_at_the_start() {
     assert_refused(start(schema("day", date.into())), &["\"day\"", "vortex.date"]);
 
     let nest = |levels| (1..levels).fold(flag(), |inner, _| schema("a", inner));
-    assert!(start(nest(33)).unwrap_err().to_string().contains("nesting depth"));
+    assert!(start(nest(73)).unwrap_err().to_string().contains("nesting depth"));
     let deepest =
-        column(&nest(32), [(1..32).fold(Scalar::Bool(true), |inner, _| Scalar::List(vec![inner]))]);
+        column(&nest(72), [(1..72).fold(Scalar::Bool(true), |inner, _| Scalar::List(vec![inner]))]);
     assert_same(&read(&write(&deepest, &WriteOptions::default()).open()), &deepest, "deepest");
 }
 

@@ -12,7 +12,7 @@ use crate::buffer::Buffer;
 use crate::dtype::DType;
 use crate::edition::{Editions, IdKind};
 use crate::error::{Result, ensure, error};
-use crate::limits::FOOTER_BYTES;
+use crate::limits::{FOOTER_BYTES, TREE_DEPTH, levels};
 use crate::memory::{Memory, Reservation};
 use crate::wire::array::{self, ArrayBuffer, ArrayNode};
 use crate::wire::checksums::{self, Checksums};
@@ -59,12 +59,17 @@ fn shrunk(node: &ArrayNode) -> ArrayNode {
         bytes: Bytes::copy_from_slice(&buffer.bytes),
         ..*buffer
     };
-    ArrayNode {
-        id: node.id.clone(),
-        metadata: node.metadata.clone(),
-        buffers: node.buffers.iter().map(copy).collect(),
-        children: node.children.iter().map(shrunk).collect(),
+    let mut children = Vec::with_capacity(node.children.len());
+    for child in &node.children {
+        children.push(shrunk(child));
     }
+    let buffers = node.buffers.iter().map(copy).collect();
+    ArrayNode { id: node.id.clone(), metadata: node.metadata.clone(), buffers, children }
+}
+
+/// The levels beneath an array, as a reader counts them.
+fn levels_below(node: &ArrayNode) -> usize {
+    node.children.iter().map(|child| levels(&node.id) + levels_below(child)).max().unwrap_or(0)
 }
 
 /// A file in the making. Layouts refer to segments by tickets, which become ids at the end.
@@ -77,6 +82,8 @@ pub(super) struct Output {
     footer: Footer,
     /// The id of each ticket's segment.
     ids: Vec<u32>,
+    /// The levels of each ticket's array.
+    levels: Vec<usize>,
     column_bytes: Vec<u64>,
     held: Vec<Held>,
     held_bytes: usize,
@@ -95,6 +102,7 @@ impl Output {
                 .then(|| Checksums { writer_version, ..Checksums::default() }),
             footer: Footer::default(),
             ids: Vec::new(),
+            levels: Vec::new(),
             column_bytes: Vec::new(),
             held: Vec::new(),
             held_bytes: 0,
@@ -120,7 +128,7 @@ impl Output {
         rows: usize,
         place: Place,
     ) -> Result<LayoutTree> {
-        let (size, ticket) = (node.byte_size(), self.new_ticket()?);
+        let (size, ticket) = (node.byte_size(), self.new_ticket(levels_below(node))?);
         let counted = self.memory.reserve(size)?;
         self.held.push(Held { place, ticket, array: shrunk(node), _counted: counted });
         self.held_bytes += size + SEGMENT_OVERHEAD - FOOTER_ENTRY;
@@ -132,11 +140,12 @@ impl Output {
 
     /// Makes any bytes a segment that is ready to drain, and returns its ticket.
     pub(super) fn add_segment(&mut self, bytes: &[u8], alignment: usize) -> Result<u32> {
-        let ticket = self.new_ticket()?;
+        let ticket = self.new_ticket(0)?;
         self.place(ticket, self.ready.copy_of(bytes)?, alignment).map(|()| ticket)
     }
 
-    fn new_ticket(&mut self) -> Result<u32> {
+    fn new_ticket(&mut self, levels: usize) -> Result<u32> {
+        self.levels.push(levels);
         self.ids.push(0);
         u32::try_from(self.ids.len() - 1)
             .map_err(|_| error!(Unsupported, "a file holds at most 2^32 segments"))
@@ -191,8 +200,8 @@ impl Output {
         statistics: Option<Vec<u8>>,
     ) -> Result<u64> {
         self.release()?;
-        self.redeem_tickets(&mut root)?;
-        let layout = root.encode(&mut self.footer.layout_ids)?;
+        self.redeem_tickets(&mut root, 1)?;
+        let layout = root.encode(&mut self.footer.layout_ids);
         self.footer
             .layout_ids
             .0
@@ -205,6 +214,7 @@ impl Output {
         if let Some(mut checksums) = self.checksums.take() {
             checksums.parts =
                 metadata.values().chain(parts()).map(|part| crc32fast::hash(part)).collect();
+            checksums.keys = metadata.keys().map(|key| crc32fast::hash(key.as_bytes())).collect();
             metadata.insert(checksums::KEY.to_owned(), checksums.to_entry());
         }
         FOOTER_BYTES.check(metadata.values().chain(parts()).map(Vec::len).sum())?;
@@ -223,12 +233,17 @@ impl Output {
         Ok(self.ready.file_len())
     }
 
-    fn redeem_tickets(&self, layout: &mut LayoutTree) -> Result<()> {
+    /// Also refuses a tree that is too deep to be read.
+    fn redeem_tickets(&self, layout: &mut LayoutTree, depth: usize) -> Result<()> {
+        TREE_DEPTH.check(depth)?;
+        let below = depth + levels(&layout.id);
         for ticket in &mut layout.segments {
             let id = self.ids.get(*ticket as usize);
-            *ticket = *id.ok_or_else(|| error!(InvalidArgument, "there is no segment {ticket}"))?;
+            let id = *id.ok_or_else(|| error!(InvalidArgument, "there is no segment {ticket}"))?;
+            TREE_DEPTH.check(below + self.levels[*ticket as usize])?;
+            *ticket = id;
         }
-        layout.children.iter_mut().try_for_each(|child| self.redeem_tickets(child))
+        layout.children.iter_mut().try_for_each(|child| self.redeem_tickets(child, below))
     }
 
     /// Drops all bytes, so that what was drained before never gets an ending.

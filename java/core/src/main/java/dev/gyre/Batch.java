@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** Some rows of a file, column by column, on the Java heap. It needs no closing. */
 public final class Batch {
   final Transfer transfer;
+  final boolean hasPositions;
   private final Vector root;
-  private final boolean hasPositions;
   private long[] positions = {};
 
   Batch(DType schema, boolean hasPositions, Map<String, ExtensionType<?>> extensions) {

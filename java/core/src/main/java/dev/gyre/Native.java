@@ -13,7 +13,13 @@ final class Native {
   static final int END = 1;
   static final int NEEDS_BYTES = 2;
 
+  /** What {@link #version} must return. It changes with the version in {@code Cargo.toml}. */
+  static final String VERSION = "gyre-jni 0.1.0";
+
   private Native() {}
+
+  /** The one entry point that is the same in every version. */
+  static native String version();
 
   static native long liveHandles();
 

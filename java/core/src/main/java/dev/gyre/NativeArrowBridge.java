@@ -10,6 +10,11 @@ final class NativeArrowBridge implements ArrowBridge {
   }
 
   @Override
+  public boolean hasPositions(Scan scan) {
+    return scan.batch().hasPositions;
+  }
+
+  @Override
   public void exportSchema(Scan scan, long schema) {
     scan.handle.run(handle -> Native.exportArrowSchema(handle, schema));
   }
@@ -26,6 +31,6 @@ final class NativeArrowBridge implements ArrowBridge {
 
   @Override
   public void write(VortexWriter writer, long schema, long array) throws IOException {
-    writer.send(handle -> Native.writeArrow(handle, schema, array));
+    writer.append(handle -> Native.writeArrow(handle, schema, array));
   }
 }

@@ -44,11 +44,27 @@ final class NativeLoader {
       } else {
         link(Path.of(name), "Check the system property " + LIBRARY_PROPERTY);
       }
+      checkVersion(name);
       Native.setMemoryBudget(budget);
       MemoryTarget.start(target);
       loaded = name;
     }
     return name;
+  }
+
+  /** The two sides share unchecked conventions, so another version could misread any message. */
+  private static void checkVersion(String library) {
+    String found;
+    try {
+      found = Native.version();
+    } catch (UnsatisfiedLinkError e) {
+      found = "of an older version of Gyre, or not Gyre's";
+    }
+    if (!found.equals(Native.VERSION)) {
+      throw new UnsupportedFeatureException(
+          "The native library %s is %s, but this jar needs %s. Set the system property %s to this jar's library, or unset it"
+              .formatted(library, found, Native.VERSION, LIBRARY_PROPERTY));
+    }
   }
 
   private static String choose() {

@@ -1,9 +1,8 @@
 package dev.gyre;
 
-import static dev.gyre.Checks.argument;
-
 import java.time.Instant;
 import java.time.temporal.ChronoField;
+import java.time.temporal.ChronoUnit;
 
 /** Exact conversions between {@code java.time} and counts of a unit. */
 final class Temporals {
@@ -26,7 +25,14 @@ final class Temporals {
   static long count(Instant instant, TimeUnit unit) {
     long seconds = instant.getEpochSecond();
     long nanos = instant.getNano();
-    argument(nanos % unit.nanos() == 0, "%s is not a whole number of %s", instant, unit);
+    if (nanos % unit.nanos() != 0) {
+      throw new IllegalArgumentException(
+          "it is finer than "
+              + unit
+              + "; cut it with truncatedTo(ChronoUnit."
+              + chronoUnit(unit).name()
+              + "), or use a finer unit");
+    }
     if (seconds < 0 && nanos > 0) {
       // Keeps the product in range for the earliest instants that the unit can hold.
       seconds++;
@@ -38,6 +44,10 @@ final class Temporals {
     } catch (ArithmeticException e) {
       throw new IllegalArgumentException(instant + " does not fit in 64 bits of " + unit, e);
     }
+  }
+
+  private static ChronoUnit chronoUnit(TimeUnit unit) {
+    return java.util.concurrent.TimeUnit.valueOf(unit.name()).toChronoUnit();
   }
 
   static Instant instant(long count, TimeUnit unit) {

@@ -137,7 +137,7 @@ final class ValueWriter {
     try {
       count = Temporals.count(instant, unit);
     } catch (IllegalArgumentException e) {
-      throw (IllegalArgumentException) unfit(column, value).initCause(e);
+      throw new IllegalArgumentException(cannotHold(column, value) + ": " + e.getMessage(), e);
     }
     stored(column, type.storage(), count);
   }
@@ -179,13 +179,18 @@ final class ValueWriter {
 
   private static <T> T as(Class<T> type, ColumnBuilder column, Object value) {
     if (!type.isInstance(value)) {
-      throw unfit(column, value);
+      String wanted =
+          type == BigInteger.class ? "an integer" : "a value of class " + type.getSimpleName();
+      throw new IllegalArgumentException(cannotHold(column, value) + ": it takes " + wanted);
     }
     return type.cast(value);
   }
 
   private static IllegalArgumentException unfit(ColumnBuilder column, Object value) {
-    return new IllegalArgumentException(
-        column + " cannot hold the " + value.getClass().getSimpleName() + " " + value);
+    return new IllegalArgumentException(cannotHold(column, value));
+  }
+
+  private static String cannotHold(ColumnBuilder column, Object value) {
+    return column + " cannot hold the " + value.getClass().getSimpleName() + " " + value;
   }
 }

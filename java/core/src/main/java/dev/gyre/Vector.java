@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * The values of one column of a {@link Batch}, in Java arrays. A scan refills the same vector for
  * each batch. It never points to native memory, so it is safe to read after the scan is closed.
  *
- * <p>The primitive accessors check neither nulls nor types: the value under a null is arbitrary,
- * and the wrong accessor throws {@link IndexOutOfBoundsException}. The backing arrays may be longer
+ * <p>The primitive accessors do not check for nulls, and the value under one is arbitrary. The
+ * accessor of another type throws {@link IllegalStateException}. The backing arrays may be longer
  * than {@link #length()}, may be replaced from one batch to the next, and must not be written to.
  *
  * <table>
@@ -163,48 +163,56 @@ public final class Vector {
 
   /** Returns a bool. */
   public boolean getBoolean(int row) {
+    require(Shape.BITS, "getBoolean");
     return (bits[row >>> 6] & (1L << row)) != 0;
   }
 
   /** Returns an i8, or the bits of a u8. */
   public byte getByte(int row) {
+    require(Shape.BYTES, "getByte");
     return bytes[row];
   }
 
   /** Returns an i16, or the bits of a u16 or an f16. */
   public short getShort(int row) {
+    require(Shape.SHORTS, "getShort");
     return shorts[row];
   }
 
   /** Returns an i32, or the bits of a u32. */
   public int getInt(int row) {
+    require(Shape.INTS, "getInt");
     return ints[row];
   }
 
   /** Returns an i64, the bits of a u64, or the unscaled value of a decimal of up to 18 digits. */
   public long getLong(int row) {
+    require(Shape.LONGS, "getLong");
     return longs[row];
   }
 
   /** Returns an f32. */
   public float getFloat(int row) {
+    require(Shape.FLOATS, "getFloat");
     return floats[row];
   }
 
   /** Returns an f16, widened exactly. */
   public float getHalf(int row) {
+    require(Shape.SHORTS, "getHalf");
     return Halves.toFloat(shorts[row]);
   }
 
   /** Returns an f64. */
   public double getDouble(int row) {
+    require(Shape.DOUBLES, "getDouble");
     return doubles[row];
   }
 
   /** Returns a decimal of any precision. */
   public BigDecimal getDecimal(int row) {
     if (!(type.storage() instanceof DType.Decimal decimal)) {
-      throw new IllegalStateException("A vector of " + type + " holds no decimals");
+      throw wrongAccessor("getDecimal");
     }
     if (shape == Shape.LONGS) {
       return BigDecimal.valueOf(longs[row], decimal.scale());
@@ -219,6 +227,7 @@ public final class Vector {
 
   /** Returns text. */
   public String getString(int row) {
+    require(Shape.STRINGS, "getString");
     if (dictionary != null) {
       return dictionary.getString(codes[row]);
     }
@@ -227,6 +236,7 @@ public final class Vector {
 
   /** Returns a copy of a binary value, or of text in UTF-8. */
   public byte[] getBytes(int row) {
+    require(Shape.STRINGS, "getBytes");
     if (dictionary != null) {
       return dictionary.getBytes(codes[row]);
     }
@@ -235,6 +245,7 @@ public final class Vector {
 
   /** Puts a binary or text value into the buffer, and returns its length. Allocates nothing. */
   public int copyBytes(int row, ByteBuffer into) {
+    require(Shape.STRINGS, "copyBytes");
     if (dictionary != null) {
       return dictionary.copyBytes(codes[row], into);
     }
@@ -246,15 +257,18 @@ public final class Vector {
   /** Copies a list of f32, such as an embedding, and returns its length. Allocates nothing. */
   public int copyFloats(int row, float[] into, int offset) {
     int size = end(row) - start(row);
+    children[0].require(Shape.FLOATS, "copyFloats");
     System.arraycopy(children[0].floats, start(row), into, offset, size);
     return size;
   }
 
   /** Returns where a list or a map starts in child 0. */
   public int start(int row) {
-    return shape == Shape.FIXED_LIST
-        ? row * ((DType.FixedSizeList) type.storage()).size()
-        : offsets[row];
+    if (shape == Shape.FIXED_LIST) {
+      return row * ((DType.FixedSizeList) type.storage()).size();
+    }
+    require(Shape.LIST, "start or end");
+    return offsets[row];
   }
 
   /** Returns where a list or a map ends in child 0, exclusive. */
@@ -264,6 +278,7 @@ public final class Vector {
 
   /** Returns which child of a union holds the row's value. */
   public int getMember(int row) {
+    require(Shape.UNION, "getMember");
     return ((DType.Union) type.storage()).typeIds().indexOf(bytes[row] & 0xff);
   }
 
@@ -280,6 +295,42 @@ public final class Vector {
    */
   public @Nullable Object getObject(int row) {
     return ValueReader.read(this, Objects.checkIndex(row, length));
+  }
+
+  private void require(Shape wanted, String accessor) {
+    if (shape != wanted) {
+      throw wrongAccessor(accessor);
+    }
+  }
+
+  private IllegalStateException wrongAccessor(String used) {
+    String right =
+        switch (shape) {
+          case NULL -> "isNull";
+          case BITS -> "getBoolean";
+          case BYTES -> "getByte";
+          case SHORTS ->
+              type.storage().equals(DType.f16().withNullable(type.nullable()))
+                  ? "getHalf"
+                  : "getShort";
+          case INTS -> "getInt";
+          case LONGS -> "getLong";
+          case FLOATS -> "getFloat";
+          case DOUBLES -> "getDouble";
+          case WIDE_DECIMALS -> "getDecimal";
+          case STRINGS -> "getString, getBytes";
+          case STRUCT -> "child";
+          case LIST, FIXED_LIST -> "start, end and child";
+          case UNION -> "getMember and child";
+        };
+    return new IllegalStateException(
+        "A vector of "
+            + type
+            + " cannot be read with "
+            + used
+            + ": use "
+            + right
+            + ", or getObject");
   }
 
   /** Returns the number of children. */

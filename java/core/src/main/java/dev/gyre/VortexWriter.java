@@ -191,11 +191,12 @@ public final class VortexWriter implements AutoCloseable {
   }
 
   private void send(Transfer rows) throws IOException {
-    send(writer -> Native.write(writer, rows.arrays, rows.header));
+    output.send(writer -> Native.write(writer, rows.arrays, rows.header));
   }
 
-  /** Makes a native call that adds rows, and passes on the bytes that it completes. */
-  void send(Handle.Action<IOException> write) throws IOException {
+  /** Makes a native call that adds rows after those that wait in the builders. */
+  void append(Handle.Action<IOException> write) throws IOException {
+    flush();
     output.send(write);
   }
 }

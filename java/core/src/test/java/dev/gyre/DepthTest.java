@@ -49,10 +49,10 @@ class DepthTest {
       Object row = value;
       Callable<List<Object>> roundTrip =
           () -> Samples.values(Samples.column(deep, row, null), ScanOptions.builder());
-      if (depth <= 30) {
+      if (depth <= 70) {
         assertThat(onASmallStack(roundTrip)).containsExactly(row, null);
-      } else if (depth >= 32) {
-        assertThatThrownBy(() -> onASmallStack(roundTrip)).hasMessageContaining("limit of 32");
+      } else {
+        assertThatThrownBy(() -> onASmallStack(roundTrip)).hasMessageContaining("limit of 72");
       }
     }
   }
@@ -66,7 +66,7 @@ class DepthTest {
     Projection deep = projection;
     try (VortexFile file = VortexFile.open(Samples.file())) {
       assertThatThrownBy(() -> onASmallStack(() -> file.take(deep, 0)))
-          .hasMessageContaining("limit of 32");
+          .hasMessageContaining("limit of 72");
     }
   }
 }

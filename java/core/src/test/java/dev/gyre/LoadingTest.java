@@ -1,5 +1,6 @@
 package dev.gyre;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -183,6 +184,19 @@ class LoadingTest {
     assertThat(probe("-Dos.arch=riscv64")).containsPattern("no native library for \\w+-riscv64");
     assertThat(probe("-Dgyre.native.library=" + folder.resolve("absent.so")))
         .contains("Cannot load Gyre's native library", "absent.so");
+  }
+
+  @Test
+  void aLibraryOfAnotherVersionIsRefused() throws Exception {
+    Path library = unpack(baseline());
+    String bytes = Files.readString(library, ISO_8859_1);
+    String other = Native.VERSION.replaceFirst("\\d", "9");
+    Files.writeString(library, bytes.replace(Native.VERSION, other), ISO_8859_1);
+    assertThat(probe("-Dgyre.native.library=" + library))
+        .contains("UnsupportedFeatureException", "is " + other, "needs " + Native.VERSION);
+    Files.writeString(library, bytes.replace("Native_version", "Native_unknown"), ISO_8859_1);
+    assertThat(probe("-Dgyre.native.library=" + library))
+        .contains("UnsupportedFeatureException", "older version", "gyre.native.library");
   }
 
   @Test

@@ -221,4 +221,25 @@ class ValuesTest {
       }
     }
   }
+
+  @Test
+  void aMistakeAboutATypeNamesItsCure() throws IOException {
+    try (VortexFile file = VortexFile.open(Samples.column(DType.i32(), 5))) {
+      assertThatThrownBy(() -> file.take(0).column(0).getLong(0))
+          .isInstanceOf(IllegalStateException.class)
+          .hasMessage("A vector of i32 cannot be read with getLong: use getInt, or getObject");
+      Filter text = Filter.column("v").equalTo(Literal.of("5"));
+      assertThatThrownBy(() -> file.scan(ScanOptions.builder().filter(text).build()))
+          .hasMessageEndingWith("i32 cannot be compared with the text \"5\"; use a number");
+    }
+    try (VortexFile file = VortexFile.open(Samples.column(DType.utf8(), "abc"))) {
+      assertThatThrownBy(() -> file.take(0).column(0).getByte(0)).hasMessageContaining("getString");
+    }
+    DType micros = DType.timestamp(TimeUnit.MICROSECONDS, "UTC");
+    assertThatThrownBy(() -> Samples.column(micros, Instant.ofEpochSecond(1, 1)))
+        .hasMessageContainingAll(
+            "'v'", "finer than MICROSECONDS", "truncatedTo(ChronoUnit.MICROS)");
+    assertThatThrownBy(() -> Samples.column(micros, LocalDateTime.of(2001, 2, 3, 4, 5)))
+        .hasMessageEndingWith("it takes a value of class Instant");
+  }
 }

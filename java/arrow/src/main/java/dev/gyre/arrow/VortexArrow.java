@@ -10,6 +10,7 @@ import org.apache.arrow.c.ArrowArray;
 import org.apache.arrow.c.ArrowSchema;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 
@@ -22,8 +23,16 @@ public final class VortexArrow {
   /**
    * Returns the rest of a scan as Arrow batches. Closing the reader closes the scan. A batch's
    * buffers count as Gyre's native memory until Arrow releases them, which may be later.
+   *
+   * @throws IllegalArgumentException if the scan asks for row positions, which closes it
    */
   public static ArrowReader reader(Scan scan, BufferAllocator allocator) {
+    if (BRIDGE.hasPositions(scan)) {
+      scan.close();
+      throw new IllegalArgumentException(
+          "An Arrow batch has no place for row positions. Leave out positions(true), or read the"
+              + " scan with next() and Batch.position");
+    }
     return new ScanReader(BRIDGE, scan, allocator);
   }
 
@@ -44,6 +53,9 @@ public final class VortexArrow {
       ArrowReader source, VortexWriter writer, BufferAllocator allocator) throws IOException {
     VectorSchemaRoot root = source.getVectorSchemaRoot();
     while (source.loadNextBatch()) {
+      for (FieldVector vector : root.getFieldVectors()) {
+        BufferBounds.check(vector, source);
+      }
       try (ArrowSchema schema = ArrowSchema.allocateNew(allocator);
           ArrowArray array = ArrowArray.allocateNew(allocator)) {
         Data.exportVectorSchemaRoot(allocator, root, source, array, schema);

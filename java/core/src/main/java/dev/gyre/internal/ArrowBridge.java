@@ -21,6 +21,9 @@ public interface ArrowBridge {
     }
   }
 
+  /** Returns whether the scan gives row positions beside its columns. */
+  boolean hasPositions(Scan scan);
+
   /** Fills an empty {@code ArrowSchema}. */
   void exportSchema(Scan scan, long schema);
 
