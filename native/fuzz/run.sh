@@ -10,7 +10,7 @@ cd "$(dirname "$0")/../.."
 
 seconds=$1
 shift
-(($#)) || set -- encoding layout footer file filter
+(($#)) || set -- encoding layout mapped footer file filter
 work=target/fuzz
 
 # These are cargo-fuzz's flags for a run with no sanitizer, which a stable compiler takes too.
@@ -25,7 +25,7 @@ cp Cargo.lock native/fuzz
 RUSTFLAGS=$flags cargo build --manifest-path native/fuzz/Cargo.toml --target "$host" --target-dir $work
 ln -sfn "$host/debug" $work/bin
 mkdir -p $work/findings
-[[ -d $work/corpus ]] || $work/bin/seed $work/corpus
+[[ -d $work/corpus/mapped ]] || $work/bin/seed $work/corpus
 
 ulimit -v $((4 << 20))
 for target; do

@@ -61,8 +61,7 @@ fn read(array: &Array, compares: bool) -> Result<()> {
 libfuzzer_sys::fuzz_target!(init: limit_memory(), |input: &[u8]| {
     let Some((tree, dtype)) = Tree::from_input(input) else { return };
     if (1..=1 << 62).contains(&tree.rows) {
-        // These two check the sum of their stated lengths, and not each one.
-        let compares = !["fsst", "onpair"].iter().any(|id| tree.shape().contains(id));
+        let compares = tree.checks_each_length();
         let array = Encodings::default().parse(&tree.to_array(), dtype, tree.rows as usize);
         drop(array.and_then(|array| read(&array, compares)).inspect_err(assert_typed));
     }

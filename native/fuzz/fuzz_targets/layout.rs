@@ -2,21 +2,11 @@
 
 #![no_main]
 
-use gyre::write::{Composer, WriteOptions};
-use gyre::{DType, Editions, Result};
 use gyre_fuzz::tree::{self, Tree};
 use gyre_fuzz::{exercise, limit_memory};
 
-fn write(tree: &Tree, dtype: &DType) -> Result<Vec<u8>> {
-    let (mut bytes, mut options) = (Vec::new(), WriteOptions::default());
-    (options.editions, options.checksums) = (Editions::NONE, false);
-    let mut file = Composer::new(&mut bytes, dtype, &options)?;
-    let root = tree.write_layout(&mut file)?;
-    file.finish(root).map(|_| bytes)
-}
-
 libfuzzer_sys::fuzz_target!(init: limit_memory(), |input: &[u8]| {
-    if let Some(Ok(bytes)) = Tree::from_input(input).map(|(tree, dtype)| write(&tree, dtype)) {
+    if let Some(Ok(bytes)) = Tree::from_input(input).map(|(tree, dtype)| tree.to_file(dtype)) {
         drop(exercise::read_every_way(bytes.into(), 1200));
     }
 });

@@ -33,6 +33,11 @@ impl Seeds {
 
     fn add_tree(&mut self, target: &'static str, tree: Tree, dtype: &DType) {
         let kind = format!("{:?} {}", dtype.width(), tree.shape());
+        if target != "mapped" {
+            let layout =
+                if target == "layout" { tree.clone() } else { tree.clone().into_flat_layout() };
+            self.add_tree("mapped", layout, dtype);
+        }
         tree.into_input(dtype).into_iter().for_each(|input| self.add(target, kind.clone(), &input));
     }
 

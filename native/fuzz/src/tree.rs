@@ -3,8 +3,8 @@
 
 use gyre::encoding::Encodings;
 use gyre::layout::LayoutNode;
-use gyre::write::Composer;
-use gyre::{ArrayNode, DType, File, LayoutTree, Result};
+use gyre::write::{Composer, WriteOptions};
+use gyre::{ArrayNode, DType, Editions, File, LayoutTree, Result};
 use libfuzzer_sys::fuzzer_mutate;
 use prost::Message;
 use rand::rngs::SmallRng;
@@ -84,7 +84,26 @@ impl Tree {
         array.with_children(self.children.iter().map(Self::to_array))
     }
 
-    pub fn write_layout(&self, file: &mut Composer<&mut Vec<u8>>) -> Result<LayoutTree> {
+    /// Whether two ways to read a row must agree. Two encodings check only the sum of their lengths.
+    pub fn checks_each_length(&self) -> bool {
+        !["fsst", "onpair"].iter().any(|id| self.shape().contains(id))
+    }
+
+    /// The layout of one segment that holds this array.
+    pub fn into_flat_layout(self) -> Self {
+        Self { id: FLAT.into(), rows: self.rows, children: vec![self], ..Self::default() }
+    }
+
+    /// A file with this tree as its layout, and no checksums.
+    pub fn to_file(&self, dtype: &DType) -> Result<Vec<u8>> {
+        let (mut bytes, mut options) = (Vec::new(), WriteOptions::default());
+        (options.editions, options.checksums) = (Editions::NONE, false);
+        let mut file = Composer::new(&mut bytes, dtype, &options)?;
+        let root = self.write_layout(&mut file)?;
+        file.finish(root).map(|_| bytes)
+    }
+
+    fn write_layout(&self, file: &mut Composer<&mut Vec<u8>>) -> Result<LayoutTree> {
         let layout = match &self.children[..] {
             [array] if self.id == FLAT => {
                 file.write_array(&array.to_array(), self.rows as usize)?
@@ -120,7 +139,15 @@ impl Tree {
             10 => self.dtype = rng.random_range(0..DTYPES.len() as u32),
             11 if count > 0 => drop(self.children.remove(any_child)),
             12 if count > 0 => self.children.push(self.children[any_child].clone()),
-            13 if count > 0 => self.children[any_child] = self.clone(),
+            // Work that doubles with each level shows only deep down.
+            13 if count > 0 => {
+                let level = self.clone();
+                let most = if level.encoded_len() < 1000 { 40 } else { 2 };
+                for _ in 0..rng.random_range(1..most) {
+                    let inner = std::mem::replace(self, level.clone());
+                    self.children[any_child] = inner;
+                }
+            }
             // A constant fits any length: null, or a boolean, signed or unsigned number.
             14 | 15 => {
                 self.buffers = vec![number_field(rng.random_range(1..5), number)];
