@@ -51,7 +51,7 @@ def keep_to_one_core() -> None:
 
 def convert(source: Path, target: Path, *flags: str) -> Path:
     command = [str(ROOT / "dist" / "bin" / "gyre"), "convert", str(source), str(target), *flags]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([*command, "--force"], check=True, stdout=subprocess.DEVNULL)
     return target
 
 

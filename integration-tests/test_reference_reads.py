@@ -98,7 +98,8 @@ def oldest() -> Iterator[Reference]:
 
 
 def run_convert(source: Path, target: Path, flags: list[str]) -> subprocess.CompletedProcess:
-    return subprocess.run([GYRE, "convert", source, target, *flags], capture_output=True, text=True)
+    command = [GYRE, "convert", source, target, "--force", *flags]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def convert(source: Path | pa.Table, directory: Path, flags: list[str]) -> Path:

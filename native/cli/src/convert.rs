@@ -1,13 +1,12 @@
 //! `gyre convert`.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use gyre::write::StagedFile;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::formats::{self, Format, Input, ReadArgs, Variants, csv::CsvArgs, vortex::WriteArgs};
+use crate::formats::{self, Form, Format, Input, ReadArgs, csv::CsvArgs, vortex::WriteArgs};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -23,9 +22,14 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Convert {
     /// The file to read
+    #[arg(value_parser = crate::paths::local())]
     input: PathBuf,
-    /// The file to write, which appears or is replaced only once it is complete
+    /// The file to write, which appears only once it is complete
+    #[arg(value_parser = crate::paths::local())]
     output: PathBuf,
+    /// Replace the output if it exists
+    #[arg(short, long)]
+    force: bool,
     #[command(flatten)]
     read: ReadArgs,
     #[command(flatten)]
@@ -43,19 +47,28 @@ impl Convert {
         let has_csv =
             matches!((Format::of(&self.input)?, format), (Format::Csv(_), _) | (_, Format::Csv(_)));
         ensure!(has_csv || self.read.csv == CsvArgs::default(), "the CSV options need a .csv file");
-        let variants = if format == Format::Vortex { Variants::Shredded } else { Variants::Whole };
-        let mut input = Input::open(&self.input, &self.read, variants)?;
+        let name = self.output.display();
+        ensure!(
+            self.force || self.output.symlink_metadata().is_err(),
+            "{name} exists; pass --force to replace it, or name another output"
+        );
+        let form = if format == Format::Vortex { self.write.form() } else { Form::PLAIN };
+        let mut input = Input::open(&self.input, &self.read, form)?;
         let notes = std::mem::take(&mut input.notes);
         let progress = progress_bar(input.rows)?;
         input.batches = Box::new(input.batches.inspect(move |batch| {
             progress.inc(batch.as_ref().map_or(0, |batch| batch.len() as u64));
         }));
-        write_atomically(&self.output, |out| match format {
+        let failure = || format!("cannot write {name}");
+        let mut file = StagedFile::create(&self.output).with_context(failure)?;
+        let out = &mut file;
+        match format {
             Format::Vortex => formats::vortex::write(input, out, &self.write),
             Format::Parquet => formats::parquet::write(input, out),
             Format::Arrow => formats::arrow::write(input, out),
             Format::Csv(delimiter) => formats::csv::write(input, out, &self.read.csv, delimiter),
-        })?;
+        }?;
+        if self.force { file.commit() } else { file.commit_new() }.with_context(failure)?;
         notes.iter().for_each(|note| terminal::report("note", note));
         Ok(())
     }
@@ -72,23 +85,4 @@ fn progress_bar(rows: Option<u64>) -> Result<ProgressBar> {
     Ok(bar
         .with_style(ProgressStyle::with_template(template)?)
         .with_finish(ProgressFinish::AndClear))
-}
-
-/// Has `write` fill a hidden file beside `path`, which takes that name only if all goes well.
-fn write_atomically(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
-) -> Result<()> {
-    let failure = || format!("cannot write {}", path.display());
-    let target = std::path::absolute(path).with_context(failure)?;
-    let hidden = tempfile::Builder::new()
-        .prefix(".gyre-")
-        .suffix(".tmp")
-        .make_in(target.parent().unwrap_or(&target), |name| File::create_new(name))
-        .with_context(failure)?;
-    let mut out = BufWriter::with_capacity(1 << 20, hidden.as_file());
-    write(&mut out)?;
-    out.flush().and_then(|()| out.get_ref().sync_all()).with_context(failure)?;
-    drop(out);
-    hidden.persist(&target).map(drop).map_err(|refusal| refusal.error).with_context(failure)
 }

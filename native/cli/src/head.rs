@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use gyre::{Column, ErrorKind, Field, File, Projection, ScanOptions};
 
-use crate::formats::{Flattening, Format, Input, ReadArgs, Variants, vortex};
+use crate::formats::{Flattening, Form, Format, Input, ReadArgs, vortex};
 use crate::table::{self, Align};
 use crate::{render, terminal};
 
@@ -20,6 +20,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Head {
     /// A .vortex, .parquet, .arrow or .csv file
+    #[arg(value_parser = crate::paths::local())]
     file: PathBuf,
     /// The number of rows
     #[arg(short = 'n', long, default_value_t = 10)]
@@ -90,7 +91,7 @@ impl Head {
     }
 
     fn other_columns(&self) -> Result<Vec<Shown>> {
-        let mut input = Input::open(&self.file, &self.read, Variants::Whole)?;
+        let mut input = Input::open(&self.file, &self.read, Form::PLAIN)?;
         let (table, mut left) = (Flattening::of(&input.dtype), self.rows);
         let mut columns: Vec<Shown> =
             table.fields.iter().map(|field| (field.clone(), Vec::new())).collect();

@@ -5,6 +5,7 @@ mod formats;
 mod head;
 mod inspect;
 mod measure;
+mod paths;
 mod render;
 mod table;
 mod terminal;

@@ -24,6 +24,7 @@ const PIECE_ROWS: usize = 8192;
 #[command(after_help = EXAMPLES)]
 pub struct Verify {
     /// The file to check
+    #[arg(value_parser = crate::paths::local())]
     file: PathBuf,
     /// Check an extension type that Gyre does not know as its storage
     #[arg(long)]

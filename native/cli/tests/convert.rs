@@ -3,13 +3,9 @@
 use std::sync::Arc;
 
 use arrow_array::*;
-use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{DataType, Field, Schema};
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::LogicalType;
-use parquet::data_type::Int96Type;
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::parser::parse_message_type;
 use serde_json::Value;
 
 use crate::common::{Table, compare, corpus};
@@ -23,7 +19,7 @@ fn parquet_reader(folder: &Folder, name: &str) -> ParquetRecordBatchReaderBuilde
 }
 
 #[track_caller]
-fn assert_same(actual: &Table, expected: &Table) {
+pub fn assert_same(actual: &Table, expected: &Table) {
     compare::tables(actual, expected).unwrap_or_else(|difference| panic!("{difference}"));
 }
 
@@ -92,38 +88,6 @@ fn times_that_parquet_lacks_become_its_own_or_are_refused() {
 }
 
 #[test]
-fn int96_timestamps_take_the_unit_that_holds_them() {
-    let folder = Folder::new();
-    let write = |julian_days: [u32; 2], nanos: u32| {
-        let schema = parse_message_type("message spark { optional int96 at; }").unwrap();
-        let mut writer =
-            SerializedFileWriter::new(Vec::new(), schema.into(), Default::default()).unwrap();
-        let mut group = writer.next_row_group().unwrap();
-        let mut column = group.next_column().unwrap().unwrap();
-        let values = julian_days.map(|day| vec![nanos, 0, day].into());
-        column.typed::<Int96Type>().write_batch(&values, Some(&[1, 1]), None).unwrap();
-        column.close().and_then(|()| group.close()).unwrap();
-        folder.write("in.parquet", writer.into_inner().unwrap());
-    };
-    write([2_440_588, 2_440_589], 1);
-    assert!(folder.ok("head in.parquet").ends_with("1970-01-02T00:00:00.000000001\n"));
-    write([2_440_588, 5_373_484], 1000);
-    assert!(folder.ok("head in.parquet").ends_with("9999-12-31T00:00:00.000001\n"));
-    write([2_440_588, 5_373_484], 1);
-    folder.fails("head in.parquet", "column \"at\": no 64-bit unit holds all");
-}
-
-#[test]
-fn an_arrow_stream_reads_like_a_file() {
-    let (folder, given) = (Folder::new(), table([("a", Arc::new(Int8Array::from(vec![1, 2])))]));
-    let mut writer = StreamWriter::try_new(Vec::new(), &given.schema).unwrap();
-    writer.write(&given.batches[0]).unwrap();
-    folder.write("in.arrow", writer.into_inner().unwrap());
-    folder.ok("convert in.arrow out.arrow");
-    assert_same(&folder.read_table("out.arrow"), &given);
-}
-
-#[test]
 fn a_variant_that_only_parquet_annotates_is_read_as_one() {
     let folder = Folder::with_fixture("s/variant.0.97");
     folder.ok("convert in.vortex out.parquet");
@@ -176,8 +140,15 @@ fn the_writers_options_reach_the_file() {
     assert!(chosen["columns"][0]["encodings"].as_array().unwrap().contains(&"vortex.zstd".into()));
     assert_eq!(chosen["layout"].to_string().matches("\"rows\":100").count(), 3);
     folder.ok("convert out.vortex out.arrow");
-    folder.ok("convert out.arrow again.vortex");
-    assert!(folder.ok("inspect again.vortex").contains("Metadata   a = b=c\n"));
+    let mut exported = folder.read_table("out.arrow");
+    assert_eq!(exported.schema.metadata.get("gyre.metadata.a").unwrap(), "623d63");
+    let released = [("corpus.metadata.a", "623d63")];
+    exported.schema = Arc::new(Schema::clone(&exported.schema).with_metadata(released));
+    folder.write_table("released.arrow", &exported);
+    for name in ["out", "released"] {
+        folder.ok(&format!("convert {name}.arrow again.vortex"));
+        assert!(folder.ok("inspect again.vortex").contains("Metadata   a = b=c\n"));
+    }
 }
 
 #[test]
@@ -191,7 +162,7 @@ fn a_null_row_of_the_root_is_kept() {
         let root = StructArray::new(inner.clone().into(), values, Some(nulls.to_vec().into()));
         let mut given = table([("root", Arc::new(root))]);
         given.schema =
-            Arc::new(Schema::clone(&given.schema).with_metadata([("corpus.root", "column")]));
+            Arc::new(Schema::clone(&given.schema).with_metadata([("gyre.root", "column")]));
         folder.write_table("in.arrow", &given);
         folder.ok("convert in.arrow out.vortex");
         folder.ok("convert out.vortex out.csv");
@@ -203,9 +174,9 @@ fn a_null_row_of_the_root_is_kept() {
 fn a_failure_is_one_line_and_leaves_the_output_as_it_was() {
     let folder = Folder::with_fixture("dtype_unknown_extension");
     folder.write("kept.arrow", "precious");
-    folder.fails("convert in.vortex kept.arrow", "unknown extension type \"example.");
+    folder.fails("convert in.vortex kept.arrow --force", "unknown extension type \"example.");
     assert_eq!(folder.read("kept.arrow"), b"precious");
-    folder.fails("convert in.arrow out.vortex", "needs the edition \"none\"");
+    folder.fails("convert in.vortex out.vortex --allow-unknown", "needs the edition \"none\"");
     folder.fails("convert in.arrow out.vortex --edition core1999", "unknown edition \"core1999\"");
     folder.fails("convert in.arrow out.parquet --compact", "do not apply to out.parquet");
     folder.fails("convert in.arrow out.json", "out.json: the name must end in");
@@ -223,4 +194,46 @@ fn a_failure_is_one_line_and_leaves_the_output_as_it_was() {
         folder.write(&format!("cut.{format}"), &whole[..whole.len() / 2]);
         folder.fails(&format!("convert cut.{format} out.csv"), &format!("error: cut.{format}: "));
     }
+}
+
+#[test]
+fn an_existing_file_is_replaced_only_with_force() {
+    let folder = Folder::with_fixture("penguins");
+    folder.write("second.parquet", "precious");
+    folder.fails("convert in.arrow second.parquet", "second.parquet exists; pass --force");
+    assert_eq!(folder.read("second.parquet"), b"precious");
+    assert!(folder.run("convert in.arrow second.parquet --force").status.success());
+    assert!(folder.run("convert second.parquet new.arrow").status.success());
+    assert_same(&folder.read_table("new.arrow"), &folder.read_table("in.arrow"));
+}
+
+#[test]
+fn a_url_or_a_misnamed_file_is_refused_with_its_cause() {
+    let folder = Folder::with_fixture("penguins");
+    for command in ["head", "verify", "inspect", "convert in.arrow"] {
+        folder.fails(&format!("{command} s3://bucket/t.vortex"), "only local paths");
+        folder.fails(&format!("{command} file:/tmp/t.vortex"), "without file:");
+    }
+    folder.write("packed.csv", b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b\xe4\x02\0");
+    folder.fails("convert packed.csv out.vortex", "packed.csv: the file is compressed with gzip");
+    folder.fails("head packed.csv --charset windows-1252", "compressed with gzip");
+    folder.write("table.csv", folder.read("in.arrow"));
+    folder.fails("head table.csv", "rename it to end in .arrow");
+    folder.write("text.arrow", "a,b\n1,2\n");
+    folder.fails("head text.arrow", "not an Arrow IPC file or stream");
+}
+
+#[test]
+fn the_deepest_type_passes_through_every_binary_format() {
+    let nest = |inner: ArrayRef, _| -> ArrayRef {
+        Arc::new(StructArray::try_from(vec![("f", inner)]).unwrap())
+    };
+    let deep = (0..70).fold(Arc::new(Int8Array::from(vec![7])) as ArrayRef, nest);
+    let folder = Folder::new();
+    folder.write_table("in.arrow", &table([("v", deep)]));
+    folder.ok("convert in.arrow out.vortex");
+    folder.ok("convert out.vortex out.parquet");
+    folder.ok("convert out.parquet out.csv");
+    let json = format!("v\n\"{}7{}\"\n", "{\"\"f\"\":".repeat(70), "}".repeat(70));
+    assert_eq!(folder.read("out.csv"), json.as_bytes());
 }

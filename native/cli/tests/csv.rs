@@ -210,3 +210,22 @@ fn export_covers_nested_decimal_and_empty_values() {
     folder.ok("convert out.csv out.arrow --columns word");
     assert_eq!(folder.read_table("out.arrow").batches[0].column(0), given.batches[0].column(5));
 }
+
+#[test]
+fn a_row_beyond_a_limit_is_one_line_of_error_in_little_memory() {
+    let folder = Folder::new();
+    for (row, cause) in [
+        ("x".repeat(20 << 20), "line 2 makes a row longer than the limit of 16 MiB"),
+        (format!("\"{}", "x\n".repeat(9 << 20)), "check that its quotes are closed"),
+        ("1;".repeat(200_000), "line 2 has more than the limit of 100000 cells"),
+    ] {
+        folder.write("in.csv", format!("a;b\n{row}\n"));
+        let output =
+            folder.run_capped("convert in.csv out.vortex --delimiter ; --header-line 1", 146);
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.code(), error.lines().count()), (Some(1), 1), "{error}");
+        assert!(error.contains(cause), "{error}");
+    }
+    folder.write("in.csv", "a;".repeat(100_001));
+    folder.fails("convert in.csv out.vortex", "line 1 has more than the limit of 100000 cells");
+}

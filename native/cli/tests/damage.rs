@@ -63,3 +63,11 @@ fn a_long_list_takes_no_more_memory_and_time_than_its_values() {
         assert_eq!(run("verify in.vortex", &bytes, 256, name), None);
     }
 }
+
+#[test]
+fn verify_notices_that_the_key_of_the_checksums_is_damaged() {
+    let folder = Folder::with_fixture("penguins");
+    folder.ok("convert in.arrow out.vortex");
+    folder.patch("out.vortex", b"gyre.checksums", b"gyre.checksunt");
+    folder.fails("verify out.vortex", "the entry that locates the checksums is damaged");
+}

@@ -85,10 +85,11 @@ impl Folder {
         command.current_dir(self.0.path()).output().unwrap()
     }
 
-    /// What a command that must succeed prints, and its notes.
+    /// What a command that must succeed prints, and its notes. A conversion may replace a file.
     #[track_caller]
     pub fn noted(&self, line: &str) -> (String, String) {
-        let Output { status, stdout, stderr } = self.run(line);
+        let force = if line.starts_with("convert") { " --force" } else { "" };
+        let Output { status, stdout, stderr } = self.run(&format!("{line}{force}"));
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(status.success(), "gyre {line}: {status}: {stderr}");
         (stdout, stderr)

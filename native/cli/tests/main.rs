@@ -9,3 +9,4 @@ mod csv;
 mod damage;
 mod folder;
 mod look;
+mod other_writers;

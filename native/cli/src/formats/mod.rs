@@ -8,8 +8,11 @@ pub mod vortex;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use gyre::arrow::ForeignExtensions;
 use gyre::{Column, DType, Field, Kind};
+
+use crate::paths;
 
 /// The rows in a batch, where the reader has the choice.
 const BATCH_ROWS: usize = 8192;
@@ -39,12 +42,17 @@ impl Format {
     }
 }
 
-/// The form in which a reader gives variants that the file has shredded.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Variants {
-    Whole,
-    /// With their `typed_value`, which only the Vortex writer takes.
-    Shredded,
+/// The form in which a reader gives the types that not every output can take.
+#[derive(Clone, Copy)]
+pub struct Form {
+    /// Whether variants keep their `typed_value`, which only the Vortex writer takes.
+    pub keeps_shredding: bool,
+    pub extensions: ForeignExtensions,
+}
+
+impl Form {
+    pub const PLAIN: Self =
+        Self { keeps_shredding: false, extensions: ForeignExtensions::AsStorage };
 }
 
 /// How to read a table.
@@ -108,18 +116,31 @@ impl Input {
         Self { dtype, rows: None, metadata, notes: Vec::new(), batches }
     }
 
-    pub fn open(path: &Path, args: &ReadArgs, variants: Variants) -> Result<Self> {
-        let input = match Format::of(path)? {
+    pub fn open(path: &Path, args: &ReadArgs, form: Form) -> Result<Self> {
+        let (format, name) = (Format::of(path)?, path.display().to_string());
+        paths::check_content(path, format).context(name.clone())?;
+        let input = match format {
             // Gyre's errors name the file themselves.
-            Format::Vortex => return vortex::read(path, args),
-            Format::Parquet => parquet::read(path, args, variants),
-            Format::Arrow => arrow::read(path, args, variants),
+            Format::Vortex => return Ok(vortex::read(path, args)?.counted(name)),
+            Format::Parquet => parquet::read(path, args, form),
+            Format::Arrow => arrow::read(path, args, form),
             Format::Csv(_) => csv::read(path, args),
         };
-        let name = path.display().to_string();
-        let input = input.context(name.clone())?;
-        let batches = input.batches.map(move |batch| batch.with_context(|| name.clone()));
-        Ok(Self { batches: Box::new(batches), ..input })
+        let (input, place) = (input.context(name.clone())?, name.clone());
+        let batches = input.batches.map(move |batch| batch.with_context(|| place.clone()));
+        Ok(Self { batches: Box::new(batches), ..input }.counted(name))
+    }
+
+    /// Ends the batches with an error if they do not come to the number of rows that is stated.
+    fn counted(self, name: String) -> Self {
+        let (mut batches, mut stated, mut read) = (self.batches.fuse(), self.rows, 0);
+        let next = move || match batches.next() {
+            Some(batch) => Some(batch.inspect(|batch| read += batch.len() as u64)),
+            None => stated.take().filter(|&stated| stated != read).map(|stated| {
+                Err(anyhow!("{name}: the file says that it has {stated} rows, but holds {read}"))
+            }),
+        };
+        Self { batches: Box::new(std::iter::from_fn(next)), ..self }
     }
 }
 

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use gyre::arrow::ForeignExtensions;
 use gyre::column::Data;
 use gyre::write::{LayoutOptions, StreamWriter, WriteOptions};
 use gyre::{Column, Editions, File, Kind, OpenOptions, Projection, ScanOptions};
 
-use super::{Input, ReadArgs};
+use super::{Form, Input, ReadArgs};
 
 /// How to write a Vortex file.
 #[derive(clap::Args, Default, PartialEq)]
@@ -64,6 +65,14 @@ fn metadata_entry(text: &str) -> Result<(String, String)> {
 }
 
 impl WriteArgs {
+    /// What the writer takes with these options.
+    pub fn form(&self) -> Form {
+        let has_no_edition = self.edition.iter().any(|name| name == "none");
+        let extensions =
+            if has_no_edition { ForeignExtensions::Kept } else { ForeignExtensions::AsStorage };
+        Form { keeps_shredding: true, extensions }
+    }
+
     fn options(&self, input: &Input) -> Result<WriteOptions> {
         let mut options = WriteOptions::default();
         options.compact = self.compact;

@@ -21,6 +21,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Inspect {
     /// The file to describe
+    #[arg(value_parser = crate::paths::local())]
     file: PathBuf,
     /// Print JSON, with nothing left out or cut short
     #[arg(long)]

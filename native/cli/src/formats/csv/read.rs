@@ -12,7 +12,7 @@ use super::records::Record;
 use super::rows::Rows;
 use crate::formats::{BATCH_ROWS, Input, ReadArgs, positions};
 
-/// A batch ends once its cells have this much text.
+/// A batch ends once its cells take about this much.
 const BATCH_BYTES: usize = 16 << 20;
 
 pub fn read(path: &Path, args: &ReadArgs) -> Result<Input> {
@@ -156,7 +156,7 @@ impl Batches {
                     column
                         .append_scalar(&value.context("the file changed while it was read")?, 1)?;
                 }
-                bytes += cell.len();
+                bytes += cell.len() + size_of::<u64>();
             }
             table.len += 1;
         }

@@ -10,7 +10,15 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::CsvArgs;
 
-/// The cells of one record.
+/// The most bytes of one record, with the empty lines above it.
+const LONGEST_RECORD: usize = 16 << 20;
+/// The scratch space of a longer cell is not kept for the next.
+const LONG_CELL: usize = 1 << 20;
+const FIRST_CELL_BYTES: usize = 256;
+/// The most cells of one record. Each column takes memory, even if its cells are empty.
+pub const MOST_CELLS: usize = 100_000;
+
+/// The cells of one record. Of those beyond [`MOST_CELLS`], only the first is kept.
 #[derive(Clone, Default)]
 pub struct Record {
     /// Where it starts, from 1.
@@ -30,6 +38,11 @@ impl Record {
     pub fn cell(&self, index: usize) -> &str {
         let end = |index: usize| self.cells.get(index).map_or(self.text.len(), |&(end, _)| end);
         &self.text[index.checked_sub(1).map_or(0, end)..end(index)]
+    }
+
+    /// About the memory that it takes.
+    pub fn byte_size(&self) -> usize {
+        self.text.len() + size_of_val(&*self.cells)
     }
 
     pub fn is_quoted(&self, index: usize) -> bool {
@@ -74,7 +87,7 @@ impl Records {
             input: decoded(path, args)?,
             parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
             raw: Vec::new(),
-            cell: vec![0; 256],
+            cell: vec![0; FIRST_CELL_BYTES],
             line: 1,
             last_byte: 0,
         };
@@ -97,13 +110,20 @@ impl Records {
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
         record.text.clear();
         record.cells.clear();
-        let first_line = self.line;
+        let (first_line, mut room) = (self.line, LONGEST_RECORD);
         loop {
-            let Some((len, ends_record)) = self.read_cell()? else { return Ok(false) };
+            let Some((len, ends_record)) = self.read_cell(room)? else { return Ok(false) };
             let is_break = |&&byte: &&u8| record.cells.is_empty() && matches!(byte, b'\r' | b'\n');
             let breaks = self.raw[..self.raw.len() - 1].iter().take_while(is_break).count();
             (0..breaks).for_each(|at| self.count_line(self.raw[at]));
             let line = self.line;
+            ensure!(
+                self.raw.len() < room,
+                "line {line} makes a row longer than the limit of {} MiB; check that its quotes \
+                 are closed, and that the file is CSV",
+                LONGEST_RECORD >> 20
+            );
+            room -= self.raw.len();
             (breaks..self.raw.len()).for_each(|at| self.count_line(self.raw[at]));
 
             let (raw, cell) = (&self.raw[breaks..self.raw.len() - 1], &self.cell[..len]);
@@ -121,8 +141,17 @@ impl Records {
             if record.cells.is_empty() {
                 (record.line, record.empty_lines_above) = (line, line - first_line);
             }
-            record.text.push_str(text);
-            record.cells.push((record.text.len(), is_quoted));
+            if record.len() <= MOST_CELLS {
+                if text.len() > LONG_CELL {
+                    // The next cell would otherwise double it.
+                    record.text.reserve_exact(text.len() + LONG_CELL);
+                }
+                record.text.push_str(text);
+                record.cells.push((record.text.len(), is_quoted));
+            }
+            if len > LONG_CELL {
+                (self.raw, self.cell) = (Vec::new(), vec![0; FIRST_CELL_BYTES]);
+            }
             if ends_record {
                 return Ok(true);
             }
@@ -130,12 +159,16 @@ impl Records {
     }
 
     /// Fills `raw`, up to and with the byte that ends the cell, and `cell`. Returns the length of
-    /// `cell` and whether the record ends with it.
-    fn read_cell(&mut self) -> Result<Option<(usize, bool)>> {
+    /// `cell` and whether the record ends with it. It stops early once `raw` has `room` bytes.
+    fn read_cell(&mut self, room: usize) -> Result<Option<(usize, bool)>> {
         self.raw.clear();
         let mut len = 0;
         loop {
+            if self.raw.len() >= room {
+                return Ok(Some((len, true)));
+            }
             let input = self.input.fill_buf()?;
+            let input = &input[..input.len().min(room - self.raw.len())];
             let (result, read, written) = self.parser.read_field(input, &mut self.cell[len..]);
             self.raw.extend_from_slice(if input.is_empty() { b"\n" } else { &input[..read] });
             self.input.consume(read);

@@ -6,12 +6,13 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::CsvArgs;
-use super::records::{Record, Records, decoded};
+use super::records::{MOST_CELLS, Record, Records, decoded};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
 /// The records that show how a file is laid out.
 const SAMPLE: usize = 200;
+const SAMPLE_BYTES: usize = 16 << 20;
 
 /// The rows beneath a header, each checked against it.
 pub struct Rows {
@@ -46,6 +47,7 @@ impl Rows {
             !header.cell(0).contains('\0'),
             "the file is not UTF-8 text; name its encoding, as in --charset utf-16le"
         );
+        check_width(&header)?;
         let waiting = (args.header_line == Some(0)).then(|| (0, header.clone()));
         Ok(Self { records, args: args.clone(), delimiter, header, waiting, skipped: 0 })
     }
@@ -59,6 +61,7 @@ impl Rows {
         }
         let width = self.header.len();
         while self.records.read(row)? {
+            check_width(row)?;
             // In a table of one column, an empty line is a row with an empty cell.
             if width == 1 && row.empty_lines_above > 0 {
                 if self.args.keep_empty_rows {
@@ -88,6 +91,15 @@ impl Rows {
     }
 }
 
+fn check_width(record: &Record) -> Result<()> {
+    let line = record.line;
+    ensure!(
+        record.len() <= MOST_CELLS,
+        "line {line} has more than the limit of {MOST_CELLS} cells"
+    );
+    Ok(())
+}
+
 /// The delimiter that a first line of the form `sep=;` names, as spreadsheets write it.
 fn delimiter_hint(path: &Path, args: &CsvArgs) -> Result<Option<u8>> {
     let mut start = Vec::new();
@@ -100,11 +112,17 @@ fn delimiter_hint(path: &Path, args: &CsvArgs) -> Result<Option<u8>> {
 
 /// The first records that are not blank, up to any error, which the real pass will meet again.
 fn sample(mut records: Records) -> Vec<Record> {
-    let next = std::iter::from_fn(|| {
-        let mut record = Record::default();
-        records.read(&mut record).ok()?.then_some(record)
-    });
-    next.filter(|record| !record.is_blank()).take(SAMPLE).collect()
+    let (mut sample, mut bytes, mut record) = (Vec::new(), 0, Record::default());
+    while sample.len() < SAMPLE
+        && bytes < SAMPLE_BYTES
+        && records.read(&mut record).unwrap_or(false)
+    {
+        if !record.is_blank() {
+            bytes += record.byte_size();
+            sample.push(std::mem::take(&mut record));
+        }
+    }
+    sample
 }
 
 /// The most common number of cells, and how many records have it.

@@ -1,71 +1,66 @@
-//! The INT96 timestamps that Spark and Hive write. The `parquet` crate reads them as 64-bit
-//! nanoseconds, which wrap around outside the years 1677 to 2262, as at the common 9999-12-31.
+//! The INT96 timestamps that Spark and Hive write. They are instants, which the `parquet` crate
+//! reads with no zone, and as nanoseconds that wrap around outside the years 1677 to 2262.
 
 use std::fs::File;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use arrow_schema::{DataType, Field, FieldRef, Schema, TimeUnit};
-use parquet::basic::Type;
-use parquet::column::reader::get_typed_column_reader;
+use arrow_schema::{DataType, TimeUnit};
+use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::Int96Type;
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::schema::types::SchemaDescriptor;
+use parquet::file::metadata::ParquetMetaData;
+use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::types::with_children;
 use crate::formats::BATCH_ROWS;
 
-/// `schema` with microseconds for each INT96 leaf whose values do not fit nanoseconds.
-pub fn fit_units(schema: &Schema, stored: &SchemaDescriptor, file: &File) -> Result<Schema> {
-    let mut wide = Vec::new();
-    for leaf in 0..stored.num_columns() {
-        wide.push(stored.column(leaf).physical_type() == Type::INT96 && overflows(file, leaf)?);
-    }
-    let mut wide = wide.into_iter();
-    let fields = schema.fields().iter().map(|field| widen(field, &mut wide));
-    Ok(Schema::new_with_metadata(fields.collect::<Result<Vec<_>>>()?, schema.metadata.clone()))
-}
-
-/// `wide` has an entry for each leaf from those of `field` on.
-fn widen(field: &Field, wide: &mut dyn Iterator<Item = bool>) -> Result<FieldRef> {
-    let is_wide = !field.data_type().is_nested() && wide.next() == Some(true);
-    let data_type = match field.data_type() {
-        DataType::Timestamp(TimeUnit::Nanosecond, zone) if is_wide => {
-            DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
-        }
-        other => with_children(other, |child| widen(child, wide))?,
+/// The type to read an INT96 leaf as, in the place of `given`. Its unit is that of Spark and
+/// Iceberg, microseconds, unless a value is finer.
+pub fn data_type(
+    given: &DataType,
+    leaf: usize,
+    footer: &ParquetMetaData,
+    file: &File,
+) -> Result<DataType> {
+    let zone = match given {
+        DataType::Timestamp(_, Some(zone)) => zone.clone(),
+        _ => "UTC".into(),
     };
-    Ok(Arc::new(field.clone().with_data_type(data_type)))
+    Ok(DataType::Timestamp(unit(leaf, footer, file)?, Some(zone)))
 }
 
-/// Whether some value is beyond nanoseconds. It is an error if microseconds cannot hold all either.
-fn overflows(file: &File, leaf: usize) -> Result<bool> {
-    const JULIAN_DAY_OF_1970: i128 = 2_440_588;
+fn unit(leaf: usize, footer: &ParquetMetaData, file: &File) -> Result<TimeUnit> {
     const DAY: i128 = gyre::TimeUnit::Days.nanoseconds() as i128;
-    let reader = SerializedFileReader::new(file.try_clone()?)?;
+    const START_OF_1970: i128 = 2_440_588 * DAY;
+    let (file, stored) = (Arc::new(file.try_clone()?), footer.file_metadata().schema_descr());
     let (mut fit_nanos, mut fit_micros) = (true, true);
-    for group in 0..reader.num_row_groups() {
-        let column = reader.get_row_group(group)?.get_column_reader(leaf)?;
-        let mut column = get_typed_column_reader::<Int96Type>(column);
+    for group in footer.row_groups() {
+        let rows = group.num_rows() as usize;
+        let pages = SerializedPageReader::new(file.clone(), group.column(leaf), rows, None)?;
+        let mut column = ColumnReaderImpl::<Int96Type>::new(stored.column(leaf), Box::new(pages));
         loop {
             let (mut values, mut levels, mut repeats) = (Vec::new(), Vec::new(), Vec::new());
-            if column
-                .read_records(BATCH_ROWS, Some(&mut levels), Some(&mut repeats), &mut values)?
-                .0
-                == 0
-            {
+            let (records, ..) = column.read_records(
+                BATCH_ROWS,
+                Some(&mut levels),
+                Some(&mut repeats),
+                &mut values,
+            )?;
+            if records == 0 {
                 break;
             }
             for words in values.iter().map(|value| value.data()) {
                 let in_day = i64::from(words[1]) << 32 | i64::from(words[0]);
-                let nanos =
-                    (i128::from(words[2] as i32) - JULIAN_DAY_OF_1970) * DAY + i128::from(in_day);
+                let julian = i128::from(words[2] as i32) * DAY + i128::from(in_day);
+                let nanos = julian - START_OF_1970;
                 fit_nanos &= i64::try_from(nanos).is_ok();
-                fit_micros &= nanos % 1000 == 0 && i64::try_from(nanos / 1000).is_ok();
+                // Spark counts Julian microseconds in 64 bits, which wrap around after the year
+                // 287,000. The reader's subtraction wraps back, as Spark's own does.
+                let fits = |nanos: i128| i64::try_from(nanos / 1000).is_ok();
+                fit_micros &= in_day % 1000 == 0 && (fits(nanos) || fits(julian));
             }
         }
     }
-    let name = reader.metadata().file_metadata().schema_descr().column(leaf).path().string();
+    let name = stored.column(leaf).path().string();
     ensure!(fit_nanos || fit_micros, "column {name:?}: no 64-bit unit holds all of its timestamps");
-    Ok(!fit_nanos)
+    Ok(if fit_micros { TimeUnit::Microsecond } else { TimeUnit::Nanosecond })
 }

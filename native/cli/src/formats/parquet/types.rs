@@ -30,6 +30,18 @@ pub fn with_children(
     })
 }
 
+/// `field` with the type of each leaf replaced, in order.
+pub fn with_leaves(
+    field: &Field,
+    replace: &mut dyn FnMut(&DataType) -> Result<DataType>,
+) -> Result<FieldRef> {
+    let data_type = match field.data_type() {
+        nested if nested.is_nested() => with_children(nested, |child| with_leaves(child, replace)),
+        leaf => replace(leaf),
+    }?;
+    Ok(Arc::new(field.clone().with_data_type(data_type)))
+}
+
 /// The nearest field that Parquet has a type for.
 pub fn storable(field: &Field) -> Result<FieldRef> {
     let name = field.name();
