@@ -145,7 +145,7 @@ impl Bitmap {
     /// Appends `map` of the position of each set bit, in order.
     #[inline]
     pub(crate) fn list_ones(&self, out: &mut Vec<usize>, map: impl Fn(usize) -> usize) {
-        /// Writing a fixed count, for the next word to overwrite, spares sparse words a branch.
+        /// The positions written at once. The next word overwrites any excess, which spares a branch.
         const GROUP: usize = 4;
         let (start, count) = (out.len(), self.count_ones());
         if count < self.words.len() / 4 {

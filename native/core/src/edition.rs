@@ -86,11 +86,6 @@ const DEFAULT_CORE: &str = "core2026.08.3";
 const DEFAULT_DRAFT: &str = "json2026.08.0";
 
 impl Edition {
-    /// Every edition that Gyre knows.
-    pub fn all() -> &'static [Self] {
-        &EDITIONS
-    }
-
     /// The edition that brought in an id, if one did.
     pub fn introducing(kind: IdKind, id: &str) -> Option<&'static Self> {
         EDITIONS

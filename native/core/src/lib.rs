@@ -9,6 +9,7 @@ mod error;
 
 mod edition;
 mod limits;
+mod readable_since;
 
 mod block_cache;
 mod memory;

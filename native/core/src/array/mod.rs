@@ -210,7 +210,7 @@ impl Array {
         spans: impl Iterator<Item = Range<usize>>,
         out: &mut Column,
     ) -> Result<()> {
-        /// Shorter spans cost less as part of one selection than as a call each.
+        /// The shortest span that is read by a call of its own. Shorter ones cost less as one list.
         const LONG: usize = 64;
         let mut picked: Vec<usize> = Vec::new();
         for span in join_adjacent(spans) {

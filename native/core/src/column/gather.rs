@@ -191,7 +191,7 @@ fn gather_strings<I: Index>(out: &mut Strings, source: &Strings, rows: &[I]) -> 
             _ => {}
         }
     }
-    /// Copying a fixed length and overwriting the excess beats a call to `memcpy` for short strings.
+    /// The bytes copied for any short string. Overwriting the excess beats a call to `memcpy`.
     const STRIDE: usize = 32;
     let (offsets, bytes) = (source.offsets.as_slice(), source.bytes.bytes());
     let spans = rows.iter().map(|row| offsets[row.row()] as usize..offsets[row.row() + 1] as usize);
@@ -227,7 +227,7 @@ fn gather_short<const N: usize, I: Index>(
     source: &Strings,
     rows: &[I],
 ) -> Result<()> {
-    /// Room is made for the worst case, so few rows at a time keep the excess small.
+    /// The rows gathered at once. Room is made for the worst case, so few keep the excess small.
     const ROWS: usize = 256;
     let table = ShortStrings::<N>::new(source.iter());
     for rows in rows.chunks(ROWS) {

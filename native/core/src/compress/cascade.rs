@@ -3,22 +3,29 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::corrections::{Corrections, Place};
+use super::corrections::{CascadePosition, Corrections};
 use super::cost::{NODE_BYTES, unsigned_for};
-use super::models::{Fit, Model, Models};
+use super::models::{Model, Models, TrainedModel};
 use super::registry::{BuiltIn, Encoding, Encodings};
 use super::{Input, Policy};
 use crate::column::{Column, Data, Strings};
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Result, error};
 use crate::kernel::BLOCK;
+use crate::readable_since;
 use crate::wire::array::ArrayNode;
 
-/// Below this many encodings, a child is stored plainly.
+/// The most encodings above a child that is still compressed. A deeper one is stored plainly.
 const DEEPEST: usize = 6;
 
-/// From this size on, a second try at encoding an input costs noticeable time.
+/// The size from which an input counts as large: a second try at encoding it costs noticeable time.
 const LARGE_BYTES: usize = 64 << 10;
+
+/// How far above the true size an estimate may be, in percent of it. A runner-up is tried if it
+/// could win by that margin. Compact files pay for more tries, and large inputs of numbers for none.
+const MARGIN: usize = 108;
+const COMPACT_MARGIN: usize = 125;
+const NO_MARGIN: usize = 100;
 
 /// What an encoder hands its children to.
 pub struct Cascade<'a> {
@@ -26,7 +33,7 @@ pub struct Cascade<'a> {
     policy: &'a Policy,
     models: &'a mut Models,
     corrections: &'a mut Corrections,
-    place: Place,
+    position: CascadePosition,
     /// The encodings that the array at hand is derived through.
     path: Vec<&'static str>,
 }
@@ -46,7 +53,14 @@ impl<'a> Cascade<'a> {
         models: &'a mut Models,
         corrections: &'a mut Corrections,
     ) -> Self {
-        Self { encodings, policy, models, corrections, path: Vec::new(), place: Place::default() }
+        Self {
+            encodings,
+            policy,
+            models,
+            corrections,
+            path: Vec::new(),
+            position: CascadePosition::default(),
+        }
     }
 
     /// Encodes a child that was derived from the parent's values, such as codes or offsets.
@@ -67,8 +81,7 @@ impl<'a> Cascade<'a> {
         let Some(valid) = input.validity() else { return Ok(None) };
         let bits = Data::Bool(valid.clone());
         let column = Column::from_data(DType::required(Kind::Bool), bits, input.memory());
-        if self.policy.oldest_reader < 40 {
-            // Release 0.36 fails on a dictionary whose values have their validity in runs.
+        if self.policy.oldest_reader < readable_since::COMPRESSED_VALIDITY {
             return Input::with(&column, |bits| self.encode_plainly(bits)).map(Some);
         }
         self.compress_nested(&column).map(Some)
@@ -98,7 +111,11 @@ impl<'a> Cascade<'a> {
     }
 
     /// A model of `strings`, which are those of `input`.
-    pub(crate) fn fit<M: Model>(&mut self, input: &Input, strings: &Strings) -> Result<Rc<Fit<M>>> {
+    pub(crate) fn fit<M: Model>(
+        &mut self,
+        input: &Input,
+        strings: &Strings,
+    ) -> Result<Rc<TrainedModel<M>>> {
         match input.known() {
             Some(fit) => Ok(fit),
             None => Ok(input.note(self.models.fit(input, strings)?)),
@@ -116,28 +133,28 @@ impl<'a> Cascade<'a> {
     /// Encodes `input` in the way that comes out best.
     pub(crate) fn choose(&mut self, input: &Input, entrants: Entrants) -> Result<ArrayNode> {
         let Policy { chosen, compact, .. } = self.policy;
-        self.place = self.place.next();
+        self.position = self.position.next();
         // Estimates err, so a runner-up gets its turn. On large inputs that is done once, and the
         // error is allowed for in later chunks.
-        let (place, large) = (self.place, input.column().byte_size() >= LARGE_BYTES);
-        let doubt = if *compact {
-            125
+        let (position, large) = (self.position, input.column().byte_size() >= LARGE_BYTES);
+        let margin = if *compact {
+            COMPACT_MARGIN
         } else if large && input.strings().is_none() {
-            100
+            NO_MARGIN
         } else {
-            108
+            MARGIN
         };
         let ranking = self.rank(input, entrants)?;
         let corrected = |&(estimate, encoding): &(usize, &dyn Encoding)| {
-            self.corrections.apply(place.within(encoding.id()), estimate).filter(|_| large)
+            self.corrections.apply(position.within(encoding.id()), estimate).filter(|_| large)
         };
         let mut ranking: Vec<_> =
             ranking.into_iter().map(|entry| (corrected(&entry), entry)).collect();
         ranking.sort_by_key(|&(corrected, (estimate, _))| corrected.unwrap_or(estimate));
         let mut best: Option<(usize, ArrayNode)> = None;
         for (corrected, (estimate, encoding)) in ranking {
-            let hope = corrected.unwrap_or(estimate / doubt * 100);
-            if best.as_ref().is_some_and(|&(size, _)| hope >= size || !chosen.is_empty()) {
+            let best_case = corrected.unwrap_or(estimate / margin * 100);
+            if best.as_ref().is_some_and(|&(size, _)| best_case >= size || !chosen.is_empty()) {
                 continue;
             }
             let node = match self.encode(encoding, input) {
@@ -147,7 +164,7 @@ impl<'a> Cascade<'a> {
             };
             let size = node.as_ref().map(|node| self.weigh(encoding, node.byte_size()));
             if large && chosen.is_empty() {
-                self.corrections.record(place.within(encoding.id()), estimate, size);
+                self.corrections.record(position.within(encoding.id()), estimate, size);
             }
             if best.as_ref().is_none_or(|&(least, _)| size.is_some_and(|size| size < least)) {
                 best = size.zip(node);
@@ -234,16 +251,16 @@ impl<'a> Cascade<'a> {
     }
 
     fn encode(&mut self, encoding: &dyn Encoding, input: &Input) -> Result<Option<ArrayNode>> {
-        let place = self.place;
-        self.place = place.within(encoding.id());
+        let position = self.position;
+        self.position = position.within(encoding.id());
         self.path.push(encoding.id());
         let node = encoding.encode(input, self);
         self.path.pop();
-        self.place = place;
+        self.position = position;
         node
     }
 
-    /// A size with the surcharge for the time that decoding it takes.
+    /// A size with the surcharge for the time that decoding it takes. A compact file pays a third of it.
     fn weigh(&self, encoding: &dyn Encoding, bytes: usize) -> usize {
         bytes + bytes / if self.policy.compact { 300 } else { 100 } * encoding.slowness()
     }

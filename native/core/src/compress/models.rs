@@ -22,13 +22,14 @@ pub(crate) trait Model: Any + Send + Sync + Sized {
 }
 
 /// A model, and how much it shrinks the strings at hand.
-pub(crate) struct Fit<M> {
+pub(crate) struct TrainedModel<M> {
     pub(crate) model: Arc<M>,
     pub(crate) ratio: f64,
 }
 
+/// A model that waits for the next chunk.
 struct Kept {
-    /// A [`Fit`] to the strings that the model was trained on.
+    /// A [`TrainedModel`] to the strings that the model was trained on.
     fit: Box<dyn Any + Send + Sync>,
     used: bool,
     /// The chunks that it has served since, and how many it may.
@@ -37,14 +38,15 @@ struct Kept {
     _reservation: Reservation,
 }
 
-/// Samples of alike strings differ by about this much.
+/// A kept model serves again while its ratio changes by at most this factor, which is about how much
+/// samples of alike strings differ.
 const TOLERANCE: f64 = 1.04;
 
-/// A model flatters the few strings that it was trained on, so for small chunks this much is no sign
-/// of other data.
+/// The same factor for a small chunk. A model does far better on the few strings that it was trained
+/// on than on others like them, so a worse ratio need not mean other data.
 const SMALL_TOLERANCE: f64 = 1.3;
 
-/// The most chunks that such a model serves, to keep up with a slow drift. Lifetimes double up to
+/// The most chunks that a small chunk's model serves, to keep up with a slow drift. Lifetimes double up to
 /// this, so the model of a chunk in which the text changed is soon replaced.
 const SMALL_LIFETIME: usize = 32;
 
@@ -59,19 +61,27 @@ pub(super) struct Models {
 
 impl Models {
     /// A model for `strings`, which are those of `input`.
-    pub(super) fn fit<M: Model>(&mut self, input: &Input, strings: &Strings) -> Result<Fit<M>> {
+    pub(super) fn fit<M: Model>(
+        &mut self,
+        input: &Input,
+        strings: &Strings,
+    ) -> Result<TrainedModel<M>> {
         let is_small = strings.bytes.len() < M::BYTES;
         let is_lenient = is_small && self.serve_small_chunks;
         let (tolerance, mut lifetime) =
             if is_lenient { (SMALL_TOLERANCE, 1) } else { (TOLERANCE, usize::MAX) };
         let sample = input.string_sample(strings);
         let bytes = sample.iter().map(|string| string.len()).sum::<usize>().max(1);
-        let fit =
-            |model: Arc<M>| Fit { ratio: model.measure(&sample) as f64 / bytes as f64, model };
-        if let Some(index) = self.kept.iter().position(|kept| !kept.used && kept.fit.is::<Fit<M>>())
+        let fit = |model: Arc<M>| TrainedModel {
+            ratio: model.measure(&sample) as f64 / bytes as f64,
+            model,
+        };
+        if let Some(index) =
+            self.kept.iter().position(|kept| !kept.used && kept.fit.is::<TrainedModel<M>>())
         {
             let kept = &mut self.kept[index];
-            let trained = kept.fit.downcast_ref::<Fit<M>>().expect("its type was just checked");
+            let trained =
+                kept.fit.downcast_ref::<TrainedModel<M>>().expect("its type was just checked");
             let again = fit(trained.model.clone());
             let still_fits = (1.0 / tolerance..=tolerance).contains(&(again.ratio / trained.ratio));
             if still_fits && kept.age < kept.lifetime {
@@ -83,7 +93,7 @@ impl Models {
         }
         let trained = fit(Arc::new(M::train(strings, &sample)?));
         if !is_small || is_lenient {
-            let fit = Box::new(Fit { model: trained.model.clone(), ratio: trained.ratio });
+            let fit = Box::new(TrainedModel { model: trained.model.clone(), ratio: trained.ratio });
             let reservation = input.memory().reserve(M::BYTES);
             self.kept.extend(reservation.map(|_reservation| Kept {
                 fit,

@@ -195,7 +195,7 @@ impl Input<'_> {
             }
         }
         let distinct: u32 = seen.iter().map(|word| word.count_ones()).sum();
-        // Chance alone repeats 3% of them.
+        // Allows 6% of the pairs to repeat, which is twice what chance alone gives.
         distinct as usize > PIECES * (PIECE_BYTES - 1) * 94 / 100
     }
 

@@ -83,14 +83,14 @@ pub(super) fn plan(input: &Input, ptype: PType, map: impl Fn(u64) -> u64) -> Pla
         .map_or(lane_bits, |extent| needs(extent.min as u64).max(needs(extent.max as u64)));
     let values = len - input.null_count();
     let with_width = |bits: usize| {
-        // Unless the sample is everything, it can miss a few.
+        // Allows for a few patches that the sample has missed, unless it has every value.
         let unseen = usize::from(bits < widest && sample.keys.len() < values);
         let count =
             (needing[bits + 1..].iter().sum::<usize>() + unseen) * values / sample.keys.len();
         let patches =
             patches::size(count, ptype.width().min(widest.div_ceil(8) + BLOCK / count.max(1)), len);
         let size = cost::packed(len, bits) + patches + input.validity_size();
-        // Patches are much slower to decode than bits.
+        // Counts patches as larger than they are, since they are much slower to decode than bits.
         (size + patches / 2, Plan { bits, size })
     };
     let plans = (0..=widest.min(lane_bits - 1)).rev().map(with_width);

@@ -74,7 +74,7 @@ impl Encoding for Chunked {
 /// Integers that drift, such as offsets, need fewer bits if each chunk has its own frame of
 /// reference. This is the least size that gives, with the rows in each chunk.
 fn best_cut(input: &Input) -> Option<(usize, usize)> {
-    /// A point read parses every chunk.
+    /// The most chunks in one array, since a point read parses them all.
     const MOST_CHUNKS: usize = 32;
     let extent = input.extent()?;
     let chunk_size = |blocks: &[(u64, u64)]| {

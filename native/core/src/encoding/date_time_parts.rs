@@ -6,8 +6,7 @@ use prost::Message;
 
 use super::parts::build;
 use super::{Encoding, constant, pco, sequence};
-use crate::array::ForLastTest;
-use crate::array::{Array, Decoder, Node, integer_dtype};
+use crate::array::{Array, Decoder, ForLastTest, Node, integer_dtype};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;

@@ -8,8 +8,7 @@ use prost::Message;
 
 use super::parts::{build, patches, shortlist};
 use super::{Encoding, rle, run_end, sparse};
-use crate::array::ForLastTest;
-use crate::array::{Array, DecodedOnce, Decoder, Node, integer_dtype};
+use crate::array::{Array, DecodedOnce, Decoder, ForLastTest, Node, integer_dtype};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Index};
 use crate::compress::cost::NODE_BYTES;
@@ -20,11 +19,18 @@ use crate::error::{Result, ensure};
 use crate::expr::{Test, key};
 use crate::kernel::with_lane;
 use crate::memory::Memory;
+use crate::readable_since;
 use crate::rows::Rows;
 use crate::scalar::sign_extend;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.dict";
+
+/// A read is small, and may decode only its own values, with fewer rows than the values over this.
+const SMALL_SHARE: usize = 8;
+
+/// The most values taken by one call, as each dictionary nested in them holds its own indices.
+const TAKEN_AT_ONCE: usize = 1 << 16;
 
 #[derive(Message)]
 struct Metadata {
@@ -106,7 +112,7 @@ impl Encoding for Dictionary {
             .min(cost::integers(runs, largest) + cost::rising(runs, len))
             .min(cost::integers(rare, largest) + cost::rising(rare, len));
         if cascade.policy().compact {
-            // A sample shows no more variety than its size allows.
+            // Allows for more distinct values than a sample has room to show.
             let entropy: f64 = shares.iter().map(|share| -share * share.log2()).sum();
             let unseen = (distinct as f64 / shares.len() as f64).max(1.0).log2();
             codes =
@@ -121,9 +127,8 @@ impl Encoding for Dictionary {
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
-        // Release 0.36 aborts when it expands decimals that have nulls.
         if matches!(input.dtype().kind(), Kind::Decimal { .. })
-            && cascade.policy().oldest_reader < 84
+            && cascade.policy().oldest_reader < readable_since::DECIMAL_DICTIONARIES
         {
             return Ok(None);
         }
@@ -232,13 +237,18 @@ impl Decoder for Coded {
         }
         // Nested values are never kept, as `out` may want only some of their fields.
         let nested = !out.data().children().is_empty();
-        if nested || rows.count() < self.values.len() / 8 && self.decoded.spares_small_read() {
+        if nested
+            || rows.count() < self.values.len() / SMALL_SHARE && self.decoded.spares_small_read()
+        {
             codes.prepare_codes(self.values.len())?;
             let (start, fixed) = (out.len(), codes.fixed());
-            // In parts, as each dictionary that is nested in the values holds its own indices.
-            with_lane!(fixed.width, |T| for codes in fixed.values.typed::<T>().chunks(1 << 16) {
-                self.values.take(&codes.iter().map(|code| code.row()).collect::<Vec<_>>(), out)?;
-            });
+            with_lane!(
+                fixed.width,
+                |T| for codes in fixed.values.typed::<T>().chunks(TAKEN_AT_ONCE) {
+                    self.values
+                        .take(&codes.iter().map(|code| code.row()).collect::<Vec<_>>(), out)?;
+                }
+            );
             out.mask_like(start, &codes);
             return Ok(());
         }

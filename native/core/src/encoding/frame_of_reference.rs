@@ -16,6 +16,7 @@ use crate::kernel;
 use crate::kernel::with_lane;
 use crate::memory::Memory;
 use crate::range_set::RangeSet;
+use crate::readable_since;
 use crate::rows::Rows;
 use crate::scalar::{Scalar, i256};
 use crate::wire::array::ArrayNode;
@@ -73,8 +74,8 @@ impl Encoding for FrameOfReference {
                 distances.lanes_from::<T>(0)?,
                 -extent.min as u64
             ));
-            // Beneath a signed frame of reference, old readers expect unsigned scalars.
-            let scalars = cascade.policy().oldest_reader >= 45;
+            let scalars =
+                cascade.policy().oldest_reader >= readable_since::SIGNED_SCALARS_IN_A_FRAME;
             Some(cascade.compress_among(&distances, &|_| scalars)?)
         };
         let reference = ProtoScalar::new(&Scalar::Int(extent.min), input.dtype())?;

@@ -22,6 +22,7 @@ use crate::expr::Test;
 use crate::kernel::BLOCK;
 use crate::kernel::tokens::{LONGEST_SYMBOL, Symbols};
 use crate::memory::Memory;
+use crate::readable_since;
 use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
@@ -114,7 +115,7 @@ impl Encoding for Fsst {
             .with_buffer(build::copy(&symbols, memory)?, LONGEST_SYMBOL)
             .with_buffer(build::copy(compressor.symbol_lengths(), memory)?, 1);
         let lengths = cascade.compress(&lengths)?;
-        Ok(Some(if cascade.policy().oldest_reader < 59 {
+        Ok(Some(if cascade.policy().oldest_reader < readable_since::FSST_CODES_IN_A_BUFFER {
             node.with_children([varbin::node(codes.take(), &offsets, input, cascade)?, lengths])
         } else {
             let children = [lengths, offsets::encode(&offsets, cascade)?];

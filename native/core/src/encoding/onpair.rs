@@ -83,7 +83,7 @@ impl Encoding for OnPair {
         let compact = cascade.policy().compact;
         let size =
             |codes| codes + lengths::size(input, strings, codes * 2 / 3, compact) + 6 * NODE_BYTES;
-        // Training is slow, so it is not tried on what nothing has shrunk so far.
+        // Skips text that nothing has shrunk so far, since training is slow.
         let (bytes, to_beat) = (strings.bytes.len(), input.to_beat.get());
         if size(bytes / 8) >= to_beat
             || (size(bytes / 16 * 15)..usize::MAX).contains(&to_beat)

@@ -20,6 +20,7 @@ use crate::dtype::PType;
 use crate::error::{Result, ensure, error};
 use crate::kernel::BLOCK;
 use crate::memory::{Memory, Reservation};
+use crate::readable_since;
 use crate::scalar::f16;
 use crate::wire::array::ArrayNode;
 
@@ -33,7 +34,7 @@ const PAGE: usize = 8192;
 /// A sample with no more bins than this is evenly spread, and a finer search would find no more.
 const FEW_BINS: usize = 4;
 
-/// Searches 64 bins where Pco's default searches 256, which is most of its time.
+/// The level that searches 64 bins. Pco's default searches 256, which is most of its time.
 const COARSE_LEVEL: usize = 6;
 
 /// The compression level that an input's sample calls for.
@@ -177,8 +178,8 @@ impl Encoding for Pco {
 }
 
 fn applies(input: &Input, cascade: &Cascade) -> bool {
-    // The crate writes a format that older releases do not know.
-    input.ptype().is_some_and(|ptype| ptype.width() > 1) && cascade.policy().oldest_reader >= 64
+    input.ptype().is_some_and(|ptype| ptype.width() > 1)
+        && cascade.policy().oldest_reader >= readable_since::PCO_FORMAT
 }
 
 /// The node for `values`, which has no nulls, and the most bins in any of its chunks.

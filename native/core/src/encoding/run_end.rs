@@ -20,6 +20,7 @@ use crate::expr::Test;
 use crate::kernel::{BLOCK, runs, with_lane};
 use crate::limits::ROWS;
 use crate::memory::Memory;
+use crate::readable_since;
 use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
@@ -35,11 +36,11 @@ struct Metadata {
     offset: u64,
 }
 
-/// Old readers expand runs and sparse arrays only of booleans and numbers.
+/// Whether every reader of the file can expand runs and sparse arrays of the type of `input`.
 pub(super) fn readers_expand(input: &Input, cascade: &Cascade) -> bool {
     input.ptype().is_some()
         || *input.dtype().kind() == Kind::Bool
-        || cascade.policy().oldest_reader >= 84
+        || cascade.policy().oldest_reader >= readable_since::RUNS_OF_ANY_TYPE
 }
 
 pub(super) struct RunEnd;

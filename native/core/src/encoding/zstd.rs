@@ -99,10 +99,10 @@ impl Encoding for Zstd {
     }
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
-        /// A point read decompresses a whole frame, but small frames find few matches.
+        /// The plain bytes in a frame. A point read decompresses all, but small frames find few matches.
         const FRAME_BYTES: usize = 1 << 20;
-        /// Values that repeat each other pay for that text again in each frame. They also
-        /// decompress fastest, so frames that shrink this many times may be that much longer.
+        /// Frames that shrink this many times may be that much longer. Values that repeat each
+        /// other pay for that text again in each frame, and they decompress fastest.
         const REPETITIVE: usize = 8;
         if input.strings().is_none() && input.ptype().is_none() {
             return Ok(None);
@@ -162,7 +162,7 @@ pub(super) fn decompress(
     size: usize,
     out: &mut Buffer,
 ) -> Result<()> {
-    /// A block of 128 KiB takes at least four bytes.
+    /// The most that any frame can shrink by: a block of 128 KiB takes at least four bytes.
     const GREATEST_RATIO: usize = 1 << 15;
     let declared = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten();
     let sound = declared == Some(size as u64) && size <= frame.len() * GREATEST_RATIO;

@@ -124,7 +124,7 @@ impl File {
 
     /// Cuts the rows into balanced ranges that each hold at most about `target_bytes` of the file.
     pub fn splits(&self, target_bytes: u64) -> Vec<Range<u64>> {
-        /// Keeps a tiny target from listing every row.
+        /// The most splits of a file, so that a tiny target does not list every row.
         const MOST_SPLITS: u64 = 1 << 20;
         let count = self.size().div_ceil(target_bytes.max(1)).min(MOST_SPLITS);
         let start = |split: u64| {

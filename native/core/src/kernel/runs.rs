@@ -9,7 +9,7 @@ pub(crate) const SLACK: usize = 8;
 pub(crate) fn expand<T: Copy>(values: &[T], ends: impl Iterator<Item = usize>, out: &mut [T]) {
     let mut start = 0;
     for (&value, end) in values.iter().zip(ends) {
-        // Writing a fixed count, for the next run to overwrite, spares short runs a branch.
+        // Writes a fixed count, for the next run to overwrite, which spares short runs a branch.
         out[start..start + SLACK].fill(value);
         if end > start + SLACK {
             out[start + SLACK..end].fill(value);

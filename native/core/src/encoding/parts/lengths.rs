@@ -24,7 +24,7 @@ pub(crate) fn column(strings: &Strings, memory: &Memory, cascade: &Cascade) -> R
 /// About what the lengths of `strings`, the offsets of their `codes` and the validity come to.
 pub(crate) fn size(input: &Input, strings: &Strings, codes: usize, compact: bool) -> usize {
     let (len, typical) = (strings.len(), strings.bytes.len() / strings.len());
-    // Pco stores the steps between offsets.
+    // In a compact file the offsets cost only their steps, which is what Pco stores.
     let offsets =
         if compact { cost::integers(len, codes / len / 2) } else { cost::rising(len + 1, codes) };
     cost::integers(len, typical) + offsets + input.validity_size()

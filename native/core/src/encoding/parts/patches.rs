@@ -18,8 +18,8 @@ use crate::expr::Test;
 use crate::kernel::{Lane, with_lane};
 use crate::limits::ROWS;
 use crate::memory::Memory;
-use crate::rows::Mask;
-use crate::rows::Rows;
+use crate::readable_since;
+use crate::rows::{Mask, Rows};
 use crate::wire::array::ArrayNode;
 
 #[derive(Clone, Copy, PartialEq, Message)]
@@ -53,8 +53,7 @@ pub(crate) fn encode(
         indices_ptype: build::ptype_number(&indices),
         ..Metadata::default()
     };
-    // Beneath a signed frame of reference, old readers expect unsigned scalars.
-    let scalars = cascade.policy().oldest_reader >= 45;
+    let scalars = cascade.policy().oldest_reader >= readable_since::SIGNED_SCALARS_IN_A_FRAME;
     let values = cascade.compress_among(values, &|id| scalars && id != sparse::ID)?;
     Ok((metadata, [cascade.compress_among(&indices, &shortlist::unrepeated)?, values]))
 }

@@ -24,7 +24,7 @@ pub(crate) fn subset_size(input: &Input, count: usize, cascade: &mut Cascade) ->
     let Some(width) = input.dtype().width() else {
         let values = input.len() - input.null_count();
         return Ok(input.strings().map_or(count.div_ceil(8) + 2 * NODE_BYTES, |strings| {
-            // Enough text is compressed in its turn.
+            // Supposes that a child with much text will itself be compressed, to about half.
             let bytes = strings.bytes.len() * count / values;
             bytes.min(bytes / 2 + 1024) + 2 * count + 4 * NODE_BYTES
         }));

@@ -13,7 +13,7 @@ use crate::rows::Rows;
 /// A search costs about as much as decoding this many positions.
 const SEARCH_COST: usize = 512;
 
-/// So few searches are cheap even beside decoding a short list.
+/// The searches that are always allowed, since they cost less than decoding even a short list.
 const FEW: usize = 4;
 
 /// The positions that a search loads at each step. Neighbours cost little more than one.
@@ -43,7 +43,7 @@ impl Sorted {
     pub(crate) fn search(&self, wanted: usize, memory: &Memory) -> Result<(usize, Option<usize>)> {
         let (mut low, mut high) = (0, self.array.len());
         let (mut below, mut found) = (self.allowed.start, None);
-        // Positions tend to be spread evenly. If a few guesses have not shown that, it halves.
+        // Interpolates first, since positions tend to be spread evenly, and then bisects.
         let mut guesses = 0..4;
         while low < high {
             let above = found.unwrap_or(self.allowed.start + self.rows);
