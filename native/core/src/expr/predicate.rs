@@ -168,7 +168,13 @@ impl Predicate {
     }
 
     /// Joins `parts` with AND if `all`, else with OR. Tests on one column become one test.
-    pub(super) fn join(all: bool, parts: Vec<Self>) -> Self {
+    pub(super) fn join(all: bool, mut parts: Vec<Self>) -> Self {
+        /// The most parts that are merged one by one, which takes quadratic time.
+        const FEW_PARTS: usize = 32;
+        if parts.len() > FEW_PARTS {
+            let later = parts.split_off(parts.len() / 2);
+            parts = vec![Self::join(all, parts), Self::join(all, later)];
+        }
         let mut joined: Vec<Self> = Vec::new();
         let flattened = parts.into_iter().flat_map(|part| match (part, all) {
             (Self::And(inner), true) | (Self::Or(inner), false) => inner,

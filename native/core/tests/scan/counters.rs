@@ -7,7 +7,7 @@ use gyre::column::Data;
 use gyre::write::{LayoutOptions, WriteOptions};
 use gyre::{
     Bytes, Comparison, Counters, File, Filter, Memory, OpenOptions, Projection, ReadPolicy, Result,
-    ScanOptions, SegmentBuffer, Source, Step,
+    ScanOptions, SegmentBuffer, Selection, Source, Step,
 };
 
 use super::open_supplied;
@@ -155,14 +155,18 @@ fn a_distant_scan_asks_ahead_and_a_distant_take_asks_once() {
             }
         }
     };
-    let scanned = rounds(file.scan(&ScanOptions::default()).unwrap());
-    assert!(scanned.len() > 1);
-    for pair in scanned.windows(2) {
-        let mut urgent = pair[1].iter().filter(|request| request.urgent);
-        assert!(
-            urgent.all(|request| pair[0].iter().any(|earlier| earlier.range == request.range)),
-            "{pair:?}"
-        );
+    let mut with_deletes = ScanOptions::default();
+    with_deletes.selection = Selection::Exclude((0..3 << 20).step_by(100).collect());
+    for options in [ScanOptions::default(), with_deletes] {
+        let scanned = rounds(file.scan(&options).unwrap());
+        assert!(scanned.len() > 1);
+        for pair in scanned.windows(2) {
+            let mut urgent = pair[1].iter().filter(|request| request.urgent);
+            assert!(
+                urgent.all(|request| pair[0].iter().any(|earlier| earlier.range == request.range)),
+                "{pair:?}"
+            );
+        }
     }
     assert_eq!(rounds(file.take(&[2_000_000, 5, 1_000_000], &Projection::All).unwrap()).len(), 1);
 }

@@ -152,3 +152,11 @@ fn no_dictionary_is_fetched_for_rows_that_statistics_rule_out() {
     let first_dictionary = read(Filter::Contains("word".into(), "none".into()), 1000);
     assert!(dictionaries > 2 * first_dictionary, "{dictionaries} and {first_dictionary}");
 }
+
+#[test]
+fn a_long_or_of_one_column_becomes_one_test() {
+    let equal = |id| Filter::compare("id", Comparison::Equal, id);
+    let filter = Filter::Or((0..150_000).step_by(3).map(equal).collect());
+    let (rows, _) = run(&file(), |options| options.filter = Some(filter));
+    assert!(rows.into_iter().eq((0..150_000).step_by(3)));
+}

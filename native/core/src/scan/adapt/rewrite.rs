@@ -246,7 +246,7 @@ impl<'a> Rewriter<'a> {
                     }
                 }
                 ranges.push(Filter::In(path, single));
-                Some(any_of(ranges))
+                Some(Filter::Or(ranges))
             }
             _ => None,
         })
@@ -355,16 +355,6 @@ fn uuids_among(path: FieldPath, texts: Vec<Literal>) -> Option<Filter> {
         }
     }
     Some(Filter::In(path, uuids))
-}
-
-/// The OR of many tests of one column. Binding merges each into the set of those before it, so in a
-/// flat list that would take quadratic time.
-fn any_of(mut tests: Vec<Filter>) -> Filter {
-    const FAN_OUT: usize = 32;
-    while tests.len() > FAN_OUT {
-        tests = tests.chunks(FAN_OUT).map(|chunk| Filter::Or(chunk.to_vec())).collect();
-    }
-    Filter::Or(tests)
 }
 
 fn constant(value: bool) -> Filter {
