@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
 use crate::error::Result;
-use crate::kernel::BLOCK;
+use crate::kernel::{BLOCK, compact};
 use crate::rows::{Mask, Rows};
 
-/// Appends `rows` to `out` with `decode`, which appends a span. A mask's whole extent is decoded,
-/// and of picked rows the part of each block that has any.
+/// Appends `rows` to `out` with `decode`, which appends a span. It decodes the rows in between
+/// too, but no block that has none of `rows`, unless that lies inside a mask.
 pub fn read_by_spans(
     rows: Rows,
     out: &mut Column,
@@ -24,21 +25,32 @@ pub fn read_by_spans(
 type Decode<'a> = &'a mut dyn FnMut(Range<usize>, &mut Column) -> Result<()>;
 
 fn read_masked(mask: Mask, out: &mut Column, decode: Decode) -> Result<()> {
-    let (start, extent) = (out.len(), mask.extent());
-    let runs = Rows::Masked(mask).runs();
-    let mut runs = runs.map(|run| run.start - extent.start..run.end - extent.start);
-    if let Data::Fixed(_) = out.data() {
-        decode(extent.clone(), out)?;
-        return out.retain_numbers(start, runs);
+    let (start, extent, rows) = (out.len(), mask.extent(), Rows::Masked(mask));
+    match out.data() {
+        Data::Fixed(_) => {
+            decode(extent, out)?;
+            out.retain_numbers(start, &mask.to_bitmap())
+        }
+        Data::Bool(_) => {
+            let mut whole = out.empty_like();
+            decode(extent, &mut whole)?;
+            let (mask, mut valid) = (mask.to_bitmap(), Bitmap::new());
+            compact::extend_bits(out.bools_mut()?, whole.bools(), &mask);
+            if let Some(all) = whole.validity() {
+                compact::extend_bits(&mut valid, &all, &mask);
+                out.mask(start, &valid);
+            }
+            Ok(())
+        }
+        _ if mask.has_long_runs() => {
+            let mut whole = out.empty_with_same_limit();
+            decode(extent.clone(), &mut whole)?;
+            rows.runs().try_for_each(|run| {
+                out.append(&whole, run.start - extent.start..run.end - extent.start)
+            })
+        }
+        _ => read_picked(&Vec::from_iter(rows.iter()), out, decode),
     }
-    let mut whole = out.empty_like();
-    decode(extent.clone(), &mut whole)?;
-    if let (Data::Bool(from), None) = (whole.data(), whole.validity()) {
-        let bits = out.bools_mut()?;
-        runs.for_each(|run| bits.extend_from_bytes(from.bytes(), run));
-        return Ok(());
-    }
-    runs.try_for_each(|run| out.append(&whole, run))
 }
 
 fn read_picked(rows: &[usize], out: &mut Column, decode: Decode) -> Result<()> {

@@ -7,6 +7,7 @@ use super::{Column, Data, Fixed};
 use crate::bitmap::Bitmap;
 use crate::dtype::Kind;
 use crate::error::{Error, Result, error};
+use crate::kernel::compact;
 use crate::scalar::{Scalar, sign_extend};
 
 pub(super) fn mismatch(source: &Column) -> Error {
@@ -73,25 +74,17 @@ impl Column {
         Ok(())
     }
 
-    /// Of the numbers from row `start` on, keeps the ascending `runs`, which count from there.
-    pub(crate) fn retain_numbers(
-        &mut self,
-        start: usize,
-        runs: impl Iterator<Item = Range<usize>> + Clone,
-    ) -> Result<()> {
+    /// Of the numbers from row `start` on, keeps those whose bits are set in `mask`.
+    pub(crate) fn retain_numbers(&mut self, start: usize, mask: &Bitmap) -> Result<()> {
         let valid = self.validity_of(start..self.len());
         self.validity.truncate(start);
         if let Some(valid) = valid {
             self.validity.extend_constant(start - self.validity.len(), true);
-            runs.clone().for_each(|run| self.validity.extend_from_bytes(valid.bytes(), run));
+            compact::extend_bits(&mut self.validity, &valid, mask);
         }
-        let Fixed { width, values } = self.fixed_mut()?;
-        let (bytes, mut end) = (&mut values.typed_mut::<u8>()?[start * *width..], 0);
-        for run in runs {
-            bytes.copy_within(run.start * *width..run.end * *width, end);
-            end += run.len() * *width;
-        }
-        values.truncate(start * *width + end);
+        let &mut Fixed { width, ref mut values } = self.fixed_mut()?;
+        let kept = compact::values(&mut values.typed_mut()?[start * width..], width, mask.bytes());
+        values.truncate((start + kept) * width);
         Ok(())
     }
 

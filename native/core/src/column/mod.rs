@@ -322,6 +322,13 @@ impl Column {
         self.data.children_mut().iter_mut().for_each(|child| child.limit_buffers(bytes));
     }
 
+    /// As [`Self::empty_like`], with the limit that [`Self::limit_buffers`] set.
+    pub(crate) fn empty_with_same_limit(&self) -> Self {
+        let mut empty = self.empty_like();
+        empty.limit_buffers(self.buffer_limit);
+        empty
+    }
+
     fn replace_data(&mut self, data: Data) {
         self.data = data;
         self.limit_buffers(self.buffer_limit);

@@ -5,7 +5,7 @@ use prost::Message;
 
 use super::Encoding;
 use super::parts::build;
-use crate::array::{Array, Decoder, Node};
+use crate::array::{Array, Decoder, Node, read_by_spans};
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
@@ -56,15 +56,18 @@ struct Bits {
 
 impl Decoder for Bits {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
-        let (out, offset) = (out.bools_mut()?, self.offset);
+        let (bits, offset) = (out.bools_mut()?, self.offset);
         match rows {
-            Rows::Picked(rows) => out.extend_with(rows.len(), |index| {
+            Rows::Picked(rows) => bits.extend_with(rows.len(), |index| {
                 let bit = offset + rows[index];
                 self.bytes[bit / 8] >> (bit % 8) & 1 == 1
             }),
-            _ => rows.runs().for_each(|run| {
-                out.extend_from_bytes(&self.bytes, offset + run.start..offset + run.end)
-            }),
+            Rows::Span(start, end) => {
+                bits.extend_from_bytes(&self.bytes, offset + start..offset + end)
+            }
+            Rows::Masked(_) => {
+                return read_by_spans(rows, out, |span, out| self.read(span.into(), out));
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use prost::Message;
 
 use super::Encoding;
 use super::primitive::Values;
-use crate::array::{Array, Decoder, Node};
+use crate::array::{Array, Decoder, Node, read_by_spans};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -76,6 +76,9 @@ struct Resized(Values);
 
 impl Decoder for Resized {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        if let Rows::Masked(_) = rows {
+            return read_by_spans(rows, out, |span, out| self.read(span.into(), out));
+        }
         let (Values { bytes, width }, out) = (&self.0, out.fixed_mut()?);
         let mut rest = out.values.grow::<u8>(rows.count() * out.width)?;
         for run in rows.runs() {

@@ -10,7 +10,7 @@ use super::parts::offsets::StoredOffsets;
 use super::parts::{build, lengths, offsets};
 use super::varbin::Spans;
 use super::{Encoding, varbin};
-use crate::array::{Array, Decoder, Node, pieces};
+use crate::array::{Array, Decoder, Node, pieces, read_by_spans};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Strings};
@@ -153,6 +153,9 @@ struct Coded {
 
 impl Decoder for Coded {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        if matches!(rows, Rows::Masked(mask) if mask.has_long_runs()) {
+            return read_by_spans(rows, out, |span, out| self.read(span.into(), out));
+        }
         let spans = self.codes.offsets.spans(rows, out.memory(), None)?;
         let codes: usize = spans.iter().map(Range::len).sum();
         self.lengths.read(rows, codes / 2..codes * LONGEST_SYMBOL + 1, out, |bytes| {

@@ -10,7 +10,7 @@ use super::Encoding;
 use super::parts::lengths::Lengths;
 use super::parts::offsets::StoredOffsets;
 use super::parts::{build, lengths, offsets, shortlist};
-use crate::array::{Array, DecodedOnce, Decoder, Node};
+use crate::array::{Array, DecodedOnce, Decoder, Node, read_by_spans};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::{Column, Strings};
@@ -242,6 +242,9 @@ impl Coded {
 
 impl Decoder for Coded {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        if matches!(rows, Rows::Masked(mask) if mask.has_long_runs()) {
+            return read_by_spans(rows, out, |span, out| self.read(span.into(), out));
+        }
         let memory = out.memory().clone();
         let spans = self.code_offsets.spans(rows, &memory, None)?;
         let count: usize = spans.iter().map(Range::len).sum();

@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::Encoding;
 use super::parts::build;
-use crate::array::{Array, Decoder, Node};
+use crate::array::{Array, Decoder, Node, read_by_spans};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -57,28 +57,19 @@ impl Values {
 
 impl Decoder for Values {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
-        let (out, width) = (&mut out.fixed_mut()?.values, self.width);
+        let (values, width) = (&mut out.fixed_mut()?.values, self.width);
         match rows {
             Rows::Span(start, end) => {
-                out.extend_shared(self.bytes.slice(start * width..end * width), width)
+                values.extend_shared(self.bytes.slice(start * width..end * width), width)
             }
-            Rows::Masked(_) => {
-                let mut rest = out.grow::<u8>(rows.count() * width)?;
-                for run in rows.runs() {
-                    let target = rest
-                        .split_off_mut(..run.len() * width)
-                        .expect("there is room for every row");
-                    target.copy_from_slice(&self.bytes[run.start * width..run.end * width]);
-                }
-                Ok(())
-            }
+            Rows::Masked(_) => read_by_spans(rows, out, |span, out| self.read(span.into(), out)),
             Rows::Picked(rows) => match width {
-                1 => self.pick::<1>(rows, out),
-                2 => self.pick::<2>(rows, out),
-                4 => self.pick::<4>(rows, out),
-                8 => self.pick::<8>(rows, out),
-                16 => self.pick::<16>(rows, out),
-                _ => self.pick::<32>(rows, out),
+                1 => self.pick::<1>(rows, values),
+                2 => self.pick::<2>(rows, values),
+                4 => self.pick::<4>(rows, values),
+                8 => self.pick::<8>(rows, values),
+                16 => self.pick::<16>(rows, values),
+                _ => self.pick::<32>(rows, values),
             },
         }
     }

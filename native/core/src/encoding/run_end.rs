@@ -192,6 +192,10 @@ impl Decoder for Runs {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         match rows {
             Rows::Picked(rows) => self.select(rows, out),
+            // Other values may be large, so only those that are wanted are copied.
+            Rows::Masked(_) if !matches!(out.data(), Data::Fixed(_) | Data::Bool(_)) => {
+                self.select(&Vec::from_iter(rows.iter()), out)
+            }
             _ => read_by_spans(rows, out, |span, out| self.decode(span, out)),
         }
     }

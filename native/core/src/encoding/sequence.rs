@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use prost::Message;
 
 use super::Encoding;
-use crate::array::{Array, Decoder, Node};
+use crate::array::{Array, Decoder, Node, read_by_spans};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::compress::{Cascade, Input};
@@ -98,25 +98,21 @@ struct Progression {
 
 impl Decoder for Progression {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
-        let out = out.fixed_mut()?;
         let value = |row: usize| {
             (self.base as u64).wrapping_add((self.step as u64).wrapping_mul(row as u64))
         };
-        with_lane!(out.width, |T| {
-            let mut rest = out.values.grow::<T>(rows.count())?;
+        with_lane!(out.fixed().width, |T| {
             let set = |(out, row): (&mut T, usize)| *out = T::from_low_bits(value(row));
-            match rows {
-                Rows::Picked(rows) => rest.iter_mut().zip(rows.iter().copied()).for_each(set),
-                _ => {
-                    for run in rows.runs() {
-                        let out =
-                            rest.split_off_mut(..run.len()).expect("there is room for every row");
-                        out.iter_mut().zip(run).for_each(set);
-                    }
-                }
+            if let Rows::Picked(rows) = rows {
+                let out = out.fixed_mut()?.values.grow(rows.len())?;
+                out.iter_mut().zip(rows.iter().copied()).for_each(set);
+                return Ok(());
             }
-        });
-        Ok(())
+            read_by_spans(rows, out, |span, out| {
+                out.fixed_mut()?.values.grow(span.len())?.iter_mut().zip(span).for_each(set);
+                Ok(())
+            })
+        })
     }
 
     fn test(

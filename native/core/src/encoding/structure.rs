@@ -6,6 +6,7 @@ use crate::column::Column;
 use crate::compress::{Cascade, Input};
 use crate::dtype::{Field, Kind};
 use crate::error::{Result, ensure};
+use crate::readable_since;
 use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 
@@ -35,9 +36,11 @@ impl Encoding for Struct {
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
         let Kind::Struct(fields) = input.dtype().kind() else { return Ok(None) };
-        // Release 0.36 takes a validity child for the first field. It does get nulls from the codes
-        // of a dictionary, but then makes every field nullable.
-        let null_codes = input.validity().filter(|_| cascade.policy().oldest_reader < 40);
+        // For release 0.36 the nulls go in the codes of a dictionary, from which it does get them,
+        // though it then makes every field nullable.
+        let null_codes = input
+            .validity()
+            .filter(|_| cascade.policy().oldest_reader < readable_since::STRUCT_VALIDITY);
         let validity = if null_codes.is_some() { None } else { cascade.validity(input)? };
         let mut node = ArrayNode::new(ID).with_children(validity);
         for field in &input.column().structure().fields {
@@ -52,7 +55,8 @@ impl Encoding for Struct {
 /// Refuses nulls in a struct of these fields, if release 0.`oldest_reader` can read them in no form.
 pub(crate) fn check_nulls_are_readable(fields: &[Field], oldest_reader: u32) -> Result<()> {
     ensure!(
-        oldest_reader >= 40 || fields.iter().all(|field| field.dtype.is_nullable()),
+        oldest_reader >= readable_since::STRUCT_VALIDITY
+            || fields.iter().all(|field| field.dtype.is_nullable()),
         InvalidArgument,
         "release 0.36 cannot read a nullable struct that has required fields: use the edition \
          core2025.06.0 or a later one"

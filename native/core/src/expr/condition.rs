@@ -12,11 +12,12 @@ use crate::bitmap::Bitmap;
 use crate::column::{Column, Data, Fixed, Strings};
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Result, error};
+use crate::kernel::compare::MOST_PASSES;
 use crate::kernel::{compare, with_lane};
 use crate::range_set::RangeSet;
 use crate::scalar::i256;
 
-/// Up to this many runs of members, comparing vectors beats looking each value up.
+/// The most runs of passing codes that are compared as vectors. More cost less to look up.
 const MOST_RUNS: usize = 4;
 
 /// Which values of a column pass. A null never does.
@@ -108,10 +109,14 @@ impl Test {
                 out.extend_with(len, |row| set.contains(bytes_at(column, row)))
             }
             (Condition::BytesAmong(set, wanted), Data::Strings(strings)) => {
-                test_strings(strings, out, |string| set.contains(string) == *wanted)
+                let (offsets, bytes) = (strings.offsets.as_slice(), strings.bytes.bytes());
+                let string = |row: usize| &bytes[offsets[row] as usize..offsets[row + 1] as usize];
+                append_where(*wanted, out, |members| set.test(len, string, members))
             }
             (Condition::BytesAmong(set, wanted), Data::FixedList(_)) => {
-                out.extend_with(len, |row| set.contains(bytes_at(column, row)) == *wanted)
+                append_where(*wanted, out, |members| {
+                    set.test(len, |row| bytes_at(column, row), members)
+                })
             }
             (Condition::Pattern(pattern, wanted), Data::Strings(strings)) => {
                 append_where(*wanted, out, |matches| pattern.test(strings, matches))
@@ -162,8 +167,8 @@ impl Test {
 impl Condition {
     /// The condition of being one of `keys`, in the form that is quickest to test.
     pub(super) fn among_keys(keys: Arc<NumberSet>) -> Self {
-        let runs: Vec<_> = keys.runs().take(MOST_RUNS + 1).collect();
-        if runs.len() <= MOST_RUNS {
+        let runs: Vec<_> = keys.runs().take(MOST_PASSES + 1).collect();
+        if runs.len() <= MOST_PASSES {
             Self::Keys(runs.into_iter().collect())
         } else {
             Self::KeyAmong(keys, true)

@@ -12,6 +12,7 @@ mod pair;
 mod pattern;
 mod predicate;
 mod prune;
+mod sieve;
 mod string_set;
 
 pub(crate) use bind::bind;

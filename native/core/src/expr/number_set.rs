@@ -1,11 +1,13 @@
 //! Many numbers to look values up among.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::HashSet;
 
 use super::key;
+use super::sieve::Sieve;
 use crate::bitmap::Bitmap;
 use crate::column::Fixed;
 use crate::dtype::PType;
@@ -34,14 +36,24 @@ pub struct NumberSet {
 }
 
 enum Index {
-    /// A bit for each distance from `least`. The bit at `beyond` is clear, and stands for all the
-    /// numbers outside the set's bounds.
-    Bitmap {
-        least: i64,
-        beyond: u64,
-        words: Vec<u64>,
-    },
-    Hashed(HashSet<i64>),
+    Bitmap(Distances),
+    Hashed(Sieve, HashSet<i64>),
+}
+
+/// A bit for each distance from the least key.
+struct Distances {
+    least: i64,
+    /// A distance whose bit is clear, and stands for all the numbers outside the set's bounds.
+    beyond: u64,
+    words: Vec<u64>,
+}
+
+impl Distances {
+    #[inline]
+    fn contains(&self, key: i64) -> bool {
+        let distance = (key.wrapping_sub(self.least) as u64).min(self.beyond);
+        self.words[(distance / 64) as usize] >> (distance % 64) & 1 == 1
+    }
 }
 
 impl NumberSet {
@@ -60,7 +72,11 @@ impl NumberSet {
         let greatest_distance = narrow.last().map_or(0, |last| last.abs_diff(least));
         let is_dense = greatest_distance < LEAST_BITS.max(BITS_PER_KEY * narrow.len() as u64);
         let words = (greatest_distance / 64) as usize + 2;
-        let index_bytes = if is_dense { 8 * words } else { hashed_size(&narrow) };
+        let index_bytes = if is_dense {
+            8 * words
+        } else {
+            hashed_size(&narrow) + Sieve::byte_size(narrow.len())
+        };
         let bytes = size_of_val(&*narrow) + index_bytes + size_of_val(&*wide) + hashed_size(&wide);
         let _reservation = Memory::unlimited().reserve(bytes)?;
         let index = if is_dense {
@@ -68,9 +84,10 @@ impl NumberSet {
             for distance in narrow.iter().map(|key| key.abs_diff(least)) {
                 words[(distance / 64) as usize] |= 1 << (distance % 64);
             }
-            Index::Bitmap { least, beyond: greatest_distance + 1, words }
+            Index::Bitmap(Distances { least, beyond: greatest_distance + 1, words })
         } else {
-            Index::Hashed(narrow.iter().copied().collect())
+            let keys: HashSet<_> = narrow.iter().copied().collect();
+            Index::Hashed(Sieve::new(narrow.iter().map(|key| keys.hasher().hash_one(key))), keys)
         };
         Ok(Self { wide_index: wide.iter().copied().collect(), narrow, index, wide, _reservation })
     }
@@ -108,41 +125,45 @@ impl NumberSet {
 
     /// Appends whether each of the numbers of `ptype`, or else decimals, is a member.
     pub(super) fn test(&self, values: &Fixed, ptype: Option<PType>, out: &mut Bitmap) {
-        // Each form of index gets loops of its own.
-        match &self.index {
-            &Index::Bitmap { least, beyond, ref words } => {
-                self.test_by(values, ptype, out, |key| {
-                    let distance = (key.wrapping_sub(least) as u64).min(beyond);
-                    words[(distance / 64) as usize] >> (distance % 64) & 1 == 1
-                })
+        let (Fixed { width, values }, ptype) = (values, ptype.unwrap_or(PType::I64));
+        match (width, ptype) {
+            (32, _) => self.test_wide(values.typed(), i256::from_le_bytes, out),
+            (16, _) => {
+                self.test_wide(values.typed(), |bytes| i128::from_le_bytes(bytes).into(), out)
             }
-            Index::Hashed(keys) => self.test_by(values, ptype, out, |key| keys.contains(&key)),
+            (_, PType::U64) => {
+                self.test_wide(values.typed(), |key: u64| i128::from(key).into(), out)
+            }
+            (_, PType::I64) => self.test_narrow(values.typed(), |key| key, out),
+            (_, PType::I32) => self.test_narrow(values.typed(), |key: i32| key.into(), out),
+            _ => with_lane!(*width, |T| {
+                self.test_narrow(
+                    values.typed(),
+                    |lane: T| key::of_lane(lane.zero_extend(), ptype),
+                    out,
+                )
+            }),
         }
     }
 
-    fn test_by(
-        &self,
-        Fixed { width, values }: &Fixed,
-        ptype: Option<PType>,
-        out: &mut Bitmap,
-        has_narrow: impl Fn(i64) -> bool,
-    ) {
-        let has =
-            |key: i256| narrowed(key).map_or_else(|| self.wide_index.contains(&key), &has_narrow);
-        match (width, ptype.unwrap_or(PType::I64)) {
-            (32, _) => test_each(values.typed(), out, |bytes| has(i256::from_le_bytes(bytes))),
-            (16, _) => {
-                test_each(values.typed(), out, |bytes| has(i128::from_le_bytes(bytes).into()))
-            }
-            (_, PType::U64) => {
-                test_each(values.typed(), out, |key: u64| has(i128::from(key).into()))
-            }
-            (_, ptype) => with_lane!(*width, |T| {
-                test_each(values.typed(), out, |lane: T| {
-                    has_narrow(key::of_lane(lane.zero_extend(), ptype))
-                })
-            }),
+    fn test_narrow<T: Copy>(&self, values: &[T], key: impl Fn(T) -> i64, out: &mut Bitmap) {
+        match &self.index {
+            Index::Bitmap(bits) => test_each(values, out, |value| bits.contains(key(value))),
+            Index::Hashed(sieve, keys) => sieve.test(
+                values.len(),
+                |row| keys.hasher().hash_one(key(values[row])),
+                |row, _| keys.contains(&key(values[row])),
+                out,
+            ),
         }
+    }
+
+    fn test_wide<T: Copy>(&self, values: &[T], key: impl Fn(T) -> i256, out: &mut Bitmap) {
+        test_each(values, out, |value| match (narrowed(key(value)), &self.index) {
+            (Some(key), Index::Bitmap(bits)) => bits.contains(key),
+            (Some(key), Index::Hashed(_, keys)) => keys.contains(&key),
+            (None, _) => self.wide_index.contains(&key(value)),
+        });
     }
 }
 

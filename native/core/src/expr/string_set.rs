@@ -7,6 +7,8 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::number_set::hashed_size;
+use super::sieve::Sieve;
+use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::limits::KEYS;
@@ -20,6 +22,7 @@ type Span = [u32; 2];
 pub struct StringSet {
     bytes: Buffer,
     sorted: Vec<Span>,
+    sieve: Sieve,
     table: HashTable<Span>,
     hasher: RandomState,
     _reservation: Reservation,
@@ -42,13 +45,16 @@ impl StringSet {
             [start as u32, end as u32]
         };
         let sorted: Vec<Span> = strings.iter().copied().map(append).collect();
-        let _reservation = memory.reserve(size_of_val(&*sorted) + hashed_size(&sorted))?;
+        let _reservation = memory.reserve(
+            size_of_val(&*sorted) + hashed_size(&sorted) + Sieve::byte_size(sorted.len()),
+        )?;
         let (mut table, hasher) = (HashTable::with_capacity(sorted.len()), RandomState::default());
         let hash = |span: &Span| hasher.hash_one(string(bytes.bytes(), span));
         for span in &sorted {
             table.insert_unique(hash(span), *span, hash);
         }
-        Ok(Self { bytes, sorted, table, hasher, _reservation })
+        let sieve = Sieve::new(sorted.iter().map(hash));
+        Ok(Self { bytes, sorted, sieve, table, hasher, _reservation })
     }
 
     /// The strings in order.
@@ -56,10 +62,17 @@ impl StringSet {
         self.sorted.iter().map(|span| string(self.bytes.bytes(), span))
     }
 
-    #[inline]
-    pub(super) fn contains(&self, value: &[u8]) -> bool {
-        let is_value = |span: &Span| string(self.bytes.bytes(), span) == value;
-        self.table.find(self.hasher.hash_one(value), is_value).is_some()
+    /// Appends whether the `value` of each of `count` rows is a member.
+    pub(super) fn test<'a>(
+        &self,
+        count: usize,
+        value: impl Fn(usize) -> &'a [u8],
+        out: &mut Bitmap,
+    ) {
+        let bytes = self.bytes.bytes();
+        let is_member =
+            |row, hash| self.table.find(hash, |span| string(bytes, span) == value(row)).is_some();
+        self.sieve.test(count, |row| self.hasher.hash_one(value(row)), is_member, out);
     }
 
     /// See [`RangeSet::covers`](crate::RangeSet::covers).

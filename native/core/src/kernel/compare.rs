@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use super::Lane;
 use crate::bitmap::Bitmap;
 
-/// Beyond this many ranges, a search for each value beats a vector pass for each range.
-const MOST_PASSES: usize = 16;
+/// The most ranges that get a vector pass each. With more, it costs less to look each value up.
+pub(crate) const MOST_PASSES: usize = 16;
 
 /// Packs up to 64 answers into a word. Going through bytes lets the compiler vectorise `test`.
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! Tight loops over slices of numbers. Every number type is erased to one of four unsigned lanes.
 
+pub(crate) mod compact;
 pub(crate) mod compare;
 pub(crate) mod convert;
 pub(crate) mod float;

@@ -41,9 +41,19 @@ impl<'a> Mask<'a> {
         self.start..self.end
     }
 
-    /// Appends the bit of each row of the extent.
-    pub fn append_bits(self, out: &mut Bitmap) {
-        out.extend_from_bytes(self.bits.bytes(), self.bits_of(self.extent()));
+    /// The bit of each row of the extent.
+    pub fn to_bitmap(self) -> Bitmap {
+        let mut bits = Bitmap::new();
+        bits.extend_from_bytes(self.bits.bytes(), self.bits_of(self.extent()));
+        bits
+    }
+
+    /// Whether the gaps are so few that values of any size are best decoded with them, and then
+    /// copied run by run.
+    pub(crate) fn has_long_runs(self) -> bool {
+        /// The fewest rows for each one that is left out.
+        const LONG: usize = 32;
+        (self.extent().len() - self.count) * LONG <= self.count
     }
 
     /// Whether a row of the extent is among the rows.
@@ -73,8 +83,22 @@ impl<'a> Mask<'a> {
         self.row_of(first)..self.row_of(self.bits.find(false, first..end))
     }
 
-    /// The `count` rows below `row`, and the others.
-    pub(super) fn split(self, row: usize, count: usize) -> (Rows<'a>, Rows<'a>) {
+    pub(super) fn edges(self) -> Vec<usize> {
+        let (bits, mut changes, mut edges) = (self.to_bitmap(), Bitmap::new(), Vec::new());
+        let mut previous = 0;
+        changes.extend_words(bits.len(), |at| {
+            let word = bits.words()[at / 64];
+            word ^ (word << 1 | std::mem::replace(&mut previous, word >> 63))
+        });
+        changes.list_ones(&mut edges, |bit| self.start + bit);
+        edges.push(self.end);
+        edges
+    }
+
+    /// The first `count` rows, and the others, of which there are some.
+    #[inline(never)] // Inlined, it slows the splitting of lists and spans.
+    pub(super) fn split_at(self, count: usize) -> (Rows<'a>, Rows<'a>) {
+        let row = self.nth(count);
         (self.part(self.start..row, count), self.part(row..self.end, self.count - count))
     }
 

@@ -13,15 +13,15 @@ use crate::error::Result;
 /// Rows are tested with all the rows between them while they are at least one in this many.
 pub(crate) const TESTED_WHOLE: usize = 32;
 
-/// Rows are decoded with all the rows between them while at most one in this many is left out.
-pub(crate) const DECODED_WHOLE: usize = 8;
+/// The same for decoding.
+pub(crate) const DECODED_WHOLE: usize = 6;
 
 /// Some rows, in ascending order.
 #[derive(Clone, Copy, Debug)]
 pub enum Rows<'a> {
     /// From the first row up to, but not including, the second.
     Span(usize, usize),
-    /// Most of the rows of a span. It costs least to decode them all and drop the others.
+    /// So many of the rows of a span that it costs least to decode them all and drop the others.
     Masked(Mask<'a>),
     /// These rows, strictly increasing.
     Picked(&'a [usize]),
@@ -111,22 +111,34 @@ impl<'a> Rows<'a> {
         })
     }
 
+    /// The start and the end of each run in turn. For short runs it is quicker than [`Self::runs`].
+    pub(crate) fn edges(self) -> Vec<usize> {
+        match self {
+            Self::Span(start, end) => vec![start, end],
+            Self::Masked(mask) => mask.edges(),
+            Self::Picked(rows) => {
+                let runs = rows.chunk_by(|a, b| a + 1 == *b);
+                runs.flat_map(|run| [run[0], run[run.len() - 1] + 1]).collect()
+            }
+        }
+    }
+
     /// The first `count` rows, or all if there are fewer, and the rest if there are any.
-    #[inline]
+    #[inline(always)]
     pub fn split_at(self, count: usize) -> (Self, Option<Self>) {
         let (first, rest) = match self {
             _ if count >= self.count() => return (self, None),
             Self::Span(start, end) => {
                 (Self::Span(start, start + count), Self::Span(start + count, end))
             }
-            Self::Masked(mask) => mask.split(mask.nth(count), count),
+            Self::Masked(mask) => mask.split_at(count),
             Self::Picked(rows) => (Self::Picked(&rows[..count]), Self::Picked(&rows[count..])),
         };
         (first, Some(rest))
     }
 
     /// How many of the rows are below `end`.
-    #[inline]
+    #[inline(always)]
     pub fn count_below(self, end: usize) -> usize {
         match self {
             Self::Span(start, _) => end.saturating_sub(start).min(self.count()),
@@ -197,6 +209,7 @@ mod tests {
         assert_eq!(rows.runs().flatten().collect::<Vec<_>>(), expected);
         assert_eq!(rows.runs().count(), expected.chunk_by(|a, b| a + 1 == *b).count());
         if let (Some(&first), Some(&last)) = (expected.first(), expected.last()) {
+            assert!(rows.edges().into_iter().eq(rows.runs().flat_map(|run| [run.start, run.end])));
             assert_eq!((rows.extent(), rows.get(expected.len() - 1)), (first..last + 1, last));
         }
     }

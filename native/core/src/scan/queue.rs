@@ -123,10 +123,12 @@ impl RowQueue {
             return self.list_passing(rows, passing, count);
         };
         let left = Mask::counted(start, passing, 0, count);
-        let whole = left.extent().len();
+        // A mask goes on through sparser blocks than it starts in, since batches end where forms change.
+        let is_in_mask = matches!(self.pieces.back(), Some(Piece::Mask(_)));
+        let sparsest = if is_in_mask { DECODED_WHOLE * 3 / 2 } else { DECODED_WHOLE };
         match left {
             Rows::Span(..) => self.push(left),
-            _ if whole >= SHORTEST_RUN && (whole - count) * DECODED_WHOLE <= whole => {
+            _ if rows.count() >= SHORTEST_RUN && count * sparsest >= rows.count() => {
                 self.push_mask(start, passing, count)
             }
             _ => self.list_passing(rows, passing, count),

@@ -15,6 +15,7 @@ use crate::column::Column;
 use crate::compress::Compressor;
 use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
+use crate::readable_since;
 use crate::wire::array::ArrayNode;
 use crate::wire::layout::LayoutTree;
 use crate::wire::layout_metadata::DictMetadata;
@@ -80,7 +81,8 @@ impl Chunks {
             parts: Vec::new(),
             shared: None,
             // Older readers give the codes the nullability of the values, whatever the file says.
-            nullable_codes: dtype.is_nullable() && context.editions.oldest_reader() < 55,
+            nullable_codes: dtype.is_nullable()
+                && context.editions.oldest_reader() < readable_since::REQUIRED_CODES,
             next_trial: may_share.then_some(0),
             failed_trials: 0,
             recent: (0, 0),

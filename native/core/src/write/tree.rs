@@ -16,6 +16,7 @@ use crate::dtype::{DType, Field, Kind};
 use crate::edition::{Editions, IdKind};
 use crate::error::{Result, ensure};
 use crate::memory::Memory;
+use crate::readable_since;
 use crate::stats::Statistics;
 use crate::wire::layout::LayoutTree;
 
@@ -227,10 +228,9 @@ type Choices<'a> = (&'a ColumnOptions, &'a Recipe);
 
 /// The fields of a struct that is stored field by field. Older readers know no validity child.
 fn split_fields<'a>(dtype: &'a DType, editions: &Editions) -> Option<&'a [Field]> {
+    let has_validity = editions.oldest_reader() >= readable_since::STRUCT_LAYOUT_VALIDITY;
     match dtype.kind() {
-        Kind::Struct(fields) if !(dtype.is_nullable() && editions.oldest_reader() < 55) => {
-            Some(fields)
-        }
+        Kind::Struct(fields) if has_validity || !dtype.is_nullable() => Some(fields),
         _ => None,
     }
 }

@@ -31,29 +31,29 @@ impl StoredOffsets {
         memory: &Memory,
         out: Option<&mut Offsets>,
     ) -> Result<Vec<Range<usize>>> {
-        let runs: Vec<_> = rows.runs().collect();
+        let edges = rows.edges();
         let Some(out) = out else {
-            let edges: Vec<_> = runs.iter().flat_map(|run| [run.start, run.end]).collect();
             let edges = self.array.indices(Rows::Picked(&edges), memory)?;
             let edges = self.check(edges.typed())?.as_chunks().0;
             return Ok(edges.iter().map(|&[start, end]| start..end).collect());
         };
+        let runs = edges.as_chunks().0.iter().map(|&[start, end]| start..end);
         // Each run has an offset for each row and one for its end. Only lists leave out the others.
         let (extent, is_list) = (rows.extent(), matches!(rows, Rows::Picked(_)));
         let edges = if is_list {
-            let edges: Vec<_> = runs.iter().flat_map(|run| run.start..run.end + 1).collect();
+            let edges: Vec<_> = runs.clone().flat_map(|run| run.start..run.end + 1).collect();
             self.array.indices(Rows::Picked(&edges), memory)?
         } else {
             self.array.indices(Rows::Span(extent.start, extent.end + 1), memory)?
         };
         let (edges, mut next) = (self.check(edges.typed())?, 0);
-        let span = |run: &Range<usize>| {
+        let span = |run: Range<usize>| {
             let first = if is_list { next } else { run.start - extent.start };
             next = first + run.len() + 1;
             out.extend_lengths(edges[first..next].windows(2).map(|ends| ends[1] - ends[0]))?;
             Ok(edges[first]..edges[next - 1])
         };
-        runs.iter().map(span).collect()
+        runs.map(span).collect()
     }
 
     fn check<'a>(&self, offsets: &'a [usize]) -> Result<&'a [usize]> {

@@ -123,7 +123,12 @@ impl Paged {
             let page = self.page(page, index.starts[page + 1] - index.starts[page], &memory)?;
             match values {
                 Rows::Picked(picked) => out.gather(&page, picked),
-                _ => values.runs().try_for_each(|run| out.append(&page, run)),
+                Rows::Masked(mask)
+                    if !mask.has_long_runs() && !matches!(page.data(), Data::Fixed(_)) =>
+                {
+                    out.gather(&page, &Vec::from_iter(values.iter()))
+                }
+                _ => read_by_spans(values, out, |span, out| out.append(&page, span)),
             }
         })
     }

@@ -3,6 +3,7 @@
 use super::{Accepted, Reader, Sink};
 use crate::column::Column;
 use crate::error::{Result, ensure};
+use crate::kernel::BLOCK;
 use crate::rows::Rows;
 use crate::scan::ScanOptions;
 
@@ -47,12 +48,14 @@ impl Batches {
         &mut self.batch
     }
 
-    /// The rows to try next. A mask is cut where a span would be, which keeps its blocks whole.
+    /// The rows to try next. A mask is cut between blocks, so that none is decoded twice.
     fn first_of<'a>(&self, rows: Rows<'a>) -> Rows<'a> {
-        match rows {
-            Rows::Masked(_) => rows.blocks(self.rows_that_fit).next().expect("a mask has rows"),
-            _ => rows.split_at(self.rows_that_fit).0,
-        }
+        let (first, Some(rest)) = rows.split_at(self.rows_that_fit) else { return rows };
+        let in_whole_blocks = match rows {
+            Rows::Masked(_) => first.count_below(rest.extent().start / BLOCK * BLOCK),
+            _ => return first,
+        };
+        if in_whole_blocks > first.count() / 2 { first.split_at(in_whole_blocks).0 } else { first }
     }
 }
 
