@@ -81,7 +81,7 @@ class FilesTest {
       assertRows("SELECT s FROM cased WHERE s COLLATE UTF8_LCASE = 'a'", "('a')", "('A')");
     } else {
       assertThatThrownBy(() -> assertRows("SELECT v" + from))
-          .hasStackTraceContaining("Column 'v' has the type variant");
+          .hasStackTraceContaining("column \"v\": the file holds variant");
     }
   }
 

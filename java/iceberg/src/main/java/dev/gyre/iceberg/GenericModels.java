@@ -2,6 +2,7 @@ package dev.gyre.iceberg;
 
 import dev.gyre.ColumnBuilder;
 import dev.gyre.VortexWriter;
+import dev.gyre.iceberg.internal.RecordEncoder;
 import dev.gyre.iceberg.internal.ValueForm;
 import dev.gyre.iceberg.internal.VortexModel;
 import java.io.IOException;

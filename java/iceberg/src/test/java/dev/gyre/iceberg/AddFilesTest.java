@@ -143,7 +143,7 @@ class AddFilesTest {
     table = table(schema, PartitionSpec.unpartitioned(), Map.of());
     DType type = DType.struct(DType.field("code", DType.binary()));
     assertThatThrownBy(() -> add("/a.vortex", type, row((Object) new byte[3])))
-        .hasMessageContaining("'code' is fixed[2], but has a value of 3 bytes");
+        .hasMessageContainingAll("'code'", "cannot hold 3 bytes", "fixed at 2");
   }
 
   @Test
@@ -167,7 +167,11 @@ class AddFilesTest {
 
   static Stream<Arguments> misfits() {
     return Stream.of(
-        Arguments.of(DType.struct(ID), row((Object) null), "the required field 'id' has nulls"),
+        Arguments.of(DType.struct(ID), row((Object) null), "'id' of type i64 cannot hold a null"),
+        Arguments.of(
+            DType.struct(ID, DType.field("city", DType.binary())),
+            row(1, new byte[1]),
+            "'city' holds binary"),
         Arguments.of(DType.struct(CITY), row("Oslo"), "Missing required field: id"),
         Arguments.of(DType.struct(DType.field("id", DType.utf8())), row("007"), "holds utf8"),
         Arguments.of(DType.i64(), row(1), "must hold a struct"));

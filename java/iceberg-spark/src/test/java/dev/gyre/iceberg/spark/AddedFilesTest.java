@@ -3,12 +3,14 @@ package dev.gyre.iceberg.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gyre.iceberg.VortexFiles;
+import dev.gyre.spark.testing.RawText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -23,6 +25,17 @@ class AddedFilesTest {
       VortexFiles.add(Sql.load(twins.vortex()), locations);
     }
     Sql.sql("INSERT INTO " + twins.parquet() + " BY NAME " + query);
+  }
+
+  @Test
+  void aFileOfSparksKeepsTextThatIsNotUtf8() throws IOException {
+    Twins twins = Twins.create(RawText.COLUMNS);
+    add(twins, RawText.FILES.get(0));
+    assertThat(twins.same(RawText.QUERIES.get(0))).hasSize(5);
+    String metrics =
+        "SELECT m.s.null_value_count, m.s.upper_bound, m.clean.upper_bound"
+            + " FROM (SELECT readable_metrics AS m FROM $t.files)";
+    assertThat(Sql.rows(twins.onVortex(metrics))).containsExactly("(1, null, 'é5')");
   }
 
   @ParameterizedTest

@@ -4,14 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gyre.DType;
 import dev.gyre.VortexFile;
+import dev.gyre.VortexWriter;
 import dev.gyre.iceberg.internal.io.InputFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URLDecoder;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -38,14 +39,16 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.types.Conversions;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
-import org.jspecify.annotations.Nullable;
 
 /** Checks that a file from elsewhere fits a table, and makes its manifest entry. */
 public final class ExistingFile {
   private static final FileFormat VORTEX = FileFormat.fromString("vortex");
+
+  /** The user metadata that marks the files of an engine, whose strings may be stored as binary. */
+  private static final Set<String> ENGINE_SCHEMA_KEYS =
+      Set.of(FileColumns.SCHEMA_KEY, "spark.schema");
 
   private final Table table;
   private final Schema schema;
@@ -108,15 +111,16 @@ public final class ExistingFile {
     SchemaBinder binder = new SchemaBinder(columns, fromPath, ValueForm.GENERIC);
     binder.bind(schema);
     Map<Integer, DType> stored = binder.storedTypes(schema);
-    stored.forEach(this::requireText);
+    if (Collections.disjoint(file.metadataKeys(), ENGINE_SCHEMA_KEYS)) {
+      stored.forEach(this::requireText);
+    }
     if (stored.isEmpty()) {
       throw new IllegalArgumentException("it has none of the table's columns: " + file.schema());
     }
     if (file.rowCount() == 0) {
       throw new IllegalArgumentException("it has no rows");
     }
-    Metrics metrics =
-        ExistingMetrics.of(file, binder, schema, MetricsConfig.forTable(table));
+    Metrics metrics = ExistingMetrics.of(file, binder, schema, MetricsConfig.forTable(table));
     return DataFiles.builder(table.spec())
         .withPath(location)
         .withFormat(VORTEX)
@@ -126,9 +130,9 @@ public final class ExistingFile {
         .build();
   }
 
-  /** Bytes can be read as a string, but a file from elsewhere that has them meant no text. */
+  /** Bytes can be read as a string, but another writer that stored them meant no text. */
   private void requireText(int fieldId, DType stored) {
-    if (stored instanceof DType.Binary && schema.findType(fieldId) instanceof Types.StringType) {
+    if (VortexTypes.isRawText(stored, schema.findType(fieldId))) {
       throw new IllegalArgumentException(
           "its column '%s' holds binary, not text".formatted(schema.findColumnName(fieldId)));
     }
@@ -179,7 +183,7 @@ public final class ExistingFile {
   /**
    * Reads what the footer cannot vouch for: that required fields hold no nulls, which an engine
    * would take for zeros, that fixed values have their length, and that all rows are in one
-   * partition. Returns that partition.
+   * partition. A writer makes the first two checks. Returns the partition.
    */
   private StructLike checkRows(Map<Integer, Object> constants, Metrics metrics) throws IOException {
     Set<Integer> ids = new HashSet<>();
@@ -198,13 +202,17 @@ public final class ExistingFile {
     InternalRecordWrapper internal = new InternalRecordWrapper(checked.asStruct());
     PartitionKey first = null;
     try (CloseableIterable<Record> rows =
-        FormatModelRegistry.<Record, Void>readBuilder(VORTEX, Record.class, input)
-            .project(checked)
-            .withNameMapping(mapping)
-            .idToConstant(constants)
-            .build()) {
+            FormatModelRegistry.<Record, Void>readBuilder(VORTEX, Record.class, input)
+                .project(checked)
+                .withNameMapping(mapping)
+                .idToConstant(constants)
+                .build();
+        VortexWriter checker =
+            ExistingMetrics.writerToNowhere(VortexTypes.of(checked.asStruct()))) {
+      FixedLengths.require(checked.asStruct(), checker::column);
+      RecordEncoder encoder = new RecordEncoder(checked.asStruct(), checker);
       for (Record row : rows) {
-        requireValues(checked.asStruct(), row);
+        encoder.write(row);
         key.partition(internal.wrap(row));
         first = first == null ? key.copy() : first;
         if (!key.equals(first)) {
@@ -215,33 +223,5 @@ public final class ExistingFile {
       }
     }
     return key;
-  }
-
-  private void requireValues(Type type, Object value) {
-    if (type instanceof Types.StructType struct) {
-      for (int i = 0; i < struct.fields().size(); i++) {
-        requireValue(struct.fields().get(i), ((Record) value).get(i));
-      }
-    } else if (type instanceof Types.ListType list) {
-      ((List<?>) value).forEach(element -> requireValue(list.fields().get(0), element));
-    } else if (type instanceof Types.MapType map) {
-      ((Map<?, ?>) value).keySet().forEach(key -> requireValue(map.fields().get(0), key));
-      ((Map<?, ?>) value).values().forEach(entry -> requireValue(map.fields().get(1), entry));
-    }
-  }
-
-  private void requireValue(Types.NestedField field, @Nullable Object value) {
-    if (field.type() instanceof Types.FixedType fixed
-        && value instanceof byte[] bytes
-        && bytes.length != fixed.length()) {
-      throw new IllegalArgumentException(
-          "the field '%s' is %s, but has a value of %s bytes"
-              .formatted(schema.findColumnName(field.fieldId()), fixed, bytes.length));
-    } else if (value != null) {
-      requireValues(field.type(), value);
-    } else if (field.isRequired()) {
-      throw new IllegalArgumentException(
-          "the required field '%s' has nulls".formatted(schema.findColumnName(field.fieldId())));
-    }
   }
 }

@@ -38,7 +38,11 @@ final class ExistingMetrics {
     Map<Integer, List<String>> paths = VortexTypes.leafPaths(schema.asStruct());
     for (int i = 0; i < footer.size(); i++) {
       Types.NestedField column = schema.columns().get(i);
-      if (isMeasured(column, stored, metrics) && metrics.addIfComplete(column, footer.get(i))) {
+      // Only a writer tells whether such a column's bounds are text.
+      boolean isRawText = VortexTypes.isRawText(stored.get(column.fieldId()), column.type());
+      if (!isRawText
+          && isMeasured(column, stored, metrics)
+          && metrics.addIfComplete(column, footer.get(i))) {
         paths.remove(column.fieldId());
       }
     }
@@ -63,21 +67,24 @@ final class ExistingMetrics {
     return field.type().isPrimitiveType() && !(type instanceof DType.Null) && metrics.wants(field);
   }
 
-  /** A writer measures every leaf, so the columns are written to nowhere, uncompressed. */
+  /** A writer measures every leaf, so the columns are written to nowhere. */
   private static List<WriteSummary.Leaf> measure(VortexFile file, ReadSchema columns)
       throws IOException {
-    try (Scan scan = file.scan(ScanOptions.builder().schema(columns).build())) {
-      WriteOptions.Builder plain = WriteOptions.builder().editions(List.of("none"));
-      for (DType.Field column : ((DType.Struct) scan.schema()).fields()) {
-        plain.columnEncodings(column.name(), List.of("vortex.primitive"));
+    try (Scan scan = file.scan(ScanOptions.builder().schema(columns).build());
+        VortexWriter writer = writerToNowhere((DType.Struct) scan.schema())) {
+      while (scan.next()) {
+        writer.write(scan.batch());
       }
-      try (VortexWriter writer =
-          VortexWriter.create(OutputStream.nullOutputStream(), scan.schema(), plain.build())) {
-        while (scan.next()) {
-          writer.write(scan.batch());
-        }
-        return writer.finish().leaves();
-      }
+      return writer.finish().leaves();
     }
+  }
+
+  /** Returns a writer that only checks and measures, and so spends nothing on compressing. */
+  static VortexWriter writerToNowhere(DType.Struct type) {
+    WriteOptions.Builder plain = WriteOptions.builder().editions(List.of("none"));
+    type.fields()
+        .forEach(field -> plain.columnEncodings(field.name(), List.of("vortex.primitive")));
+    return VortexWriter.create(
+        OutputStream.nullOutputStream(), type, plain.binaryFallback(true).build());
   }
 }

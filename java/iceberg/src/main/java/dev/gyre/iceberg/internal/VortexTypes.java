@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** How Iceberg's types are stored, and what else each can be read from without loss. */
 public final class VortexTypes {
@@ -110,13 +111,17 @@ public final class VortexTypes {
       case TIMESTAMP, TIMESTAMP_NANO ->
           isTemporal(stored, DType.Extension.TIMESTAMP, type)
               && ((DType.Extension) stored).timeZone().isPresent() == isZoned(type);
-      // A file holds strings as binary if one of them is not UTF-8.
-      case STRING -> stored.storage() instanceof DType.Utf8 || stored instanceof DType.Binary;
+      case STRING -> stored.storage() instanceof DType.Utf8 || isRawText(stored, type);
       case UUID -> stored instanceof DType.Extension e && e.id().equals(DType.Extension.UUID);
       case FIXED, BINARY, GEOMETRY, GEOGRAPHY -> stored instanceof DType.Binary;
       case VARIANT -> stored instanceof DType.Variant;
       case UNKNOWN, STRUCT, LIST, MAP -> false;
     };
+  }
+
+  /** A file holds strings as binary if one of them is not UTF-8. */
+  static boolean isRawText(@Nullable DType stored, Type type) {
+    return stored instanceof DType.Binary && type.typeId() == Type.TypeID.STRING;
   }
 
   private static boolean isTemporal(DType stored, String id, Type type) {

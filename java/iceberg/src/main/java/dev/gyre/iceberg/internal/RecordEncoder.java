@@ -1,9 +1,7 @@
-package dev.gyre.iceberg;
+package dev.gyre.iceberg.internal;
 
 import dev.gyre.ColumnBuilder;
 import dev.gyre.VortexWriter;
-import dev.gyre.iceberg.internal.VortexModel;
-import dev.gyre.iceberg.internal.VortexTypes;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -25,11 +23,11 @@ import org.apache.iceberg.util.DateTimeUtil;
 import org.apache.iceberg.variants.Variant;
 
 /** Appends generic records to a writer's columns. */
-final class RecordEncoder implements VortexModel.Encoder<Record> {
+public final class RecordEncoder implements VortexModel.Encoder<Record> {
   private final VortexWriter writer;
   private final Consumer<StructLike> columns;
 
-  RecordEncoder(Types.StructType schema, VortexWriter writer) {
+  public RecordEncoder(Types.StructType schema, VortexWriter writer) {
     this.writer = writer;
     columns = fields(schema, writer::column);
   }
