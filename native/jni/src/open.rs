@@ -79,7 +79,7 @@ entry_points!(
 
     fn openBytes(env: Env, options: JByteArray<'local>, content: JByteArray<'local>) -> i64 {
         let settings = Settings::read(env, &options, ReadPolicy::MEMORY)?;
-        let content = file_bytes(env, &content, content.len(env)?, &Memory::unlimited())?;
+        let content = file_bytes(env, &content, 0..content.len(env)?, &Memory::unlimited())?;
         settings.accept(File::open(Arc::new(content), &settings.name, &settings.options)?)
     }
 

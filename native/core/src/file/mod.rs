@@ -1,11 +1,12 @@
 //! An open file.
 
+mod bands;
 mod open;
 
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 pub use open::{OpenOptions, Opener, Opening};
@@ -33,6 +34,7 @@ struct Contents {
     statistics: Option<Bytes>,
     metadata: BTreeMap<String, Bytes>,
     gyre_version: Option<String>,
+    band_ends: OnceLock<Vec<usize>>,
 }
 
 impl File {

@@ -285,6 +285,7 @@ impl Opener {
             statistics: postscript.statistics.map(|part| self.part(part)).transpose()?,
             metadata: metadata.collect::<Result<BTreeMap<_, _>>>()?,
             gyre_version,
+            band_ends: Default::default(),
         }))))
     }
 }

@@ -77,6 +77,8 @@ pub struct Segments {
     derived: HashMap<[usize; 2], (Arc<dyn Any + Send + Sync>, u64)>,
     needed: Vec<u32>,
     requested: Vec<Requested>,
+    /// Ranges that the caller keeps. A request lies wholly inside one of them, or needs none.
+    pub(crate) kept: Vec<Range<u64>>,
     pub(crate) counters: Counters,
     /// The length of the zones last used for pruning.
     pub(crate) zone_len: usize,
@@ -93,6 +95,7 @@ impl Segments {
             derived: HashMap::default(),
             needed: Vec::new(),
             requested: Vec::new(),
+            kept: Vec::new(),
             counters: Counters::default(),
             zone_len: 8192,
         }
@@ -190,6 +193,10 @@ impl Segments {
         segments.iter().map(|&segment| u64::from(self.storage.specs[segment as usize].len)).sum()
     }
 
+    pub(crate) fn policy(&self) -> ReadPolicy {
+        self.storage.policy
+    }
+
     /// Whether it is worth working out what will be needed next.
     pub(crate) fn prefetches(&self) -> bool {
         self.storage.policy.prefetch
@@ -234,6 +241,14 @@ impl Segments {
         missing.map(|&segment| self.storage.specs[segment as usize].range()).collect()
     }
 
+    /// The ranges of those `segments` that are not here, and that the caller knows nothing of.
+    pub(crate) fn unrequested(&self, segments: &[u32]) -> Vec<Range<u64>> {
+        let known = || self.requested.iter().map(|request| &request.range).chain(&self.kept);
+        let mut ranges = self.missing(segments);
+        ranges.retain(|segment| !known().any(|range| covers(range, segment)));
+        ranges
+    }
+
     fn request(&mut self, segments: &[Range<u64>]) {
         let mut fresh = Vec::new();
         for segment in segments {
@@ -247,9 +262,13 @@ impl Segments {
                 None => fresh.push(segment.clone()),
             }
         }
-        for range in coalesce(fresh.clone(), self.storage.policy) {
-            let parts = fresh.iter().filter(|part| covers(&range, part)).cloned().collect();
-            self.requested.push(Requested { range, parts, last_used: self.step });
+        let keeper = |part: &Range<u64>| self.kept.iter().position(|kept| covers(kept, part));
+        fresh.sort_by_cached_key(keeper);
+        for group in fresh.chunk_by(|one, other| keeper(one) == keeper(other)) {
+            for range in coalesce(group.to_vec(), self.storage.policy) {
+                let parts = group.iter().filter(|part| covers(&range, part)).cloned().collect();
+                self.requested.push(Requested { range, parts, last_used: self.step });
+            }
         }
     }
 

@@ -7,9 +7,11 @@ mod pipeline;
 mod plan;
 mod prune;
 mod queue;
+mod read_ahead;
 mod sink;
 mod window;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -120,6 +122,18 @@ impl Scan {
     /// Hands over the bytes of the file from `offset` on, in answer to a [`Request`].
     pub fn supply(&mut self, offset: u64, buffer: impl Into<SegmentBuffer>) {
         self.pipeline.planner.segments.supply(offset, buffer.into());
+    }
+
+    /// Says that the caller can keep about twice this many bytes of the file, which lets it make far
+    /// fewer reads: see [`Self::kept_ranges`].
+    pub fn set_read_ahead(&mut self, bytes: u64) {
+        self.pipeline.read_ahead.most_bytes = bytes;
+    }
+
+    /// The large ranges that the caller should fetch and keep, after a [`Step::Need`]. A request
+    /// that lies in one is to be supplied from it.
+    pub fn kept_ranges(&self) -> &[Range<u64>] {
+        &self.pipeline.planner.segments.kept
     }
 
     /// The current batch. Its buffers are reused for the next.

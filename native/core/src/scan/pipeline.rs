@@ -9,6 +9,7 @@ use super::options::{ScanOptions, Selection};
 use super::plan::{Planner, Work};
 use super::prune::Pruning;
 use super::queue::RowQueue;
+use super::read_ahead::ReadAhead;
 use super::sink::{Reader, Sink};
 use super::window::{Next, Window};
 use crate::error::{Result, ensure};
@@ -24,6 +25,9 @@ const LIKELY_SURVIVAL: usize = 4096;
 pub(super) struct Pipeline {
     pub(super) planner: Planner,
     pub(super) cancel: Option<Arc<AtomicBool>>,
+    pub(super) read_ahead: ReadAhead,
+    /// Whether the scan is expected to go through all rows that pruning leaves, in long runs.
+    reads_through: bool,
     state: State,
     backlog: Backlog,
     /// What is left of the limit.
@@ -103,6 +107,10 @@ impl Pipeline {
         let planner = Planner::new(file, options, memory)?;
         Ok(Self {
             cancel: options.cancel.clone(),
+            read_ahead: ReadAhead::new(),
+            reads_through: planner.segments.prefetches()
+                && options.limit.is_none_or(|limit| limit >= file.row_count())
+                && !matches!(options.selection, Selection::Include(_)),
             state: State::Idle,
             backlog: Backlog {
                 candidates: options.candidates(file.row_count())?,
@@ -190,6 +198,9 @@ impl Pipeline {
         if unfiltered.is_empty() {
             segments.advance();
         }
+        if self.reads_through {
+            self.read_ahead.start_span(left.ranges(pruning.span.clone()).collect());
+        }
         Ok(Outcome::Enter(State::Idle))
     }
 
@@ -200,6 +211,7 @@ impl Pipeline {
         let work = if all_at_once { Work::Filter } else { Work::Conjunct(conjunct) };
         let plan = self.planner.plan(rows, 0, rows.count(), work)?;
         if !plan.ready {
+            self.read_ahead.advance(&mut self.planner, rows, self.many_survive);
             let likely = if self.many_survive {
                 self.planner.likely(rows, 0, Work::Projection)
             } else {
@@ -234,6 +246,7 @@ impl Pipeline {
             let delivering = Delivering { survivors, fetched: plan.count, accepted: 0 };
             return Ok(Outcome::Enter(State::Delivering(delivering)));
         }
+        self.read_ahead.advance(&mut self.planner, &survivors.rows, self.many_survive);
         let likely = if plan.count == self.rows_left {
             Vec::new()
         } else if plan.count < count {

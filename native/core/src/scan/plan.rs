@@ -1,5 +1,7 @@
 //! Working out which segments a stage of a scan needs, and for how many rows.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use super::conjunct::Conjunct;
 use super::options::{ScanOptions, Selection};
 use super::queue::RowQueue;
@@ -19,6 +21,14 @@ const PICKED_WINDOW_BYTES: u64 = 384 << 10;
 
 /// A window's segments take at most the scan's budget over this.
 const WINDOWS_IN_BUDGET: u64 = 8;
+
+/// They take at most the scan's share of the process's target over this, but need not be smaller
+/// than the least.
+const WINDOWS_IN_SHARE: u64 = 4;
+const LEAST_SHARED_WINDOW_BYTES: u64 = 1 << 20;
+
+/// The scans among which the target is shared.
+static OPEN_SCANS: AtomicU64 = AtomicU64::new(0);
 
 /// The part of a scan's work that segments are wanted for.
 #[derive(Clone, Copy)]
@@ -54,6 +64,12 @@ pub(super) struct Planner {
     projection_rows: usize,
 }
 
+impl Drop for Planner {
+    fn drop(&mut self) {
+        OPEN_SCANS.fetch_sub(1, Relaxed);
+    }
+}
+
 impl Planner {
     pub(super) fn new(file: &File, options: &ScanOptions, memory: Memory) -> Result<Self> {
         let conjuncts = Conjunct::all_of(options, file.dtype(), &memory)?;
@@ -66,6 +82,8 @@ impl Planner {
             (false, true) => (NEAR_WINDOW.0, PICKED_WINDOW_BYTES),
             (false, false) => NEAR_WINDOW,
         };
+        let share = Memory::process_target() as u64 / (OPEN_SCANS.fetch_add(1, Relaxed) + 1);
+        let max_bytes = max_bytes.min(LEAST_SHARED_WINDOW_BYTES.max(share / WINDOWS_IN_SHARE));
         let max_bytes = if segments.is_mapped_point_read {
             u64::MAX
         } else {
@@ -153,6 +171,12 @@ impl Planner {
         if self.plan(queue, queue.count() - 1, 1, Work::Everything).is_err() {
             self.segments.take_needed();
         }
+    }
+
+    /// The segments for `work` on all rows of `queue`. A fault in them is not the scan's error yet.
+    pub(super) fn forecast(&mut self, queue: &RowQueue, work: Work) -> Vec<u32> {
+        let plan = self.plan(queue, 0, queue.count(), work);
+        plan.map_or_else(|_| self.segments.take_needed(), |plan| plan.needed)
     }
 
     /// The segments to prefetch for `work` on the rows of `queue` after its first `skip`.

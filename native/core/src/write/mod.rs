@@ -2,8 +2,8 @@
 //!
 //! A [`Writer`] takes rows a slice at a time. It copies the slice to a stage, which checks it and
 //! blanks what nulls hide. Each column then tallies its statistics and gathers rows into chunks,
-//! which are encoded as they fill. At the end of a stripe every column ends its chunk, and the
-//! stripe's segments go out in column order.
+//! which are encoded as they fill. At the end of a stripe every column ends its chunk, and at the
+//! end of a band of stripes their segments go out in column order.
 
 mod chunks;
 mod composer;

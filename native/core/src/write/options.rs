@@ -38,7 +38,7 @@ pub struct WriteOptions {
     pub encodings: Encodings,
 }
 
-/// How rows are cut into segments. Sizes in bytes are those of the decoded values.
+/// How rows are cut into segments. Sizes in bytes are those of the decoded values, but for a band's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LayoutOptions {
@@ -46,6 +46,9 @@ pub struct LayoutOptions {
     pub stripe_rows: usize,
     /// All columns also end a chunk before a stripe grows beyond this.
     pub stripe_bytes: usize,
+    /// Stripes are held until they have about this many encoded bytes, and then stored as a band,
+    /// column by column. A column takes one read for each band. Zero makes each stripe a band.
+    pub band_bytes: usize,
     /// The largest chunk of one column, unless a single row is larger.
     pub chunk_bytes: usize,
     /// The largest dictionary that chunks share. Zero turns shared dictionaries off.
@@ -71,6 +74,7 @@ impl LayoutOptions {
     pub const SCAN: Self = Self {
         stripe_rows: 128 << 10,
         stripe_bytes: 64 << 20,
+        band_bytes: 48 << 20,
         chunk_bytes: 4 << 20,
         dictionary_bytes: 1 << 20,
         zone_rows: 8192,
@@ -78,14 +82,15 @@ impl LayoutOptions {
 
     /// Small segments, so that one row costs few bytes to read.
     pub const RANDOM_ACCESS: Self =
-        Self { chunk_bytes: 32 << 10, dictionary_bytes: 32 << 10, ..Self::SCAN };
+        Self { band_bytes: 0, chunk_bytes: 32 << 10, dictionary_bytes: 32 << 10, ..Self::SCAN };
 
     /// Shrinks the sizes to leave room in `budget` for buffers that are rounded up, the encoded
     /// chunks, the dictionaries and the encoders' scratch space.
     pub(super) fn within(self, budget: usize) -> Self {
         let stripe_bytes = self.stripe_bytes.min(budget / 5);
         let chunk_bytes = self.chunk_bytes.min(budget / 48).min(LARGEST_CHUNK);
-        Self { stripe_bytes, chunk_bytes, ..self }
+        let band_bytes = self.band_bytes.min(budget.min(Memory::process_limit()) / 8);
+        Self { stripe_bytes, band_bytes, chunk_bytes, ..self }
     }
 }
 

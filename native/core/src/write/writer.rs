@@ -172,7 +172,7 @@ impl Writer {
             start += count;
             if is_full {
                 root.for_each_column(&mut |chunks, _| chunks.end_stripe(context))?;
-                context.output.release()?;
+                context.output.end_stripe(context.layout.band_bytes)?;
                 self.stripe.restart();
             }
         }
@@ -199,7 +199,10 @@ impl Writer {
     }
 
     fn give_back_memory(&mut self, root: &mut Node) -> Result<()> {
-        self.end_chunks(root)?;
+        // Ending a band early costs only reads, so chunks are cut short only if that frees too little.
+        if self.context.output.held_memory() < self.context.memory.in_use() / 4 {
+            self.end_chunks(root)?;
+        }
         self.context.output.release()?;
         self.context.memory.trim();
         Ok(())

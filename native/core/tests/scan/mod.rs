@@ -9,6 +9,7 @@ pub mod oracle;
 mod property;
 mod pushdown;
 pub mod random;
+mod read_ahead;
 mod sources;
 
 use gyre::{

@@ -39,7 +39,7 @@ impl Source for OnDevice {
     }
 
     fn policy(&self) -> ReadPolicy {
-        ReadPolicy::REMOTE
+        ReadPolicy { cheap_gap: 1 << 20, ..ReadPolicy::REMOTE }
     }
 }
 

@@ -36,14 +36,16 @@ fn words(
 }
 
 #[test]
-fn columns_meet_at_each_stripe_and_its_bytes_lie_together_by_column() {
+fn columns_meet_at_each_stripe_and_a_bands_bytes_lie_together_by_column() {
     let rng = &mut SmallRng::seed_from_u64(1);
     let text = words(rng, 10_000, |_| 0..u64::MAX);
     let rows = table([("id", longs(0..10_000)), ("text", text), ("flag", longs([1; 10_000]))]);
     let options = options(|options| {
-        (options.layout.stripe_rows, options.layout.chunk_bytes) = (4096, 32 << 10)
+        (options.layout.stripe_rows, options.layout.chunk_bytes) = (4096, 32 << 10);
+        options.layout.band_bytes = 140 << 10;
     });
     let file = write(&rows, &options).open();
+    assert_eq!(file.band_ends(), [8192, 10_000]);
     assert_eq!(chunk_rows(data_of(&file, 0)), [2048, 2048, 2048, 2048, 1808]);
     assert_eq!(chunk_rows(data_of(&file, 1)), [[1024; 9].as_slice(), &[784]].concat());
 
@@ -51,7 +53,7 @@ fn columns_meet_at_each_stripe_and_its_bytes_lie_together_by_column() {
     for column in 0..3 {
         let mut start = 0;
         for chunk in chunks(data_of(&file, column)) {
-            segments.push((chunk.byte_ranges().unwrap()[0].start, (start / 4096, column, start)));
+            segments.push((chunk.byte_ranges().unwrap()[0].start, (start / 8192, column, start)));
             start += chunk.rows();
         }
     }

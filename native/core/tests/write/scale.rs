@@ -46,7 +46,9 @@ fn peak(batch: &Column, batches: usize, options: &WriteOptions) -> usize {
 #[test]
 fn memory_does_not_grow_with_the_file() {
     let batch = orders(&mut SmallRng::seed_from_u64(1), 0, 4096);
-    let options = options(|options| options.layout.stripe_rows = 4096);
+    let options = options(|options| {
+        (options.layout.stripe_rows, options.layout.band_bytes) = (4096, 128 << 10)
+    });
     let (small, large) = (peak(&batch, 4, &options), peak(&batch, 40, &options));
     assert!(large <= small + small / 10, "{small} bytes grew to {large}");
 }

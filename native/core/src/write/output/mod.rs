@@ -25,6 +25,9 @@ const FOOTER_ENTRY: usize = 56;
 /// About the bytes that a segment costs beyond [`ArrayNode::byte_size`].
 pub(super) const SEGMENT_OVERHEAD: usize = FOOTER_ENTRY + 48;
 
+/// About the memory that a held segment takes beside its buffers.
+const HELD_OVERHEAD: usize = 1 << 10;
+
 /// The layout whose rows are those of `parts`, in order.
 pub(super) fn chunked(parts: Vec<LayoutTree>) -> LayoutTree {
     <[_; 1]>::try_from(parts).map_or_else(
@@ -87,6 +90,8 @@ pub(super) struct Output {
     column_bytes: Vec<u64>,
     held: Vec<Held>,
     held_bytes: usize,
+    /// What [`Self::held_memory`] was when the last stripe ended.
+    held_before_stripe: usize,
     pub(super) ready: Queue,
 }
 
@@ -106,6 +111,7 @@ impl Output {
             column_bytes: Vec::new(),
             held: Vec::new(),
             held_bytes: 0,
+            held_before_stripe: 0,
             ready: Queue::new(),
         }
     }
@@ -151,11 +157,23 @@ impl Output {
             .map_err(|_| error!(Unsupported, "a file holds at most 2^32 segments"))
     }
 
+    /// About the memory that [`Self::release`] would free.
+    pub(super) fn held_memory(&self) -> usize {
+        self.held_bytes + HELD_OVERHEAD * self.held.len()
+    }
+
+    /// Releases the band, unless it has room for another stripe like the one that has just ended.
+    pub(super) fn end_stripe(&mut self, band_bytes: usize) -> Result<()> {
+        let held = self.held_memory();
+        let stripe = held - std::mem::replace(&mut self.held_before_stripe, held);
+        if held + stripe >= band_bytes { self.release() } else { Ok(()) }
+    }
+
     /// Gives the held segments their offsets, and makes them ready to drain.
     pub(super) fn release(&mut self) -> Result<()> {
         let mut held = std::mem::take(&mut self.held);
         held.sort_by_key(|segment| segment.place);
-        self.held_bytes = 0;
+        (self.held_bytes, self.held_before_stripe) = (0, 0);
         for Held { place, ticket, array, _counted } in held {
             let mut segment = self.ready.buffer(array.byte_size() + SEGMENT_OVERHEAD)?;
             let ids = &mut self.footer.array_ids;

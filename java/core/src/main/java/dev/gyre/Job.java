@@ -17,6 +17,9 @@ final class Job<T> {
   /** Whether a thread waits for it. Guarded by the scheduler. */
   boolean urgent;
 
+  /** Whether its result has been used. Only its caller looks. */
+  boolean used;
+
   private final Caller caller;
   private final Runnable wrapped;
   private @Nullable T value;

@@ -50,10 +50,15 @@ final class Native {
   /** Returns the file, or 0 if the opener needs bytes. */
   static native long finishOpen(long opener);
 
-  /** Returns an offset, a length and 1 if it is urgent, for each range that is needed. */
+  /** Returns an offset, a length and how it is wanted, for each range that is needed. */
   static native long[] wantedRanges(long openerOrScan);
 
-  static native void supplyRange(long openerOrScan, long offset, byte[] content, int length);
+  static native void supplyRange(
+      long openerOrScan, long offset, byte[] content, int start, int length);
+
+  static native void setReadAhead(long scan, long bytes);
+
+  static native long[] bandEnds(long file);
 
   static native long openingBytes(long file);
 

@@ -12,6 +12,7 @@ public final class OpenOptions {
   public static final OpenOptions DEFAULT = builder().build();
 
   final Map<String, ExtensionType<?>> extensions;
+  final boolean splitAtBands;
   private final boolean allowUnknown;
   private final boolean verifyChecksums;
   private final boolean memoryMap;
@@ -21,12 +22,18 @@ public final class OpenOptions {
 
   private OpenOptions(Builder builder) {
     extensions = Map.copyOf(builder.extensions);
+    splitAtBands = builder.splitAtBands;
     allowUnknown = builder.allowUnknown;
     verifyChecksums = builder.verifyChecksums;
     memoryMap = builder.memoryMap;
     coalesceGap = builder.coalesceGap;
     coalesceBytes = builder.coalesceBytes;
     schema = builder.schema;
+  }
+
+  /** Whether the caller has left the size of requests to Gyre. */
+  boolean readsAhead() {
+    return coalesceBytes == 0;
   }
 
   byte[] encode(String name) {
@@ -44,6 +51,7 @@ public final class OpenOptions {
   /** Collects the options. */
   public static final class Builder {
     private final Map<String, ExtensionType<?>> extensions = new HashMap<>();
+    private boolean splitAtBands;
     private boolean allowUnknown;
     private boolean verifyChecksums = true;
     private boolean memoryMap;
@@ -85,6 +93,16 @@ public final class OpenOptions {
     public Builder coalesce(long gapBytes, long maxBytes) {
       coalesceGap = Checks.notNegative(gapBytes, "The gap");
       coalesceBytes = Checks.positive(maxBytes, "The size of a request");
+      return this;
+    }
+
+    /**
+     * Makes {@link VortexFile#rowAtOffset} prefer the end of a band, where the file's columns can
+     * be cut with the fewest requests. Splits are then less even. All readers of a file's splits
+     * must make the same choice.
+     */
+    public Builder splitAtBands(boolean atBands) {
+      splitAtBands = atBands;
       return this;
     }
 

@@ -22,7 +22,7 @@ public final class PendingFile implements AutoCloseable {
 
   private PendingFile(Opener opener) {
     job = new Job<>(Caller.current(), scheduler.hooks, 0, opener::open);
-    line = scheduler.openLine(1);
+    line = scheduler.openLine(1, /* isScan= */ false);
   }
 
   /** Starts to open a file. A failure waits for {@link #take()}. */

@@ -16,12 +16,12 @@ final class ReadBuffers {
   private long spareBytes;
   private long heldBytes;
 
-  /** The length of the array for a read. Large ones come in four sizes for each doubling. */
+  /** The length of the array for a read. Large ones come in eight sizes for each doubling. */
   static int capacity(int length) {
     if (length < SMALLEST_KEPT || length > LARGEST_KEPT) {
       return length;
     }
-    int step = Integer.highestOneBit(length) / 4;
+    int step = Integer.highestOneBit(length) / 8;
     return (length + step - 1) / step * step;
   }
 

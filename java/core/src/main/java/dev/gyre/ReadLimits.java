@@ -14,9 +14,6 @@ public record ReadLimits(int threads, long bufferBytes) {
   private static final long MOST_DEFAULT_BYTES = 1 << 30;
   private static final long SMALLEST_JOINED_REQUEST = 1 << 20;
 
-  /** Holds a whole band of a file that Gyre wrote. */
-  private static final long LARGEST_JOINED_REQUEST = 40 << 20;
-
   /** Checks the bounds. With no threads, scans read only on their callers'. */
   public ReadLimits {
     Checks.notNegative(threads, "The number of read threads");
@@ -25,14 +22,14 @@ public record ReadLimits(int threads, long bufferBytes) {
 
   /** What the system properties say, or else what suits the heap. */
   static ReadLimits initial() {
-    long heapShare = Math.min(Runtime.getRuntime().maxMemory() / 8, MOST_DEFAULT_BYTES);
+    long heapShare = Math.min(Runtime.getRuntime().maxMemory() / 6, MOST_DEFAULT_BYTES);
     return new ReadLimits(
         Options.READ_THREADS.fromSystem().orElse(DEFAULT_THREADS),
         Options.READ_BUFFERS.fromSystem().orElse(heapShare));
   }
 
-  /** How large a request may grow by joining: several must fit the buffers at once. */
+  /** How large the request of a window may grow: several must fit the buffers at once. */
   long largestRequest() {
-    return Math.max(SMALLEST_JOINED_REQUEST, Math.min(bufferBytes / 8, LARGEST_JOINED_REQUEST));
+    return Math.max(SMALLEST_JOINED_REQUEST, bufferBytes / 8);
   }
 }

@@ -46,7 +46,7 @@ final class ReadScheduler {
   private Executor executor = ownThreads;
   private int helpers;
   private boolean helperCalled;
-  private int openLines;
+  private int scans;
 
   /** The lines with jobs that wait, the longest unserved first. */
   private final Set<Line> queued = new LinkedHashSet<>();
@@ -87,10 +87,20 @@ final class ReadScheduler {
     return buffers.borrow(length, limits.bufferBytes());
   }
 
+  /** What one scan may keep of a stretch of its file, if all scans are to keep as much. */
+  synchronized long readAheadShare() {
+    return aheadLimit() / Math.max(1, scans);
+  }
+
+  /** Bytes that are read ahead may lie unused for long, so they leave room for urgent ones. */
+  private long aheadLimit() {
+    return limits.bufferBytes() / 4 * 3;
+  }
+
   /** Starts a line of jobs, of which helpers run up to this many at once. */
-  synchronized Line openLine(int mostHelpers) {
-    openLines++;
-    return new Line(mostHelpers);
+  synchronized Line openLine(int mostHelpers, boolean isScan) {
+    scans += isScan ? 1 : 0;
+    return new Line(mostHelpers, isScan);
   }
 
   /** Calls one helper if there is work for it. Each calls the next as it starts on a job. */
@@ -163,14 +173,15 @@ final class ReadScheduler {
   /** The jobs of one scan, in the order in which it needs them. */
   final class Line {
     private final int mostHelpers;
+    private final boolean isScan;
 
     // Guarded by the scheduler.
     private final Deque<Job<?>> waiting = new ArrayDeque<>();
     private int helping;
-    private long heldBytes;
 
-    private Line(int mostHelpers) {
+    private Line(int mostHelpers, boolean isScan) {
       this.mostHelpers = mostHelpers;
+      this.isScan = isScan;
     }
 
     /** Queues new jobs. Those that are urgent, new or not, move ahead of the others. */
@@ -223,8 +234,7 @@ final class ReadScheduler {
     /** Gives back the bytes of a job that has ended, and its array for reuse. */
     void release(Job<?> job, byte @Nullable [] array) {
       synchronized (ReadScheduler.this) {
-        heldBytes -= job.bytes;
-        buffers.release(job.bytes, array, openLines == 0 ? 0 : limits.bufferBytes());
+        buffers.release(job.bytes, array, scans == 0 ? 0 : limits.bufferBytes());
       }
       callHelper();
     }
@@ -232,14 +242,13 @@ final class ReadScheduler {
     /** Ends a line whose jobs have all begun or been withdrawn. */
     void close() {
       synchronized (ReadScheduler.this) {
-        if (--openLines == 0) {
+        if (isScan && --scans == 0) {
           buffers.trim(0);
         }
       }
     }
 
     private void begin(Job<?> job) {
-      heldBytes += job.bytes;
       buffers.hold(job.bytes);
       queued.remove(this);
       requeue();
@@ -253,16 +262,10 @@ final class ReadScheduler {
       }
     }
 
-    /** Bytes that are read ahead may lie unused for long, so they leave room for urgent ones. */
     private boolean mayBeHelped() {
       Job<?> job = waiting.element();
-      long limit = limits.bufferBytes();
-      long total = buffers.held() + job.bytes;
-      boolean fits =
-          job.urgent
-              ? total <= limit
-              : total <= limit / 4 * 3 && heldBytes + job.bytes <= limit / 2;
-      return fits && helping < mostHelpers;
+      long limit = job.urgent ? limits.bufferBytes() : aheadLimit();
+      return helping < mostHelpers && buffers.held() + job.bytes <= limit;
     }
 
     private long rank() {

@@ -13,13 +13,16 @@ public final class Scan implements AutoCloseable {
   final Handle handle;
   private final @Nullable Fetcher fetcher;
   private final Batch batch;
-  private final ReadHooks hooks = ReadScheduler.shared().hooks;
+  private final ReadScheduler scheduler = ReadScheduler.shared();
+  private final ReadHooks hooks = scheduler.hooks;
   private final boolean reportsLocalReads;
-  private long localBytes;
+  private final boolean readsAhead;
+  private long readAhead;
+  private long reportedBytes;
 
   Scan(LongSupplier begin, VortexFile file, boolean positions) {
     SharedReader reader = file.reader;
-    Fetcher source = reader == null ? null : new Fetcher(reader);
+    Fetcher source = reader == null ? null : new Fetcher(reader, /* isScan= */ true);
     Runnable release = source == null ? () -> {} : source::close;
     Handle begun = null;
     try {
@@ -36,6 +39,7 @@ public final class Scan implements AutoCloseable {
     }
     handle = begun;
     fetcher = source;
+    readsAhead = source != null && file.readsAhead;
     reportsLocalReads = file.isLocal && hooks != ReadHooks.NONE;
   }
 
@@ -63,18 +67,33 @@ public final class Scan implements AutoCloseable {
   boolean advance(Handle.Call<Integer, IOException> poll) throws IOException {
     while (true) {
       Checks.notInterrupted();
+      if (readsAhead) {
+        shareReadAhead();
+      }
       int step = handle.call(poll);
       if (step != Native.NEEDS_BYTES) {
         if (reportsLocalReads) {
-          long before = localBytes;
-          localBytes = counters().bytesRead();
-          hooks.recordBytes(localBytes - before);
+          report(counters().bytesRead());
         }
         return step == Native.BATCH;
       }
-      Objects.requireNonNull(fetcher, "Only a range reader's bytes are asked for");
-      hooks.recordBytes(fetcher.serve(handle));
+      Objects.requireNonNull(fetcher, "Only a range reader's bytes are asked for").serve(handle);
+      report(fetcher.bytes.get());
     }
+  }
+
+  /** The scan's share changes as others open and close. */
+  private void shareReadAhead() {
+    long share = scheduler.readAheadShare();
+    if (share != readAhead) {
+      readAhead = share;
+      handle.run(scan -> Native.setReadAhead(scan, share));
+    }
+  }
+
+  private void report(long bytesSoFar) {
+    hooks.recordBytes(bytesSoFar - reportedBytes);
+    reportedBytes = bytesSoFar;
   }
 
   /** Returns the batch that {@link #next()} fills: always the same one, with the same vectors. */
@@ -85,6 +104,10 @@ public final class Scan implements AutoCloseable {
   /** Returns what the scan has done so far. Ask before closing it. */
   public ScanCounters counters() {
     long[] counts = handle.call(Native::counters);
+    if (fetcher != null) { // One of its reads may answer many of the native side's requests.
+      counts[0] = fetcher.requests.get();
+      counts[1] = fetcher.bytes.get();
+    }
     return new ScanCounters(counts[0], counts[1], counts[2], counts[3], counts[4]);
   }
 

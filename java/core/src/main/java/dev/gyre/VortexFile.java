@@ -18,9 +18,14 @@ import org.jspecify.annotations.Nullable;
  * it may be closed before them.
  */
 public final class VortexFile implements AutoCloseable {
+  /** A split moves by at most the rows over this, to end with a band. */
+  private static final int FARTHEST_BAND_SHARE = 8;
+
   private final Handle handle;
   final @Nullable SharedReader reader;
   final Map<String, ExtensionType<?>> extensions;
+  final boolean readsAhead;
+  private final boolean splitAtBands;
   private volatile @Nullable DType schema;
 
   /** Whether native code reads the file, unseen by Java. */
@@ -42,6 +47,8 @@ public final class VortexFile implements AutoCloseable {
     this.handle = reader == null ? new Handle(handle) : new Handle(handle, reader::release);
     this.reader = reader;
     this.isLocal = isLocal;
+    readsAhead = options.readsAhead();
+    splitAtBands = options.splitAtBands;
     openingBytes = isLocal || reader != null ? this.handle.call(Native::openingBytes) : 0;
     ReadScheduler.shared().hooks.recordBytes(openingBytes);
   }
@@ -78,7 +85,7 @@ public final class VortexFile implements AutoCloseable {
   /** Opens a file through the caller's reader, and takes over closing it. */
   public static VortexFile open(RangeReader reader, OpenOptions options) throws IOException {
     SharedReader shared = new SharedReader(reader);
-    try (Fetcher fetcher = new Fetcher(shared)) {
+    try (Fetcher fetcher = new Fetcher(shared, /* isScan= */ false)) {
       shared.release(); // If opening fails, the fetcher is the last user.
       NativeLoader.load();
       long length = Checks.notNegative(reader.length(), "The length of a file");
@@ -206,7 +213,19 @@ public final class VortexFile implements AutoCloseable {
    */
   public long rowAtOffset(long byteOffset) {
     Checks.notNegative(byteOffset, "A byte offset");
-    return handle.call(file -> Native.rowAtOffset(file, byteOffset));
+    long row = handle.call(file -> Native.rowAtOffset(file, byteOffset));
+    return splitAtBands ? nearestBandEnd(row) : row;
+  }
+
+  /** Leaves the row if no band ends near it, so that a small file still splits evenly. */
+  private long nearestBandEnd(long row) {
+    long rows = rowCount();
+    long nearest = 0;
+    for (long end : handle.call(Native::bandEnds)) {
+      nearest = Math.abs(end - row) < Math.abs(nearest - row) ? end : nearest;
+    }
+    boolean isInside = nearest > 0 && nearest < rows;
+    return isInside && Math.abs(nearest - row) <= rows / FARTHEST_BAND_SHARE ? nearest : row;
   }
 
   /** Starts a scan of everything. */

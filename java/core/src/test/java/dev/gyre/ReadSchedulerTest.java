@@ -5,6 +5,7 @@ import static dev.gyre.Samples.SMALL_REQUESTS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -270,6 +271,33 @@ class ReadSchedulerTest {
       Samples.ids(file, ScanOptions.builder());
     }
     assertThat(recorded.get()).isBetween(Files.size(local) - 16, Files.size(local) + (64 << 10));
+  }
+
+  @Test
+  void aScanKeepsLargeReadsIfTheBuffersHaveRoomAndGivesTheSameRowsIfNot() throws IOException {
+    int rows = 1_200_000; // More than one window, in one band of 10 MB.
+    ByteArrayOutputStream content = new ByteArrayOutputStream();
+    try (VortexWriter writer = VortexWriter.create(content, Samples.SCHEMA)) {
+      Samples.append(writer, 0, rows);
+      writer.finish();
+    }
+    for (long buffers : new long[] {defaults.bufferBytes(), 1 << 20}) {
+      Gyre.setReadLimits(new ReadLimits(defaults.threads(), buffers));
+      BytesReader reader = new BytesReader(content.toByteArray(), 128);
+      try (VortexFile file = VortexFile.open(reader);
+          Scan scan = file.scan()) {
+        long next = 0;
+        while (scan.next()) {
+          List<Long> ids = Samples.verified(scan.batch());
+          assertThat(ids.get(0)).isEqualTo(next);
+          next += ids.size();
+        }
+        assertThat(next).isEqualTo(rows);
+        assertThat(scan.counters().requests()).isEqualTo(reader.requests.get() - 1);
+        assertThat(reader.bytes.get()).isLessThan(content.size() * 21L / 20);
+        assertThat(reader.requests.get() == 2).isEqualTo(buffers > content.size());
+      }
+    }
   }
 
   @Test

@@ -8,6 +8,8 @@ import static dev.gyre.Samples.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -31,6 +33,26 @@ class ScanTest {
 
   private static ScanOptions.Builder scan() {
     return ScanOptions.builder();
+  }
+
+  @Test
+  void splitsMayMoveToTheEndsOfBandsAndStillTileTheRows() throws IOException {
+    int band = 131_072; // In this layout each stripe is one.
+    WriteOptions options =
+        WriteOptions.builder().layout(WriteOptions.LayoutPreset.RANDOM_ACCESS).build();
+    var content = new ByteArrayOutputStream();
+    try (VortexWriter writer = VortexWriter.create(content, Samples.SCHEMA, options)) {
+      Samples.append(writer, 0, 2 * band);
+      writer.finish();
+    }
+    OpenOptions atBands = OpenOptions.builder().splitAtBands(true).build();
+    try (VortexFile file = VortexFile.open(content.toByteArray(), atBands)) {
+      long[] rows = new long[101];
+      Arrays.setAll(rows, percent -> file.rowAtOffset((long) content.size() * percent / 100));
+      assertThat(rows).isSorted().startsWith(0).endsWith(2 * band);
+      assertThat(new long[] {rows[40], rows[60]}).containsOnly(band);
+      assertThat(rows[25]).isEqualTo(band / 2);
+    }
   }
 
   @Test

@@ -106,7 +106,7 @@ class SmallJvmTest {
   @Tag("soak")
   @EnabledOnOs(OS.LINUX)
   void residentMemoryIsBoundedInAWideWriteAndFallsAfterIt() throws Exception {
-    String[] growth = run(WideWrite.class, "").split(" ");
+    String[] growth = run(WideWrite.class, "").split(" ", -1);
     assertThat(Long.parseLong(growth[0])).as("at the peak").isBetween(100L << 20, 300L << 20);
     assertThat(Long.parseLong(growth[1])).as("afterwards").isLessThan(100_000_000);
   }

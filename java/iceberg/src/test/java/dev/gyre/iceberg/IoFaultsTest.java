@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.gyre.Gyre;
+import dev.gyre.ReadLimits;
 import dev.gyre.iceberg.testing.Watcher;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -28,6 +29,8 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A fault at each request that a read or a write makes of its {@code FileIO}. */
 @Timeout(120)
@@ -74,13 +77,26 @@ class IoFaultsTest {
     }
   }
 
-  @Test
-  void aFaultAtAnyRequestIsSurvivedOrEndsTheRead() throws InterruptedException {
+  /** With small buffers a scan makes many requests, and with large ones it reads a band at once. */
+  @ParameterizedTest
+  @CsvSource({"32, 4", "128, 2"})
+  void aFaultAtAnyRequestIsSurvivedOrEndsTheRead(long megabytes, int fewestRequests)
+      throws InterruptedException {
+    ReadLimits usual = Gyre.readLimits();
+    Gyre.setReadLimits(new ReadLimits(usual.threads(), megabytes << 20));
+    try {
+      injectFaultsIntoARead(fewestRequests);
+    } finally {
+      Gyre.setReadLimits(usual);
+    }
+  }
+
+  private static void injectFaultsIntoARead(int fewestRequests) throws InterruptedException {
     List<Record> rows = blobs(400);
     InputFile file = Fixtures.write(BLOBS, rows).input();
     Watcher healthy = new Watcher();
     assertThat(list(reader(healthy.watch(file), BLOBS).build())).isEqualTo(rows);
-    assertThat(healthy.requests.get()).isGreaterThan(2);
+    assertThat(healthy.requests.get()).isGreaterThanOrEqualTo(fewestRequests);
     Thread caller = Thread.currentThread();
     for (int request = 0; request < healthy.requests.get(); request++) {
       IOException failure = new AccessDeniedException("request " + request);

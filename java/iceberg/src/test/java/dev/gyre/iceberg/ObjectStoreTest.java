@@ -48,6 +48,7 @@ import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -56,7 +57,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** What a scan asks of an object store, through each store's own client. */
 @Timeout(300)
 class ObjectStoreTest {
-  private static final int ROWS = 300_000;
   private static final int COLUMNS = 8;
   private static final Schema SCHEMA =
       new Schema(
@@ -69,6 +69,7 @@ class ObjectStoreTest {
 
   private static final Map<Store, FileIO> clients = new EnumMap<>(Store.class);
   private static final long[] sums = new long[COLUMNS];
+  private static int rowCount;
   private static StoreServer server;
   private static ByteBuffer secretKey;
 
@@ -85,14 +86,16 @@ class ObjectStoreTest {
   }
 
   @BeforeAll
-  static void start() throws IOException {
+  static void start(TestInfo test) throws IOException {
+    rowCount = test.getTags().contains("soak") ? 1_800_000 : 300_000;
+    Arrays.fill(sums, 0);
     server = new StoreServer();
     stores().forEach(store -> clients.put(store, store.connect(server)));
     store("plain.vortex", VORTEX, false);
     store("plain.parquet", FileFormat.PARQUET, false);
     secretKey = store("secret.vortex", VORTEX, true);
     Random random = new Random(1);
-    LongStream.range(0, (long) ROWS * COLUMNS)
+    LongStream.range(0, (long) rowCount * COLUMNS)
         .forEach(i -> sums[(int) (i % COLUMNS)] += random.nextLong());
   }
 
@@ -112,7 +115,7 @@ class ObjectStoreTest {
             .set("write.parquet.compression-codec", "uncompressed")
             .build();
     try (writer) {
-      for (int i = 0; i < ROWS; i++) {
+      for (int i = 0; i < rowCount; i++) {
         ALL.forEach(column -> row.set(column, random.nextLong()));
         writer.write(row);
       }
@@ -192,7 +195,7 @@ class ObjectStoreTest {
   void aScanTakesFewRequestsAndLittleMoreThanItsBytes(Store store) throws Exception {
     for (List<Integer> columns : List.of(TWO, ALL)) {
       int parquet = requestsOfParquet(store, columns);
-      long needed = 8L * ROWS * columns.size();
+      long needed = 8L * rowCount * columns.size();
       server.resetCounts();
       scan(vortex(store, false), columns);
       assertThat(server.requests.get()).isLessThanOrEqualTo(2 * parquet);
@@ -217,11 +220,13 @@ class ObjectStoreTest {
           return null;
         };
     ExecutorService tasks = Executors.newCachedThreadPool();
+    server.latencyMillis = 20;
     try {
       for (Future<Void> task : tasks.invokeAll(Collections.nCopies(16, scan))) {
         task.get();
       }
     } finally {
+      server.latencyMillis = 0;
       tasks.shutdownNow();
     }
   }

@@ -39,15 +39,16 @@ class PluginTest {
   }
 
   @Test
-  void theMemoryTargetIsHalfOfTheOverhead() {
+  void theMemoryTargetFollowsTheOverhead() {
     SparkConf conf = new SparkConf(false);
-    assertThat(ExecutorSetup.memoryTarget(conf, "executor", 1L << 30)).isEqualTo(192 << 20);
-    assertThat(ExecutorSetup.memoryTarget(conf, "executor", 20L << 30)).isEqualTo(1 << 30);
+    assertThat(ExecutorSetup.memoryTarget(conf, 1L << 30) >> 20).isEqualTo(85);
+    assertThat(ExecutorSetup.memoryTarget(conf, 20L << 30) >> 20).isEqualTo(1194);
     conf.set("spark.executor.memoryOverheadFactor", "0.4");
-    assertThat(ExecutorSetup.memoryTarget(conf, "executor", 5L << 30)).isEqualTo(1 << 30);
-    assertThat(ExecutorSetup.memoryTarget(conf, "driver", 5L << 30)).isEqualTo(256 << 20);
+    assertThat(ExecutorSetup.memoryTarget(conf, 5L << 30) >> 20).isEqualTo(1194);
     conf.set("spark.executor.memoryOverhead", "600");
-    assertThat(ExecutorSetup.memoryTarget(conf, "executor", 5L << 30)).isEqualTo(300 << 20);
+    assertThat(ExecutorSetup.memoryTarget(conf, 5L << 30) >> 20).isEqualTo(229);
+    conf.set("spark.executor.memoryOverhead", "100m");
+    assertThat(ExecutorSetup.memoryTarget(conf, 5L << 30) >> 20).isEqualTo(64);
   }
 
   @Test

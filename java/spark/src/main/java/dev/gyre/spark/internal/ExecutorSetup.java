@@ -11,6 +11,11 @@ import org.apache.spark.SparkEnv;
 
 /** Fits what Gyre shares within a JVM to the Spark application that runs there. */
 public final class ExecutorSetup {
+  /** About what an executor's classes, compiled code and threads take outside the heap. */
+  private static final long JVM_BYTES = 256 << 20;
+
+  private static final long SMALLEST_TARGET = 64 << 20;
+
   private static volatile WeakReference<SparkEnv> applied = new WeakReference<>(null);
 
   private ExecutorSetup() {}
@@ -38,11 +43,15 @@ public final class ExecutorSetup {
     Optional<Long> target = get(conf, Options.PROCESS_TARGET);
     if (target.isPresent()) {
       Gyre.setMemoryTarget(target.get());
-    } else if (Options.PROCESS_TARGET.fromSystem().isEmpty()) {
-      String role = env.executorId().equals("driver") ? "driver" : "executor";
-      Gyre.setMemoryTarget(memoryTarget(conf, role, Runtime.getRuntime().maxMemory()));
+    } else if (Options.PROCESS_TARGET.fromSystem().isEmpty() && !isLocal(conf)) {
+      Gyre.setMemoryTarget(memoryTarget(conf, Runtime.getRuntime().maxMemory()));
     }
     applied = new WeakReference<>(env);
+  }
+
+  /** Whether tasks run in the driver, which has no executor's container. */
+  private static boolean isLocal(SparkConf conf) {
+    return conf.get("spark.master", "").matches("local(\\[.*])?");
   }
 
   private static <T> Optional<T> get(SparkConf conf, Option<T> option) {
@@ -50,12 +59,15 @@ public final class ExecutorSetup {
     return conf.contains(key) ? Optional.of(option.parse(key, conf.get(key))) : Optional.empty();
   }
 
-  /** Half of what Spark adds to the heap for the container. The JVM itself needs the rest. */
-  public static long memoryTarget(SparkConf conf, String role, long heapBytes) {
-    String prefix = "spark." + role + ".";
-    long least = conf.getSizeAsMb(prefix + "minMemoryOverhead", "384m") << 20;
-    long share = (long) (heapBytes * conf.getDouble(prefix + "memoryOverheadFactor", 0.1));
-    long given = conf.getSizeAsMb(prefix + "memoryOverhead", "0") << 20;
-    return (given > 0 ? given : Math.max(least, share)) / 2;
+  /**
+   * The part of an executor's overhead that Gyre takes: two thirds of what the JVM leaves, since
+   * the allocator holds up to half as much again as is in use.
+   */
+  public static long memoryTarget(SparkConf conf, long heapBytes) {
+    long least = conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m") << 20;
+    long share = (long) (heapBytes * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1));
+    long given = conf.getSizeAsMb("spark.executor.memoryOverhead", "0") << 20;
+    long overhead = given > 0 ? given : Math.max(least, share);
+    return Math.max(SMALLEST_TARGET, (overhead - JVM_BYTES) / 3 * 2);
   }
 }

@@ -7,13 +7,14 @@ import org.apache.hadoop.fs.{FileSystem, Path}
 
 /** Opens the files that Spark listed. */
 private[internal] object FileAccess {
-  private val Options = OpenOptions.builder().allowUnknown(true).build()
+  private def options = OpenOptions.builder().allowUnknown(true)
 
   def open(fileSystem: FileSystem, path: Path, length: Long): VortexFile = {
     ExecutorSetup.apply()
-    LocalFiles
-      .open(fileSystem, path, Options)
-      .orElseGet(() => VortexFile.open(new FileSystemReader(fileSystem, path, length), Options))
+    LocalFiles.open(fileSystem, path, options.build()).orElseGet { () =>
+      val reader = new FileSystemReader(fileSystem, path, length)
+      VortexFile.open(reader, options.splitAtBands(reader.concurrency > 1).build())
+    }
   }
 
   def using[T](path: Path, length: Long, conf: Configuration)(use: VortexFile => T): T = {

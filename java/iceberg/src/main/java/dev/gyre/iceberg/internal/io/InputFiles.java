@@ -19,15 +19,15 @@ public final class InputFiles {
 
   private InputFiles() {}
 
-  /** Opens a file of any {@code FileIO}. */
-  public static VortexFile open(InputFile file) throws IOException {
-    return open(file, OpenOptions.DEFAULT);
-  }
-
   /** Opens a file of any {@code FileIO}. The native library reads a plain local one itself. */
-  public static VortexFile open(InputFile file, OpenOptions options) throws IOException {
-    Optional<VortexFile> local = openIfLocal(file, options);
-    return local.isPresent() ? local.get() : VortexFile.open(reader(file), options);
+  public static VortexFile open(InputFile file) throws IOException {
+    Optional<VortexFile> local = openIfLocal(file, OpenOptions.DEFAULT);
+    if (local.isPresent()) {
+      return local.get();
+    }
+    RangeReader reader = reader(file);
+    boolean isRemote = reader.concurrency() > 1;
+    return VortexFile.open(reader, OpenOptions.builder().splitAtBands(isRemote).build());
   }
 
   /** Makes a reader, which opens no stream until the first read. */
