@@ -86,7 +86,9 @@ final class VortexFileFormat extends FileFormat with DataSourceRegister with Ser
 }
 
 private[internal] object VortexFileFormat {
-  val ShortName = "vortex"
+  // A constant, so that the source can give its name without loading this object: Spark asks it in
+  // every look-up of a format, and an object from another Scala would not load.
+  final val ShortName = "vortex"
   val Name = "Vortex"
 }
 
