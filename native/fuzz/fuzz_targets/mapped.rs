@@ -75,9 +75,8 @@ fn read(bytes: Vec<u8>, compares: bool) -> Result<()> {
         drop(take(&file, rows, scanned.as_ref()).inspect_err(assert_typed));
     }
     drop(scan(&file, &options).inspect_err(assert_typed));
-    let mut positions = spread;
-    positions.dedup();
-    options.selection = Selection::Include(RowSet::Positions(positions));
+
+    options.selection = Selection::Include(RowSet::from_iter(spread));
     options.filter = Some(gyre::Filter::Not(gyre::Filter::IsNull(Default::default()).into()));
     scan(&file, &options).map(drop)
 }
