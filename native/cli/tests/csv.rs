@@ -226,6 +226,9 @@ fn a_row_beyond_a_limit_is_one_line_of_error_in_little_memory() {
         assert_eq!((output.status.code(), error.lines().count()), (Some(1), 1), "{error}");
         assert!(error.contains(cause), "{error}");
     }
+    folder.write("in.csv", format!("a,b\n{},1\n", "x".repeat(15 << 20)));
+    let output = folder.run_capped("convert in.csv long.arrow --delimiter , --header-line 1", 146);
+    assert!(output.status.success(), "{output:?}");
     folder.write("in.csv", "a;".repeat(100_001));
     folder.fails("convert in.csv out.vortex", "line 1 has more than the limit of 100000 cells");
 }

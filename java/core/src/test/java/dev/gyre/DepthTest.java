@@ -57,6 +57,22 @@ class DepthTest {
     }
   }
 
+  /** A map is the type that takes the most stack for each level. */
+  @Test
+  void theDeepestMapsRoundTrip() throws Exception {
+    DType type = DType.i32();
+    Object value = 7;
+    for (int depth = 1; depth <= 70; depth++) {
+      type = DType.map(DType.utf8(), type).asNullable();
+      value = Map.of("k", value);
+    }
+    DType deep = type;
+    Object row = value;
+    assertThat(
+            onASmallStack(() -> Samples.values(Samples.column(deep, row), ScanOptions.builder())))
+        .containsExactly(row);
+  }
+
   @Test
   void aDeepProjectionNamesTheLimit() {
     Projection projection = Projection.ALL;
