@@ -140,6 +140,7 @@ def test_executors_in_other_jvms(spark_submit, gyre_jar, tmp_path, version, same
     assert report["vortex"]["rows"] == report["parquet"]["rows"]
     assert report["vortex"]["files"] == [[0, "VORTEX"]] * 2 + [[1, "VORTEX"]] * 2
     assert (report["vortex"]["columnar"], report["parquet"]["columnar"]) == (True, False)
+    assert (report["vortex"]["pushed"], report["parquet"]["pushed"]) == (True, False)
     assert report["variants"] == [["0"], ["2"]]
 
 

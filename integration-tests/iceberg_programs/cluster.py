@@ -15,10 +15,14 @@ for file_format in ("vortex", "parquet"):
         AS SELECT id, 'name ' || id % 7 AS name, array(id / 4) AS list
         FROM range(0, 20000, 1, 2)""")
     spark.sql(f"DELETE FROM {table} WHERE id % 10 = 3")
-    query = spark.sql(f"SELECT * FROM {table} WHERE id BETWEEN 9990 AND 10009")
+    query = spark.sql(f"""
+        SELECT * FROM {table} LEFT SEMI JOIN range(9990, 10010) AS few(k) ON id = k
+        WHERE name LIKE 'name _'""")
+    plan = query._jdf.queryExecution().executedPlan().toString()
     report[file_format] = {
         "rows": sorted(query.collect()),
         "columnar": "ColumnarToRow" in query._jdf.queryExecution().executedPlan().toString(),
+        "pushed": "Reader: Gyre" in plan and "RuntimeConditions" in plan,
         "files": sorted(spark.sql(f"SELECT content, file_format FROM {table}.files").collect()),
     }
 

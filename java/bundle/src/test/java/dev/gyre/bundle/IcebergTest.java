@@ -5,6 +5,7 @@ import static dev.gyre.bundle.Session.scanMetric;
 import static dev.gyre.bundle.Session.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,7 +36,16 @@ class IcebergTest {
             "SELECT id, _pos, l FROM " + table + " WHERE id BETWEEN 8999 AND 9001",
             "(8999, 8999, [('8999')])",
             "(9001, 9001, [('9001')])");
-    assertThat(around.toString()).contains("ColumnarToRow");
+    assertThat(around.toString()).contains("ColumnarToRow", "Reader: Gyre");
+    for (String narrowed :
+        List.of(
+            "JOIN range(8998, 9001, 2) few(k) ON id = k - 1 AND k > 8998",
+            "WHERE id = (SELECT max(id) FROM range(9000))",
+            "WHERE l[0].s IS NOT NULL AND id < 9001 AND id > 8998",
+            "WHERE id <= 9000 ORDER BY id DESC LIMIT 1")) {
+      SparkPlan plan = assertRows("SELECT id FROM " + table + " " + narrowed, "(8999)");
+      assertThat(scanMetric(plan, "numOutputRows")).as(narrowed).isEqualTo(1);
+    }
 
     // Copy-on-write, which must keep the file's other rows and leave out the deleted ones.
     sql("UPDATE " + table + " SET l = NULL WHERE id = 5");

@@ -2,7 +2,7 @@ package dev.gyre.bundle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gyre.spark.testing.Adaptive;
+import dev.gyre.spark.testing.Plans;
 import dev.gyre.spark.testing.Rows;
 import java.nio.file.Path;
 import org.apache.spark.sql.Dataset;
@@ -62,11 +62,7 @@ final class Session {
 
   /** Returns a metric of the plan's first V2 scan, which must be columnar. */
   static long scanMetric(SparkPlan plan, String name) {
-    SparkPlan scan =
-        Adaptive.leaves(plan).stream()
-            .filter(BatchScanExec.class::isInstance)
-            .findFirst()
-            .orElseThrow();
+    SparkPlan scan = Plans.nodes(plan, BatchScanExec.class).get(0);
     assertThat(scan.supportsColumnar()).isTrue();
     return scan.longMetric(name).value();
   }

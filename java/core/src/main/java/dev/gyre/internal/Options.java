@@ -30,6 +30,7 @@ public final class Options {
   public static final Option<Integer> BATCH_ROWS = count("batch-rows", 1);
   public static final Option<Boolean> MERGE_SCHEMA = flag("mergeSchema");
   public static final Option<Boolean> NANOS_AS_LONG = flag("nanosAsLong");
+  public static final Option<Boolean> PLANNING = flag("planning.enabled");
   public static final Option<Long> SPLIT_SIZE = size("split-size-bytes");
 
   // System properties, for programs such as executors that cannot call Gyre's own setters.

@@ -1,5 +1,6 @@
 package dev.gyre.spark;
 
+import static dev.gyre.spark.testing.Plans.nodes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.apache.spark.sql.Dataset;

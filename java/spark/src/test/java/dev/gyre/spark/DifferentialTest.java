@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.max;
 import static org.apache.spark.sql.functions.min;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gyre.spark.testing.RandomTable;
 import dev.gyre.spark.testing.Rows;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +40,7 @@ class DifferentialTest extends SparkTest {
     // Parquet's own pruning loses NaNs and negative zeros.
     set("spark.sql.parquet.filterPushdown", false);
     boolean manyZones = seed % 3 == 0;
-    RandomTable table = new RandomTable(seed, manyZones ? 20_000 : 1_500, manyZones ? 1 : 3);
+    RandomTable table = new RandomTable(seed, manyZones ? 20_000 : 1_500, manyZones ? 1 : 3, RandomTable.SPARK_TYPES);
     memory = spark.createDataFrame(table.rows, table.schema);
     memory.coalesce(1).write().parquet(path("parquet"));
     parquet = spark.read().parquet(path("parquet"));
@@ -100,15 +101,7 @@ class DifferentialTest extends SparkTest {
 
   private void check(String description, UnaryOperator<Dataset<Row>> query) {
     List<String> expected = Rows.sorted(query.apply(memory));
-    assertSame("Parquet: " + description, Rows.sorted(query.apply(parquet)), expected);
-    assertSame("Vortex: " + description, Rows.sorted(query.apply(vortex)), expected);
-  }
-
-  /** Reports the first difference rather than thousands of rows. */
-  private static void assertSame(String description, List<String> actual, List<String> expected) {
-    for (int i = 0; i < Math.min(actual.size(), expected.size()); i++) {
-      assertThat(actual.get(i)).as(description).isEqualTo(expected.get(i));
-    }
-    assertThat(actual.size()).as(description).isEqualTo(expected.size());
+    Rows.assertSame("Parquet: " + description, Rows.sorted(query.apply(parquet)), expected);
+    Rows.assertSame("Vortex: " + description, Rows.sorted(query.apply(vortex)), expected);
   }
 }

@@ -171,6 +171,9 @@ class FileSystemTest extends SparkTest {
     }
     set("spark.sql.files.openCostInBytes", "256k");
     Dataset<Row> rows = withToken().load("probe:" + first.getParent());
+    rows.where("id > 0").queryExecution().executedPlan();
+    assertThat(ProbeFileSystem.reads.get()).as("the one footer with the schema").isEqualTo(1);
+    set("spark.sql.cbo.enabled", true);
     assertThat(rows.queryExecution().optimizedPlan().stats().rowCount().get().longValue())
         .isEqualTo(3L * files);
     assertThat(rows.rdd().getNumPartitions()).isLessThan(10);

@@ -1,5 +1,8 @@
 package dev.gyre.spark;
 
+import static dev.gyre.spark.testing.Plans.explain;
+import static dev.gyre.spark.testing.Plans.metric;
+import static dev.gyre.spark.testing.Plans.nodes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gyre.spark.testing.Rows;
@@ -8,7 +11,6 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.execution.ExplainMode;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
@@ -67,17 +69,6 @@ class PushdownTest extends SparkTest {
     Dataset<Row> result = sql(query);
     assertRows(result, expected);
     return result;
-  }
-
-  /** Sums a metric over the scans of a query that has been collected. */
-  private static long metric(Dataset<Row> query, String name) {
-    List<BatchScanExec> scans = nodes(query, BatchScanExec.class);
-    assertThat(scans).isNotEmpty().allMatch(BatchScanExec::supportsColumnar);
-    return scans.stream().mapToLong(scan -> scan.metrics().apply(name).value()).sum();
-  }
-
-  private static String explain(Dataset<Row> query) {
-    return query.queryExecution().explainString(ExplainMode.fromString("formatted"));
   }
 
   @ParameterizedTest
@@ -191,12 +182,19 @@ class PushdownTest extends SparkTest {
       value = {
         "true  | parts JOIN names ON p = k WHERE name = 'name 3'",
         "false | names JOIN parts ON p = k WHERE name = 'name 3' AND id > 0",
+        "true  | parts JOIN names ON p = bigint(k) WHERE name = 'name 3'",
+        "false | parts JOIN names ON p + 1 = k WHERE name = 'name 4'",
+        "true  | parts WHERE p = (SELECT sum(k) - 42 FROM names)",
+        "false | parts WHERE p * 15 = (SELECT sum(k) FROM names)",
         "true  | parts WHERE p IN (SELECT k FROM names WHERE name = 'name 3')"
       })
   void joinsPrunePartitionsAtRunTime(boolean adaptive, String from) {
     set("spark.sql.adaptive.enabled", adaptive);
     Dataset<Row> query = run("SELECT sum(id) FROM " + from, "(49800)");
-    assertThat(metric(query, "numOutputRows")).isLessThanOrEqualTo(100 + 1);
+    assertThat(metric(query, "rowsDecoded")).isLessThanOrEqualTo(100 + 10);
+    assertThat(nodes(query, BatchScanExec.class))
+        .allMatch(scan -> scan.inputRDD().getNumPartitions() == 1);
+    assertThat(explain(query)).doesNotContain("filtered_in_scan");
   }
 
   @Test
@@ -206,6 +204,47 @@ class PushdownTest extends SparkTest {
         run("SELECT text FROM big JOIN names ON id = k WHERE name = 'name 3'", "('row 3')");
     assertThat(metric(query, "numOutputRows")).isEqualTo(1 + 1);
     assertThat(metric(query, "zonesPruned")).isPositive();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void scalarSubqueriesFilterDataColumns(boolean adaptive) {
+    set("spark.sql.adaptive.enabled", adaptive);
+    Dataset<Row> query =
+        run("SELECT text FROM big WHERE id = 2 * (SELECT sum(k) FROM names)", "('row 90')");
+    assertThat(metric(query, "numOutputRows")).isEqualTo(1);
+    assertThat(metric(query, "zonesPruned")).isPositive();
+    run("SELECT text FROM big WHERE id = (SELECT k FROM names WHERE k < 0)");
+    assertFails(
+        () -> sql("SELECT text FROM big WHERE id = (SELECT k FROM names)").collectAsList(),
+        "SCALAR_SUBQUERY_TOO_MANY_ROWS");
+  }
+
+  @Test
+  void scalarSubqueriesOnOneTableShareAScanOfTheirColumns() {
+    set("spark.sql.adaptive.enabled", false);
+    Dataset<Row> query =
+        run(
+            "SELECT (SELECT sum(id) FROM big WHERE id < 3), (SELECT sum(d) FROM big WHERE id < 3)",
+            "(3, 0.75)");
+    assertThat(explain(query))
+        .containsOnlyOnce("ReadSchema: ")
+        .contains("ReadSchema: struct<id:bigint,d:double>");
+  }
+
+  @Test
+  void anEmptySetOfJoinKeysReadsNothing() {
+    set("spark.sql.adaptive.enabled", false);
+    Dataset<Row> query = run("SELECT text FROM big JOIN names ON id = k WHERE name = 'name 33'");
+    assertThat(metric(query, "rowsDecoded")).isLessThanOrEqualTo(10);
+  }
+
+  @Test
+  void oneSettingTurnsPlanningOff() {
+    set("spark.sql.vortex.planning.enabled", false);
+    Dataset<Row> query = run("SELECT text FROM big WHERE id = 7", "('row 7')");
+    assertThat(nodes(query, BatchScanExec.class)).isEmpty();
+    assertThat(nodes(query, FilterExec.class)).hasSize(1);
   }
 
   @Test
@@ -220,10 +259,14 @@ class PushdownTest extends SparkTest {
   }
 
   @Test
-  void theOptimiserGetsRowCountsAndSizes() {
+  void theOptimiserGetsSizesAndWhenItUsesThemRowCounts() {
+    assertThat(sql("FROM big").queryExecution().optimizedPlan().stats().rowCount().isEmpty())
+        .isTrue();
+    set("spark.sql.cbo.enabled", true);
     var all = sql("SELECT * FROM big").queryExecution().optimizedPlan().stats();
     var one = sql("SELECT id FROM big").queryExecution().optimizedPlan().stats();
-    var some = sql("SELECT * FROM parts WHERE p < 3").queryExecution().optimizedPlan().stats();
+    var filtered = sql("SELECT * FROM parts WHERE p < 3").queryExecution().optimizedPlan();
+    var some = filtered.collectLeaves().head().stats();
     assertThat(all.rowCount().get().longValue()).isEqualTo(ROWS);
     assertThat(some.rowCount().get().longValue()).isEqualTo(300);
     assertThat(all.sizeInBytes().longValue())

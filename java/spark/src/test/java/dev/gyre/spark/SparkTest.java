@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -18,14 +17,10 @@ import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
-import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** Gives each test a session of its own, with its own settings, in one shared Spark. */
 abstract class SparkTest {
@@ -124,24 +119,5 @@ abstract class SparkTest {
     }
     assertThat(messages.toString()).contains(phrases);
     return assertThat(failure);
-  }
-
-  /** Returns the nodes of the physical plan, as it was run if the query has been collected. */
-  static List<SparkPlan> nodes(Dataset<Row> query) {
-    List<SparkPlan> nodes = new ArrayList<>(List.of(query.queryExecution().executedPlan()));
-    for (int i = 0; i < nodes.size(); i++) {
-      if (nodes.get(i) instanceof AdaptiveSparkPlanExec adaptive) {
-        nodes.add(adaptive.executedPlan());
-      } else if (nodes.get(i) instanceof QueryStageExec stage) {
-        nodes.add(stage.plan());
-      } else {
-        nodes.addAll(CollectionConverters.asJava(nodes.get(i).children()));
-      }
-    }
-    return nodes;
-  }
-
-  static <T> List<T> nodes(Dataset<Row> query, Class<T> kind) {
-    return nodes(query).stream().filter(kind::isInstance).map(kind::cast).toList();
   }
 }

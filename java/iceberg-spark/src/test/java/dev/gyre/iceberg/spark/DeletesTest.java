@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -72,7 +73,7 @@ class DeletesTest {
     Twins twins = Twins.create("(id bigint, name string, s struct<x: bigint>, m map<int, bigint>)");
     twins.run(
         "INSERT INTO $t SELECT id, 'n' || id % 10, struct(id), map(1, id) FROM range(0, 9000, 1, 1)");
-    twins.update(table -> deleteByKey(table, "name", "n3"));
+    twins.update(table -> Deletes.byKey(table, null, "name", List.of("n3")));
 
     assertThat(twins.fileKinds()).containsExactly("0 VORTEX", "2 VORTEX");
     assertThat(Sql.isColumnar(twins.onVortex("SELECT s, m FROM $t"))).isTrue();
@@ -86,7 +87,7 @@ class DeletesTest {
   void aRowStaysDeletedWhenItsKeyIsPromoted(String narrow, String wide) {
     Twins twins =
         Twins.create("(k " + narrow + ", id int)").run("INSERT INTO $t VALUES (1, 1), (2, 2)");
-    twins.update(table -> deleteByKey(table, "k", narrow.equals("int") ? (Object) 1 : (Object) 1f));
+    twins.update(table -> Deletes.byKey(table, null, "k", List.of(narrow.equals("int") ? (Object) 1 : (Object) 1f)));
     assertThat(twins.same("SELECT id FROM $t")).containsExactly("(2)");
     twins.run("ALTER TABLE $t ALTER COLUMN k TYPE " + wide);
     for (String table : READERS) {
@@ -94,23 +95,22 @@ class DeletesTest {
     }
   }
 
-  private static void deleteByKey(Table table, String column, Object key) {
-    Schema keys = table.schema().select(column);
-    EqualityDeleteWriter<Record> writer =
-        new GenericFileWriterFactory.Builder(table)
-            .equalityDeleteRowSchema(keys)
-            .equalityFieldIds(new int[] {keys.findField(column).fieldId()})
-            .build()
-            .newEqualityDeleteWriter(
-                OutputFileFactory.builderFor(table, 0, 0).build().newOutputFile(),
-                table.spec(),
-                null);
-    try (writer) {
-      writer.write(GenericRecord.create(keys).copy(column, key));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    table.newRowDelta().addDeletes(writer.toDeleteFile()).commit();
+  @Test
+  void equalityDeletesMayHaveNullNestedAndDroppedKeys() {
+    Twins twins = Twins.create("(id int, name string, s struct<x: int, y: int>)");
+    sql(
+        twins.onVortex(
+            """
+            INSERT INTO $t VALUES (1, NULL, struct(1, 1)), (2, 'b', struct(2, 2)), (3, 'c', NULL),
+              (4, 'd', struct(4, 4)), (5, 'e', struct(NULL, 5))"""));
+    Deletes.byKey(Sql.load(twins.vortex()), null, "name", Arrays.asList(null, "d"));
+    Deletes.byKey(Sql.load(twins.vortex()), null, "s.x", List.of(2));
+    String query = twins.onVortex("SELECT id, s.y FROM $t WHERE id > 0");
+    assertThat(rows(query)).containsExactly("(3, null)", "(5, 5)");
+
+    sql(twins.onVortex("ALTER TABLE $t DROP COLUMN name"));
+    sql(twins.onVortex("ALTER TABLE $t ADD COLUMN name int"));
+    assertThat(rows(query + " AND name IS NULL")).containsExactly("(3, null)", "(5, 5)");
   }
 
   @ParameterizedTest

@@ -36,6 +36,7 @@ class RandomHistoryTest {
   private enum Step {
     INSERT,
     DELETE,
+    DELETE_BY_KEY,
     UPDATE,
     MERGE,
     ADD_COLUMN,
@@ -64,6 +65,12 @@ class RandomHistoryTest {
     "4, 3, merge-on-read"
   })
   void tablesAgreeAfterEveryStep(long seed, int formatVersion, String mode) {
+    Sql.with(
+        Map.of("spark.sql.adaptive.enabled", String.valueOf(seed / 2 % 2 == 0)),
+        () -> compare(seed, formatVersion, mode));
+  }
+
+  private void compare(long seed, int formatVersion, String mode) {
     random = new Random(Long.getLong("gyre.test.seed", 0) + seed);
     twins =
         Twins.create(
@@ -76,14 +83,19 @@ class RandomHistoryTest {
     steps.add(0, Step.INSERT);
 
     for (Step step : steps) {
-      twins.run(statement(step));
+      if (step == Step.DELETE_BY_KEY) {
+        List<Long> ids = random.longs(20, 0, nextId).boxed().toList();
+        twins.update(table -> Deletes.byKey(table, 1, "id", ids));
+      } else {
+        twins.run(statement(step));
+      }
       assertThat(twins.same("SELECT * FROM $t")).as("after %s", step).isNotEmpty();
       twins.same(
           IntStream.range(0, 3)
               .mapToObj(
                   i ->
                       "SELECT " + i + ", id, " + column() + " IS NULL FROM $t WHERE " + condition())
-              .collect(Collectors.joining(" UNION ALL ")));
+              .collect(Collectors.joining(" UNION ALL ", "", " UNION ALL " + join())));
     }
     assertThat(twins.fileKinds()).contains("0 VORTEX").noneMatch(kind -> kind.contains("PARQUET"));
   }
@@ -96,11 +108,20 @@ class RandomHistoryTest {
         seed, 2 + seed / 2 % 2, seed % 2 == 0 ? "merge-on-read" : "copy-on-write");
   }
 
+  /** Joins the table to some of its own rows, whose keys then filter its scan. */
+  private String join() {
+    return """
+        SELECT /*+ BROADCAST(few) */ -1, id, wanted IS NULL FROM $t
+        JOIN (SELECT DISTINCT %1$s AS wanted FROM $t WHERE id %% 97 = 5) few ON %1$s = wanted"""
+        .formatted(column());
+  }
+
   private String statement(Step step) {
     String column = column();
     return switch (step) {
       case INSERT -> "INSERT INTO $t BY NAME " + source(nextId, 200);
       case DELETE -> "DELETE FROM $t WHERE id % 3 = 0 AND " + condition();
+      case DELETE_BY_KEY -> throw new IllegalArgumentException("SQL has no equality deletes");
       case UPDATE -> "UPDATE $t SET %s = %s WHERE %s".formatted(column, value(column), condition());
       case MERGE ->
           """

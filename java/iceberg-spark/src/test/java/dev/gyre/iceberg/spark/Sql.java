@@ -1,6 +1,6 @@
 package dev.gyre.iceberg.spark;
 
-import dev.gyre.spark.testing.Adaptive;
+import dev.gyre.spark.testing.Plans;
 import dev.gyre.spark.testing.Rows;
 import java.nio.file.Path;
 import java.util.List;
@@ -15,6 +15,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.util.Utils;
 
 /** The one session that all tests share, with a catalog of each kind. */
@@ -73,6 +74,22 @@ final class Sql {
     return SPARK;
   }
 
+  /** Runs something under other settings of the session. */
+  static void with(Map<String, String> settings, Runnable action) {
+    var before = SPARK.conf().getAll();
+    settings.forEach(SPARK.conf()::set);
+    try {
+      action.run();
+    } finally {
+      for (String key : settings.keySet()) {
+        SPARK.conf().unset(key);
+        if (before.contains(key)) {
+          SPARK.conf().set(key, before.apply(key));
+        }
+      }
+    }
+  }
+
   static List<Row> sql(String statement) {
     return SPARK.sql(statement).collectAsList();
   }
@@ -95,10 +112,7 @@ final class Sql {
   static long scannedRows(String query) {
     Dataset<Row> rows = SPARK.sql(query);
     rows.collectAsList();
-    return Adaptive.leaves(rows.queryExecution().executedPlan())
-        .get(0)
-        .longMetric("numOutputRows")
-        .value();
+    return Plans.nodes(rows, BatchScanExec.class).get(0).longMetric("numOutputRows").value();
   }
 
   static String newName(String catalog) {

@@ -23,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects what Iceberg asks of one file, and turns it into a scan. */
 final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
-  /** Bit-packed columns decode this many rows at a time. */
-  private static final int BLOCK_ROWS = 1024;
-
   private final InputFile input;
   private final VortexModel.Reading<D> reading;
   private long start;
@@ -89,8 +86,7 @@ final class VortexReadBuilder<D, S> implements ReadBuilder<D, S> {
     if (!reading.inBatches()) {
       throw new UnsupportedOperationException("Batch reading is not supported by a reader of rows");
     }
-    // The size is a bound, and Iceberg's default of 5,000 would end each batch inside a block.
-    batchRows = rows > BLOCK_ROWS ? rows - rows % BLOCK_ROWS : rows;
+    batchRows = BatchSize.inWholeBlocks(rows);
     return this;
   }
 

@@ -1,6 +1,7 @@
 package dev.gyre.spark.internal;
 
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.rdd.InputFileBlockHolder;
 import org.apache.spark.sql.errors.QueryCompilationErrors;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
@@ -8,11 +9,20 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.Utils;
 
 /** The calls that Spark hides from Scala alone. */
-final class SparkInternals {
+public final class SparkInternals {
   private SparkInternals() {}
 
   static StructType asNullable(StructType schema) {
     return schema.asNullable();
+  }
+
+  /** Names the split that {@code input_file_name()} and its like show in this task. */
+  public static void setInputFile(String location, long start, long length) {
+    InputFileBlockHolder.set(location, start, length);
+  }
+
+  public static void unsetInputFile() {
+    InputFileBlockHolder.unset();
   }
 
   static StructType merge(StructType left, StructType right) {

@@ -17,7 +17,6 @@ private[gyre] final case class Conditions(
     exact: Seq[Expression] = Nil,
     hints: Seq[Expression] = Nil
 ) {
-  def withHints(more: Iterable[Expression]): Conditions = copy(hints = hints ++ more)
 
   /** Translates them for all files of a table that has these columns. */
   def translate(columns: StructType): NativeConditions = {
@@ -40,4 +39,10 @@ private[gyre] final case class NativeConditions(
     filter: Filter = Filter.TRUE,
     optionalFilter: Filter = Filter.TRUE,
     columns: Set[String] = Set.empty
-)
+) {
+  def and(other: NativeConditions): NativeConditions = NativeConditions(
+    filter.and(other.filter),
+    optionalFilter.and(other.optionalFilter),
+    columns ++ other.columns
+  )
+}

@@ -1,7 +1,8 @@
 package dev.gyre.spark.internal
 
 import dev.gyre.spark.internal.Converters._
-import dev.gyre.{Filter, ReadSchema, RowRange, ScanOptions, VortexFile}
+import dev.gyre.{Filter, ReadSchema, RowRange, RowSet, ScanOptions, VortexFile}
+import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -24,6 +25,7 @@ private[gyre] final case class FileRead(
     metrics: ScanMetrics,
     filter: Filter = Filter.TRUE,
     optionalFilter: Filter = Filter.TRUE,
+    deleted: Option[RowSet] = None,
     limit: Long = Long.MaxValue,
     batchRows: Option[Int] = None,
     memoryBudget: Option[Long] = None
@@ -38,9 +40,11 @@ private[gyre] final class FileReader(read: FileRead) extends PartitionReader[Col
       .builder()
       .schema(read.schema)
       .rows(read.rows)
-      .filter(read.filter.and(read.optionalFilter))
+      .filter(read.filter)
+      .optionalFilter(read.optionalFilter)
       .limit(read.limit)
       .keepDictionaries(true)
+    read.deleted.foreach(options.exclude(_))
     read.batchRows.foreach(options.batchRows)
     read.memoryBudget.foreach(options.memoryBudget)
     read.file.scan(options.build())
@@ -65,5 +69,13 @@ private[gyre] final class FileReader(read: FileRead) extends PartitionReader[Col
       read.metrics.stopped()
       scan.close()
     }
+  }
+}
+
+private[gyre] object FileReader {
+  def foreachRow(read: FileRead)(visit: InternalRow => Unit): Unit = {
+    val reader = new FileReader(read)
+    try while (reader.next()) reader.get().rowIterator().forEachRemaining(visit(_))
+    finally reader.close()
   }
 }

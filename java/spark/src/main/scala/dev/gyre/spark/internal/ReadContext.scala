@@ -4,7 +4,7 @@ import java.io.{IOException, InterruptedIOException}
 
 import scala.util.control.NonFatal
 
-import dev.gyre.{CorruptFileException, ReadSchema, RowRange}
+import dev.gyre.{CorruptFileException, ReadSchema, RowRange, VortexFile}
 import org.apache.hadoop.conf.Configuration
 import org.apache.spark.SparkException
 import org.apache.spark.broadcast.Broadcast
@@ -41,12 +41,14 @@ private[internal] final class ReadContext private (
     val table: TableColumns
 ) extends Serializable {
 
-  /** Opens a split, and returns a reader that closes the file along with itself. */
-  def read(split: PartitionedFile, metrics: ScanMetrics)(
+  def open(split: PartitionedFile): VortexFile =
+    FileAccess.open(split.toPath.getFileSystem(hadoopConf.value.value), split.toPath, split.fileSize)
+
+  /** Opens a split's file, and returns a reader that closes it along with itself. */
+  def read(split: PartitionedFile, opened: => VortexFile, metrics: ScanMetrics)(
       start: OpenSplit => PartitionReader[ColumnarBatch]
   ): PartitionReader[ColumnarBatch] = ReadContext.classifyingErrors {
-    val fileSystem = split.toPath.getFileSystem(hadoopConf.value.value)
-    val file = FileAccess.open(fileSystem, split.toPath, split.fileSize)
+    val file = opened
     try {
       val end = split.start + split.length
       // A file that was replaced since the listing may be longer than its splits say.

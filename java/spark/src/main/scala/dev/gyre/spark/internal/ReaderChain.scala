@@ -4,7 +4,7 @@ import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** The batches of several readers. Each is made only when the one before it has been closed. */
-private[internal] final class ReaderChain(readers: Iterator[PartitionReader[ColumnarBatch]])
+private[gyre] final class ReaderChain(readers: Iterator[PartitionReader[ColumnarBatch]])
     extends PartitionReader[ColumnarBatch] {
   @volatile private var current = Option.empty[PartitionReader[ColumnarBatch]]
   private var closed = false

@@ -46,9 +46,7 @@ private[gyre] final class TopNThreshold(top: TopN) {
   def narrow(read: FileRead): Filter = {
     val keys = read.copy(schema = read.schema.select(key.name), types = Seq(key.dataType))
     for (window <- windows(read.rows)) {
-      val reader = new FileReader(keys.copy(rows = window).andOptionally(threshold(keepTies = false)))
-      try while (reader.next()) reader.get().rowIterator().forEachRemaining(offer(_))
-      finally reader.close()
+      FileReader.foreachRow(keys.copy(rows = window).andOptionally(threshold(keepTies = false)))(offer)
     }
     threshold(keepTies = true)
   }

@@ -68,7 +68,7 @@ final class VortexFileFormat extends FileFormat with DataSourceRegister with Ser
     val inBatches = options.get(FileFormat.OPTION_RETURNING_BATCH).contains("true")
     val generated = Set(FileMetadata.RowIndexColumn) -- dataSchema.names
     file => {
-      val reader = context.read(file, new ScanMetrics) { split =>
+      val reader = context.read(file, context.open(file), new ScanMetrics) { split =>
         val columns = (requiredSchema ++ partitionSchema).map { field =>
           if (generated(field.name)) OutputColumn.rowIndex(field.name) else split.column(field)
         }

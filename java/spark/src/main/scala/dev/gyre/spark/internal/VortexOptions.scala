@@ -5,10 +5,11 @@ import dev.gyre.internal.{Options, Option => TextOption}
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.StructType
 
 /** The options of one read or write, over the session's `spark.sql.vortex.*` defaults. */
-private[internal] final class VortexOptions private (
+private[gyre] final class VortexOptions private (
     defaults: Map[String, String],
     own: Map[String, String]
 ) extends Serializable {
@@ -41,8 +42,14 @@ private[internal] final class VortexOptions private (
     all.get(option.key).map(option.parse(option.key, _))
 }
 
-private[internal] object VortexOptions {
+private[gyre] object VortexOptions {
   private val SessionPrefix = "spark.sql.vortex."
+
+  /** Whether the rules that make queries faster are switched on. Every query asks. */
+  def isPlanning(conf: SQLConf): Boolean = {
+    val key = SessionPrefix + Options.PLANNING.key
+    Options.PLANNING.parse(key, conf.getConfString(key, "true")).booleanValue
+  }
 
   def apply(spark: SparkSession, options: Map[String, String]): VortexOptions = {
     val defaults = spark.sessionState.conf.getAllConfs.collect {

@@ -15,8 +15,9 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
  * A V1 relation of Vortex files as a V2 table, which is what gets exact filters, limits and
  * aggregates pushed. It is a `FileTable` because `Dataset.inputFiles` looks for one.
  */
-private[internal] final case class VortexTable(name: String, relation: HadoopFsRelation)
-    extends FileTable(relation.sparkSession, CaseInsensitiveStringMap.empty, Nil, None) {
+private[internal] final case class VortexTable(name: String, relation: HadoopFsRelation)(
+    consumer: ScanConsumer
+) extends FileTable(relation.sparkSession, CaseInsensitiveStringMap.empty, Nil, None) {
 
   override def newScanBuilder(unused: CaseInsensitiveStringMap): ScanBuilder = {
     val spark = relation.sparkSession
@@ -26,8 +27,8 @@ private[internal] final case class VortexTable(name: String, relation: HadoopFsR
       partitions.names.exists(spark.sessionState.conf.resolver(_, field.name))
     }
     val options = VortexOptions.asWritten(relation.options)
-    val source = ScanSource(relation.location, StructType(stored), partitions, options)
-    new VortexScanBuilder(spark, new RowCountEstimator, source)
+    val source = FileSource(relation.location, StructType(stored), partitions, options)
+    new FileIndexScanBuilder(spark, source, consumer)
   }
 
   override lazy val dataSchema: StructType = relation.dataSchema

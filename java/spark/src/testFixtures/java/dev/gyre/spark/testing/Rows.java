@@ -1,6 +1,7 @@
 package dev.gyre.spark.testing;
 
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HexFormat;
 import java.util.List;
@@ -21,6 +22,14 @@ public final class Rows {
 
   public static List<String> sorted(Dataset<Row> query) {
     return inOrder(query).stream().sorted().toList();
+  }
+
+  /** Reports the first difference rather than thousands of rows. */
+  public static void assertSame(String description, List<String> actual, List<String> expected) {
+    for (int i = 0; i < Math.min(actual.size(), expected.size()); i++) {
+      assertThat(actual.get(i)).as(description).isEqualTo(expected.get(i));
+    }
+    assertThat(actual.size()).as(description).isEqualTo(expected.size());
   }
 
   private static String text(Object value) {

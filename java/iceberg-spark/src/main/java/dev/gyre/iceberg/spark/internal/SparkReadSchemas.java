@@ -39,10 +39,9 @@ public final class SparkReadSchemas {
       @Nullable NameMapping mapping,
       boolean caseSensitive) {
     Stream<Types.NestedField> untested =
-        output.columns().stream().filter(column -> tested.findField(column.fieldId()) == null);
+        output.columns().stream().filter(column -> tested.findField(column.fieldId()) == null && tested.findField(column.name()) == null);
     Schema named = new Schema(Stream.concat(tested.columns().stream(), untested).toList());
-    NameMapping names = AddedFiles.mappingOf(file, constants, mapping);
-    FileColumns columns = FileColumns.of(file, named, names, caseSensitive);
+    FileColumns columns = FileColumns.of(file, named, mapping, caseSensitive);
     return new SchemaBinder(columns, constants, FORM).bind(output, tested);
   }
 }

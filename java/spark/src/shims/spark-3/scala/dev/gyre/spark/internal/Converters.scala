@@ -3,4 +3,4 @@ package dev.gyre.spark.internal
 import scala.collection.convert.{DecorateAsJava, DecorateAsScala}
 
 /** `asJava` and `asScala`, as Scala 2.12 has them. */
-private[internal] object Converters extends DecorateAsJava with DecorateAsScala
+private[gyre] object Converters extends DecorateAsJava with DecorateAsScala

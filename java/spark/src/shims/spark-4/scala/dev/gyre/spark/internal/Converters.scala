@@ -3,4 +3,4 @@ package dev.gyre.spark.internal
 import scala.collection.convert.{AsJavaExtensions, AsScalaExtensions}
 
 /** `asJava` and `asScala`, as Scala 2.13 has them. */
-private[internal] object Converters extends AsJavaExtensions with AsScalaExtensions
+private[gyre] object Converters extends AsJavaExtensions with AsScalaExtensions

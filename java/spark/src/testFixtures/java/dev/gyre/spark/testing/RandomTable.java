@@ -1,4 +1,4 @@
-package dev.gyre.spark;
+package dev.gyre.spark.testing;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.isnan;
@@ -33,8 +33,8 @@ import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
 
 /** A random schema, rows for it, and filters whose literals are among its values or near them. */
-final class RandomTable {
-  private static final List<String> LEAF_TYPES =
+public final class RandomTable {
+  public static final List<String> SPARK_TYPES =
       List.of(
           "BOOLEAN",
           "TINYINT",
@@ -57,28 +57,32 @@ final class RandomTable {
           "TIMESTAMP_NTZ",
           "INTERVAL YEAR TO MONTH",
           "INTERVAL DAY TO SECOND");
+  public static final List<String> ICEBERG_TYPES =
+      SPARK_TYPES.stream().filter(type -> !type.matches("(TINY|SMALL|INTERVAL).*|.*LCASE")).toList();
   private static final List<String> PIECES =
       List.of("", "a", "A", "b", "ab", "%", "_", "\\", " ", "\n", "é", "列", "🦀", "x".repeat(70));
   private static final List<Double> SPECIAL_FLOATS =
       List.of(Double.NaN, 0.0, -0.0, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY);
 
   /** The last column, which has few enough values to partition by. */
-  static final String PARTITION = "p";
+  public static final String PARTITION = "p";
 
   /** A column or struct field that a filter can test. */
-  record Leaf(String path, DataType type, List<Object> values) {}
+  public record Leaf(String path, DataType type, List<Object> values) {}
 
   private record Field(DataType type, IntFunction<Object> valueAt) {}
 
   private final Random random;
   private final int rowCount;
+  private final List<String> leafTypes;
   private int nextType;
 
-  final List<Leaf> leaves = new ArrayList<>();
-  final StructType schema;
-  final List<Row> rows;
+  public final List<Leaf> leaves = new ArrayList<>();
+  public final StructType schema;
+  public final List<Row> rows;
 
-  RandomTable(int seed, int rowCount, int depth) {
+  public RandomTable(int seed, int rowCount, int depth, List<String> leafTypes) {
+    this.leafTypes = leafTypes;
     this.random = new Random(seed);
     this.rowCount = rowCount;
     // Types are taken in turn, so that a few seeds meet them all at the top level.
@@ -99,7 +103,7 @@ final class RandomTable {
     return RowFactory.create(fields.stream().map(field -> field.valueAt().apply(row)).toArray());
   }
 
-  <T> T pick(List<T> choices) {
+  public <T> T pick(List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
   }
 
@@ -136,7 +140,7 @@ final class RandomTable {
   }
 
   private Field leaf(String path) {
-    DataType type = DataType.fromDDL(LEAF_TYPES.get(nextType++ % LEAF_TYPES.size()));
+    DataType type = DataType.fromDDL(leafTypes.get(nextType++ % leafTypes.size()));
     int bits = pick(List.of(3, 12, 64));
     List<Object> values =
         new ArrayList<>(
@@ -185,7 +189,7 @@ final class RandomTable {
     };
   }
 
-  Column filter(int depth) {
+  public Column filter(int depth) {
     return switch (depth == 0 ? -1 : random.nextInt(5)) {
       case 0 -> filter(depth - 1).and(filter(depth - 1));
       case 1 -> filter(depth - 1).or(filter(depth - 1));
