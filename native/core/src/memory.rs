@@ -127,6 +127,7 @@ impl Memory {
         let excess = || Self::process_used().saturating_sub(Self::process_target());
         if excess() > 0 {
             trim_all();
+            LEFT_OVER.clear();
         }
         excess()
     }

@@ -1,5 +1,7 @@
 //! Giving freed memory back to the system.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use gyre::Memory;
 
 /// Less than this is cheaper to keep than to fault in again.
@@ -10,6 +12,16 @@ pub fn shrink_after_a_fall() {
     let (used, peak) = (Memory::process_used(), Memory::process_peak());
     if used <= peak / 2 && peak - used >= SMALLEST_FALL {
         Memory::reset_process_peak();
+        shrink();
+    }
+}
+
+/// Shrinks the heap each time that early flushes have freed an eighth of the target. They leave
+/// holes that fit few of the next blocks, and would double what is resident.
+pub fn shrink_after_flushing(bytes: usize) {
+    static FLUSHED: AtomicUsize = AtomicUsize::new(0);
+    if FLUSHED.fetch_add(bytes, Relaxed) + bytes >= Memory::process_target() / 8 {
+        FLUSHED.store(0, Relaxed);
         shrink();
     }
 }

@@ -99,7 +99,10 @@ entry_points!(
         WriterState::with(writer, |WriterState { writer, batch }| {
             *batch = batch.empty_like();
             batch.memory().trim();
-            Ok(writer.flush()?)
+            let bytes = writer.flushable_bytes();
+            writer.flush()?;
+            crate::heap::shrink_after_flushing(bytes);
+            Ok(())
         })
     }
 
