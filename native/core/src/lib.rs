@@ -64,14 +64,14 @@ pub use expr::{
     StringSet, Test, TestId,
 };
 pub use file::{File, OpenOptions, Opener, Opening};
-pub use io::{Counters, DeviceMemory, LocalFile, ReadPolicy, Request, SegmentBuffer, Source};
+pub use io::{DeviceMemory, LocalFile, ReadPolicy, Request, SegmentBuffer, Source};
 pub use memory::{Memory, Reservation};
 pub use range_set::RangeSet;
 pub use rows::{Mask, RowSet, Rows};
 pub use scalar::{Scalar, f16, i256};
 pub use scan::{Constant, FieldId, LetterCase, ReadField, ReadSchema};
 
-pub use scan::{Scan, ScanOptions, Selection, Step};
+pub use scan::{Counters, Scan, ScanOptions, Selection, Step};
 pub use stats::{Bound, Statistics};
 pub use wire::array::{ArrayBuffer, ArrayNode};
 pub use wire::layout::LayoutTree;

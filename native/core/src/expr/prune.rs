@@ -16,12 +16,15 @@ pub struct Verdict {
     pub possible: RangeSet<usize>,
     /// The rows that are sure to pass, which are among the possible ones.
     pub certain: RangeSet<usize>,
+    /// The rows in each zone, if a zone map had a say.
+    pub(crate) zone_len: Option<usize>,
 }
 
 impl Verdict {
     /// The verdict that all of `rows` pass, that none does, or with `None` that nothing is known.
     pub fn uniform(rows: Range<usize>, passes: Option<bool>) -> Self {
-        let mut verdict = Self { possible: RangeSet::empty(), certain: RangeSet::empty() };
+        let mut verdict =
+            Self { possible: RangeSet::empty(), certain: RangeSet::empty(), zone_len: None };
         verdict.push(rows, passes);
         verdict
     }
@@ -38,6 +41,7 @@ impl Verdict {
 
     /// Adds the verdict of a child whose first row is `start`, and comes after all earlier rows.
     pub fn append(&mut self, child: &Self, start: usize) {
+        self.zone_len = child.zone_len.or(self.zone_len);
         for (set, more) in
             [(&mut self.possible, &child.possible), (&mut self.certain, &child.certain)]
         {
@@ -52,6 +56,7 @@ impl Verdict {
         Self {
             possible: self.possible.intersection(&other.possible),
             certain: self.certain.intersection(&other.certain),
+            zone_len: other.zone_len.or(self.zone_len),
         }
     }
 
@@ -59,13 +64,18 @@ impl Verdict {
         Self {
             possible: self.possible.union(&other.possible),
             certain: self.certain.union(&other.certain),
+            zone_len: other.zone_len.or(self.zone_len),
         }
     }
 
     /// The verdict on not passing, within `rows`.
     pub(crate) fn not(&self, rows: Range<usize>) -> Self {
         let all = RangeSet::of(rows);
-        Self { possible: all.difference(&self.certain), certain: all.difference(&self.possible) }
+        Self {
+            possible: all.difference(&self.certain),
+            certain: all.difference(&self.possible),
+            zone_len: self.zone_len,
+        }
     }
 }
 

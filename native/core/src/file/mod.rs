@@ -13,10 +13,10 @@ pub use open::{OpenOptions, Opener, Opening};
 
 use crate::dtype::{DType, Kind};
 use crate::error::{Error, Result, ensure};
-use crate::io::Segments;
-use crate::layout::LayoutNode;
+use crate::io::SegmentStore;
 use crate::layout::flat::Flat;
 use crate::layout::zoned::Zoned;
+use crate::layout::{LayoutNode, Segments};
 use crate::memory::Memory;
 use crate::stats::Statistics;
 use crate::wire::array::ArrayNode;
@@ -180,15 +180,15 @@ impl File {
     fn load(&self, mut plan: impl FnMut(&mut Segments) -> Result<bool>) -> Result<Segments> {
         let mut segments = self.segments(Memory::unlimited());
         while !plan(&mut segments).map_err(|error| self.locate(error))? {
-            let needed = segments.take_needed();
-            let left = segments.fetch(&needed, &[]).map_err(|error| self.locate(error))?;
+            let needed = segments.store.take_needed();
+            let left = segments.store.fetch(&needed, &[]).map_err(|error| self.locate(error))?;
             ensure!(left.is_empty(), InvalidArgument, "the file was opened without a source");
         }
         Ok(segments)
     }
 
     pub(crate) fn segments(&self, memory: Memory) -> Segments {
-        Segments::new(self.0.root.context().storage.clone(), memory)
+        Segments::new(SegmentStore::new(self.0.root.context().storage.clone(), memory))
     }
 
     pub(crate) fn is_mapped(&self) -> bool {

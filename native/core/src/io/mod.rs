@@ -6,6 +6,5 @@ mod source;
 
 pub(crate) use plan::coalesce;
 pub use plan::{ReadPolicy, Request};
-pub(crate) use segments::Storage;
-pub use segments::{Counters, Segments};
+pub(crate) use segments::{SegmentStore, Storage};
 pub use source::{DeviceMemory, LocalFile, SegmentBuffer, Source};

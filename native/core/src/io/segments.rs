@@ -1,6 +1,5 @@
-//! The segments that one scan holds, wants and has parsed.
+//! The segments that one scan holds and wants.
 
-use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -36,20 +35,6 @@ impl Storage {
     }
 }
 
-/// What a scan has done so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Counters {
-    /// Reads of the file, not counting those that opened it.
-    pub requests: u64,
-    /// The bytes of those reads.
-    pub bytes: u64,
-    /// Zones that statistics or dictionaries showed to hold no wanted row.
-    pub zones_pruned: u64,
-    /// Rows that were not pruned, and so were tested or handed over.
-    pub rows_decoded: u64,
-}
-
 struct Held {
     buffer: SegmentBuffer,
     checked: bool,
@@ -64,9 +49,8 @@ struct Requested {
     last_used: u64,
 }
 
-/// A layout's view of a file's segments during one scan. It does no I/O: a layout says what it
-/// needs, and the scan comes back when that is here.
-pub struct Segments {
+/// Holds the bytes of segments while a scan uses them, and gets or asks for those that are missing.
+pub(crate) struct SegmentStore {
     storage: Arc<Storage>,
     memory: Memory,
     /// Whether the scan picks rows of a mapped file. It touches a few pages of each segment, and
@@ -74,17 +58,16 @@ pub struct Segments {
     pub(crate) is_mapped_point_read: bool,
     step: u64,
     held: HashMap<u32, Held>,
-    derived: HashMap<[usize; 2], (Arc<dyn Any + Send + Sync>, u64)>,
     needed: Vec<u32>,
     requested: Vec<Requested>,
     /// Ranges that the caller keeps. A request lies wholly inside one of them, or needs none.
     pub(crate) kept: Vec<Range<u64>>,
-    pub(crate) counters: Counters,
-    /// The length of the zones last used for pruning.
-    pub(crate) zone_len: usize,
+    /// The reads so far, and their bytes.
+    pub(crate) reads: u64,
+    pub(crate) bytes_read: u64,
 }
 
-impl Segments {
+impl SegmentStore {
     pub(crate) fn new(storage: Arc<Storage>, memory: Memory) -> Self {
         Self {
             storage,
@@ -92,22 +75,21 @@ impl Segments {
             is_mapped_point_read: false,
             step: 0,
             held: HashMap::default(),
-            derived: HashMap::default(),
             needed: Vec::new(),
             requested: Vec::new(),
             kept: Vec::new(),
-            counters: Counters::default(),
-            zone_len: 8192,
+            reads: 0,
+            bytes_read: 0,
         }
     }
 
     /// The scan's budget.
-    pub fn memory(&self) -> &Memory {
+    pub(crate) fn memory(&self) -> &Memory {
         &self.memory
     }
 
     /// Asks for a segment, and tells whether it is here already.
-    pub fn need(&mut self, segment: u32) -> Result<bool> {
+    pub(crate) fn need(&mut self, segment: u32) -> Result<bool> {
         let spec = self.storage.spec(segment)?;
         spec.check_plain().map_err(|error| error.within(format_args!("segment {segment}")))?;
         self.needed.push(segment);
@@ -127,7 +109,7 @@ impl Segments {
     }
 
     /// The bytes of a segment for which [`Self::need`] was true, in host memory and checked.
-    pub fn bytes(&mut self, segment: u32) -> Result<Bytes> {
+    pub(crate) fn bytes(&mut self, segment: u32) -> Result<Bytes> {
         let held = self.held.get_mut(&segment);
         let held = held.ok_or_else(|| {
             error!(InvalidArgument, "segment {segment} was read without being planned")
@@ -142,34 +124,10 @@ impl Segments {
         Ok(bytes)
     }
 
-    /// Runs `read` with each segment checked, even in a point read of a mapped file.
-    pub(crate) fn checking_all<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let was_point_read = std::mem::take(&mut self.is_mapped_point_read);
-        let result = read(self);
-        self.is_mapped_point_read = was_point_read;
-        result
-    }
-
-    /// What was kept under `key`, if it is still here. Keys are addresses that outlive the scan's
-    /// use of them, such as those of a layout and a test.
-    pub fn recall<T: Any + Send + Sync>(&mut self, key: [usize; 2]) -> Option<Arc<T>> {
-        let (value, last_used) = self.derived.get_mut(&key)?;
-        *last_used = self.step;
-        value.clone().downcast().ok()
-    }
-
-    /// Keeps something made from segments, until the scan has moved on from it.
-    pub fn keep<T: Any + Send + Sync>(&mut self, key: [usize; 2], value: T) -> Arc<T> {
-        let value = Arc::new(value);
-        self.derived.insert(key, (value.clone(), self.step));
-        value
-    }
-
     /// Ends a step of the scan, and drops what that step did not use.
     pub(crate) fn advance(&mut self) {
         let is_recent = |last_used: u64| last_used == self.step;
         self.held.retain(|_, held| is_recent(held.last_used));
-        self.derived.retain(|_, (_, last_used)| is_recent(*last_used));
         self.requested.retain(|request| is_recent(request.last_used));
         self.step += 1;
     }
@@ -177,7 +135,6 @@ impl Segments {
     /// Drops everything, at the end of a scan.
     pub(crate) fn release(&mut self) {
         self.held.clear();
-        self.derived.clear();
         self.memory.trim();
     }
 
@@ -309,8 +266,8 @@ impl Segments {
     }
 
     fn count(&mut self, read: &SegmentBuffer) {
-        self.counters.requests += 1;
-        self.counters.bytes += read.len() as u64;
+        self.reads += 1;
+        self.bytes_read += read.len() as u64;
     }
 
     /// As [`Self::supply`], for the segments from `first` on.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use prost::Message;
 
-use super::whole::Whole;
-use super::{Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, Verdict};
+use super::kept_child::KeptChild;
+use super::{CacheKey, Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, Verdict};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::dtype::{DType, PType};
@@ -14,8 +14,9 @@ use crate::error::{Result, ensure};
 use crate::wire::layout_metadata::DictMetadata;
 
 struct Dict {
-    values: Whole,
+    values: KeptChild,
     codes: LayoutNode,
+    key: CacheKey,
 }
 
 /// Which values pass a test.
@@ -38,14 +39,18 @@ pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
         Corrupt,
         "{codes} cannot be codes of {dtype}"
     );
-    let values = Whole::new(parts.child(0, dtype.clone(), None)?);
-    Ok(Box::new(Dict { values, codes: parts.child(1, codes, Some(parts.rows()))? }))
+    let values = KeptChild::new(parts.child(0, dtype.clone(), None)?);
+    Ok(Box::new(Dict {
+        values,
+        codes: parts.child(1, codes, Some(parts.rows()))?,
+        key: CacheKey::unique(),
+    }))
 }
 
 impl Dict {
     /// Tests each value, once for all the rows.
     fn passing(&self, probe: Probe, segments: &mut Segments) -> Result<Arc<Passing>> {
-        let key = [std::ptr::from_ref(self).addr(), std::ptr::from_ref(probe.test()).addr()];
+        let key = self.key.for_test(probe.test());
         if let Some(passing) = segments.recall(key) {
             return Ok(passing);
         }

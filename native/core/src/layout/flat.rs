@@ -6,7 +6,9 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use prost::Message;
 
-use super::{Context, Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, test_decoded};
+use super::{
+    CacheKey, Context, Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, test_decoded,
+};
 use crate::array::{Array, Reuse};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
@@ -28,6 +30,7 @@ pub(crate) struct Flat {
     dtype: DType,
     rows: usize,
     segment: u32,
+    key: CacheKey,
     track: usize,
     /// That of the array.
     depth: usize,
@@ -37,8 +40,8 @@ pub(crate) struct Flat {
 }
 
 struct Parsed {
-    /// The address of the layout that this is the array of.
-    owner: usize,
+    /// The key of the layout that this is the array of.
+    owner: CacheKey,
     array: Array,
     statistics: Statistics,
     /// The stored form, if it holds an unknown encoding.
@@ -59,6 +62,7 @@ pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
         dtype,
         rows: parts.rows(),
         segment,
+        key: CacheKey::unique(),
         track: parts.track(),
         depth: parts.child_depth(),
         inline_tree,
@@ -79,12 +83,13 @@ impl Flat {
 
     fn parsed(&self, segments: &mut Segments) -> Result<Arc<Parsed>> {
         // An array may hold a decompressed page, so each takes the place of its track's last.
-        let (key, owner) = ([0, self.track], std::ptr::from_ref(self).addr());
+        let (key, owner) = (CacheKey::of_track(self.track), self.key);
         if let Some(parsed) = segments.recall::<Parsed>(key).filter(|kept| kept.owner == owner) {
             return Ok(parsed);
         }
         let (node, statistics) = self.stored(segments)?;
-        let reuse = segments.is_mapped_point_read.then(|| (Reuse::default(), parsed_size(&node)));
+        let reuse =
+            segments.store.is_mapped_point_read.then(|| (Reuse::default(), parsed_size(&node)));
         let (encodings, kept) = (&self.context.encodings, reuse.as_ref().map(|(reuse, _)| reuse));
         let array = encodings.parse_in_file(&node, &self.dtype, self.rows, self.depth, kept)?;
         let unknown = array.unknown_encoding().is_some().then_some(node);
@@ -98,7 +103,7 @@ impl Flat {
         segments: &mut Segments,
         work: impl FnOnce(&Parsed, &Memory) -> Result<T>,
     ) -> Result<T> {
-        if !segments.is_mapped_point_read {
+        if !segments.store.is_mapped_point_read {
             return work(&*self.parsed(segments)?, segments.memory());
         }
         let kept = self.kept.lock().as_ref().map(|(parsed, _)| parsed.clone());

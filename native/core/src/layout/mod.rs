@@ -6,11 +6,13 @@ mod chunked;
 mod dict;
 pub(crate) mod flat;
 mod indexed;
+mod kept_child;
 mod list;
 mod node;
 
+mod segments;
 mod structure;
-mod whole;
+
 pub(crate) mod zoned;
 
 use std::any::Any;
@@ -20,12 +22,13 @@ use std::sync::Arc;
 
 pub(crate) use node::Context;
 pub use node::{LayoutNode, LayoutParts};
+pub use segments::{CacheKey, Segments};
 
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::error::Result;
 pub use crate::expr::{Probe, Verdict};
-pub use crate::io::Segments;
+
 pub use crate::rows::Rows;
 
 /// The reader for one node of a layout tree. It is shared by all scans of its file, and keeps what

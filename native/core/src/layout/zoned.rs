@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::whole::Whole;
+use super::kept_child::KeptChild;
 use super::{Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, Verdict};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
@@ -21,7 +21,7 @@ pub(crate) struct Zoned {
 
 pub(crate) struct ZoneMap {
     schema: ZoneSchema,
-    table: Whole,
+    table: KeptChild,
 }
 
 pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
@@ -47,7 +47,7 @@ pub(super) fn with_zones(
             if !has_useful_bounds(parts.dtype()) {
                 schema.ignore_bounds();
             }
-            zones = Some(ZoneMap { schema, table: Whole::new(table) });
+            zones = Some(ZoneMap { schema, table: KeptChild::new(table) });
         }
     }
     Ok(Box::new(Zoned { data: parts.child(0, parts.dtype().clone(), Some(parts.rows()))?, zones }))
@@ -123,8 +123,8 @@ impl Zoned {
         if !zones.plan(segments)? {
             return Ok(None);
         }
-        segments.zone_len = zones.schema.zone_len;
-        let mut verdict = Verdict::uniform(0..0, None);
+        let zone_len = Some(zones.schema.zone_len);
+        let mut verdict = Verdict { zone_len, ..Verdict::uniform(0..0, None) };
         zones.for_each(rows.clone(), self.data.rows(), segments, |zone, stats| {
             let passes = probe.test().decide(&stats, self.data.dtype(), zone.len());
             verdict.push(zone.start.max(rows.start)..zone.end.min(rows.end), passes);
@@ -182,8 +182,6 @@ impl Layout for Zoned {
                 None => ready = false,
             }
         }
-        Ok(ready.then(|| {
-            settled.or(&Verdict { possible: zones.certain.clone(), certain: zones.certain })
-        }))
+        Ok(ready.then(|| settled.or(&Verdict { possible: zones.certain.clone(), ..zones })))
     }
 }

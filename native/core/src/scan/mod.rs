@@ -25,7 +25,7 @@ use crate::column::Column;
 use crate::dtype::{DType, Projection};
 use crate::error::{Result, ensure, error};
 use crate::file::File;
-use crate::io::{Counters, Request, SegmentBuffer};
+use crate::io::{Request, SegmentBuffer};
 use crate::memory::Memory;
 use crate::rows::Rows;
 
@@ -45,6 +45,20 @@ pub enum Step {
     Need(Vec<Request>),
     /// There are no more rows.
     End,
+}
+
+/// What a scan has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Reads of the file, not counting those that opened it.
+    pub requests: u64,
+    /// The bytes of those reads.
+    pub bytes: u64,
+    /// Zones that statistics or dictionaries showed to hold no wanted row.
+    pub zones_pruned: u64,
+    /// Rows that were not pruned, and so were tested or handed over.
+    pub rows_decoded: u64,
 }
 
 impl File {
@@ -121,7 +135,7 @@ impl Scan {
 
     /// Hands over the bytes of the file from `offset` on, in answer to a [`Request`].
     pub fn supply(&mut self, offset: u64, buffer: impl Into<SegmentBuffer>) {
-        self.pipeline.planner.segments.supply(offset, buffer.into());
+        self.pipeline.planner.segments.store.supply(offset, buffer.into());
     }
 
     /// Says that the caller can keep about twice this many bytes of the file, which lets it make far
@@ -133,7 +147,7 @@ impl Scan {
     /// The large ranges that the caller should fetch and keep, after a [`Step::Need`]. A request
     /// that lies in one is to be supplied from it.
     pub fn kept_ranges(&self) -> &[Range<u64>] {
-        &self.pipeline.planner.segments.kept
+        &self.pipeline.planner.segments.store.kept
     }
 
     /// The current batch. Its buffers are reused for the next.
@@ -154,7 +168,7 @@ impl Scan {
 
     /// What the scan has done so far.
     pub fn counters(&self) -> Counters {
-        self.pipeline.planner.segments.counters
+        self.pipeline.counters()
     }
 
     /// The scan's budget, for the buffers that are supplied and for its peak.

@@ -4,7 +4,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::Step;
 use super::options::{ScanOptions, Selection};
 use super::plan::{Planner, Work};
 use super::prune::Pruning;
@@ -12,6 +11,7 @@ use super::queue::RowQueue;
 use super::read_ahead::ReadAhead;
 use super::sink::{Reader, Sink};
 use super::window::{Next, Window};
+use super::{Counters, Step};
 use crate::error::{Result, ensure};
 use crate::file::File;
 use crate::memory::{Memory, Reservation};
@@ -34,6 +34,8 @@ pub(super) struct Pipeline {
     rows_left: usize,
     /// Whether many rows of the last window passed.
     many_survive: bool,
+    /// All but the counts of reads, which the store keeps.
+    counters: Counters,
 }
 
 /// The rows that no window has reached.
@@ -108,9 +110,10 @@ impl Pipeline {
         Ok(Self {
             cancel: options.cancel.clone(),
             read_ahead: ReadAhead::new(),
-            reads_through: planner.segments.prefetches()
+            reads_through: planner.segments.store.prefetches()
                 && options.limit.is_none_or(|limit| limit >= file.row_count())
                 && !matches!(options.selection, Selection::Include(_)),
+            counters: Counters::default(),
             state: State::Idle,
             backlog: Backlog {
                 candidates: options.candidates(file.row_count())?,
@@ -123,6 +126,11 @@ impl Pipeline {
             many_survive: !planner.tests_rows(),
             planner,
         })
+    }
+
+    pub(super) fn counters(&self) -> Counters {
+        let store = &self.planner.segments.store;
+        Counters { requests: store.reads, bytes: store.bytes_read, ..self.counters }
     }
 
     /// The rows that the sink took last.
@@ -180,16 +188,16 @@ impl Pipeline {
         if opened_with == 0 {
             return Ok(Outcome::Stay);
         }
-        planner.segments.counters.rows_decoded += opened_with as u64;
+        self.counters.rows_decoded += opened_with as u64;
         Ok(Outcome::Enter(State::Filtering(Filtering { window, opened_with, order, applied: 0 })))
     }
 
     fn prune(&mut self, pruning: &mut Pruning) -> Result<Outcome> {
         let Planner { file, segments, conjuncts, .. } = &mut self.planner;
         let left = pruning.advance(file, conjuncts, segments);
-        let needed = segments.take_needed();
+        let needed = segments.store.take_needed();
         let Some(left) = left? else { return self.fetch(&needed, &[]) };
-        segments.counters.zones_pruned += pruning.zones_pruned(&left, segments.zone_len);
+        self.counters.zones_pruned += pruning.zones_pruned(&left);
         let Backlog { next_span, unfiltered, keeps_runs, .. } = &mut self.backlog;
         for run in left.ranges(pruning.span.clone()) {
             if *keeps_runs { unfiltered.push_run(run) } else { unfiltered.push(run.into()) }
@@ -207,7 +215,7 @@ impl Pipeline {
     fn filter(&mut self, state: &mut Filtering) -> Result<Outcome> {
         let (conjunct, rows) = (state.order[state.applied], &state.window.rows);
         // Far away, one round trip for all conjuncts beats the bytes that the first might save.
-        let all_at_once = self.planner.segments.prefetches() && state.applied == 0;
+        let all_at_once = self.planner.segments.store.prefetches() && state.applied == 0;
         let work = if all_at_once { Work::Filter } else { Work::Conjunct(conjunct) };
         let plan = self.planner.plan(rows, 0, rows.count(), work)?;
         if !plan.ready {
@@ -269,7 +277,7 @@ impl Pipeline {
         state.fetched -= accepted.count;
         self.rows_left -= accepted.count;
         if !state.survivors.were_tested {
-            segments.counters.rows_decoded += accepted.count as u64;
+            self.counters.rows_decoded += accepted.count as u64;
         }
         if state.fetched == 0 {
             segments.advance();
@@ -288,7 +296,7 @@ impl Pipeline {
     }
 
     fn fetch(&mut self, needed: &[u32], likely: &[u32]) -> Result<Outcome> {
-        let requests = self.planner.segments.fetch(needed, likely)?;
+        let requests = self.planner.segments.store.fetch(needed, likely)?;
         Ok(if requests.is_empty() { Outcome::Stay } else { Outcome::Pause(Step::Need(requests)) })
     }
 }

@@ -76,15 +76,15 @@ impl Planner {
         let shape = Column::projected(file.dtype(), &options.projection, &memory)?;
         let mut segments = file.segments(memory);
         let is_point_read = matches!(options.selection, Selection::Include(_));
-        segments.is_mapped_point_read = is_point_read && file.is_mapped();
-        let (max_rows, max_bytes) = match (segments.prefetches(), is_point_read) {
+        segments.store.is_mapped_point_read = is_point_read && file.is_mapped();
+        let (max_rows, max_bytes) = match (segments.store.prefetches(), is_point_read) {
             (true, _) => FAR_WINDOW,
             (false, true) => (NEAR_WINDOW.0, PICKED_WINDOW_BYTES),
             (false, false) => NEAR_WINDOW,
         };
         let share = Memory::process_target() as u64 / (OPEN_SCANS.fetch_add(1, Relaxed) + 1);
         let max_bytes = max_bytes.min(LEAST_SHARED_WINDOW_BYTES.max(share / WINDOWS_IN_SHARE));
-        let max_bytes = if segments.is_mapped_point_read {
+        let max_bytes = if segments.store.is_mapped_point_read {
             u64::MAX
         } else {
             max_bytes.min(options.memory_budget as u64 / WINDOWS_IN_BUDGET)
@@ -128,7 +128,7 @@ impl Planner {
                 ready &= root.plan(rows, &self.shape, &mut self.segments)?;
             }
         }
-        Ok(Plan { count, needed: self.segments.take_needed(), ready })
+        Ok(Plan { count, needed: self.segments.store.take_needed(), ready })
     }
 
     /// As [`Self::plan`], for as many of the rows as stay within the limits. Segments that are here
@@ -141,11 +141,12 @@ impl Planner {
         work: Work,
     ) -> Result<Plan> {
         let mut plan = self.plan(queue, skip, count.min(self.max_rows), work)?;
-        if self.segments.size_of(&plan.needed) > self.max_bytes {
+        if self.segments.store.size_of(&plan.needed) > self.max_bytes {
             // One row may need more than the limit. Its segments should then serve many rows.
             let one_row = self.plan(queue, skip, 1, work)?;
-            let max_bytes = self.max_bytes.max(self.segments.size_of(&one_row.needed) * 3 / 2);
-            while self.segments.size_of(&plan.needed) > max_bytes {
+            let max_bytes =
+                self.max_bytes.max(self.segments.store.size_of(&one_row.needed) * 3 / 2);
+            while self.segments.store.size_of(&plan.needed) > max_bytes {
                 plan = self.plan(queue, skip, plan.count / 2, work)?;
             }
         }
@@ -157,7 +158,7 @@ impl Planner {
         let most = count.min(self.projection_rows);
         let plan = self.fit(survivors, 0, most, Work::Projection)?;
         // A window that was prefetched must be planned as it was then, without the limit.
-        if plan.count < most && !self.segments.prefetches() {
+        if plan.count < most && !self.segments.store.prefetches() {
             self.projection_rows = plan.count;
         }
         if plan.ready && plan.count == self.projection_rows {
@@ -169,23 +170,23 @@ impl Planner {
     /// Marks the segments of the last row of `queue` as in use, without fetching any.
     pub(super) fn touch(&mut self, queue: &RowQueue) {
         if self.plan(queue, queue.count() - 1, 1, Work::Everything).is_err() {
-            self.segments.take_needed();
+            self.segments.store.take_needed();
         }
     }
 
     /// The segments for `work` on all rows of `queue`. A fault in them is not the scan's error yet.
     pub(super) fn forecast(&mut self, queue: &RowQueue, work: Work) -> Vec<u32> {
         let plan = self.plan(queue, 0, queue.count(), work);
-        plan.map_or_else(|_| self.segments.take_needed(), |plan| plan.needed)
+        plan.map_or_else(|_| self.segments.store.take_needed(), |plan| plan.needed)
     }
 
     /// The segments to prefetch for `work` on the rows of `queue` after its first `skip`.
     pub(super) fn likely(&mut self, queue: &RowQueue, skip: usize, work: Work) -> Vec<u32> {
-        if !self.segments.prefetches() {
+        if !self.segments.store.prefetches() {
             return Vec::new();
         }
         // A fault in rows that the scan may never need is not its error yet.
         let plan = self.fit(queue, skip, queue.count() - skip, work);
-        plan.map_or_else(|_| self.segments.take_needed(), |plan| plan.needed)
+        plan.map_or_else(|_| self.segments.store.take_needed(), |plan| plan.needed)
     }
 }

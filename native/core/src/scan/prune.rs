@@ -12,6 +12,9 @@ use crate::range_set::RangeSet;
 /// The rows pruned at once, which bounds the dictionaries and zone maps that are needed together.
 const SPAN_ROWS: usize = 1 << 23;
 
+/// The rows that count as a zone in a file with no zone map.
+const USUAL_ZONE_LEN: usize = 8192;
+
 /// The pruning of one span of rows. Every conjunct's statistics come first, so that no dictionary
 /// is fetched for rows that they rule out.
 pub(super) struct Pruning {
@@ -21,6 +24,8 @@ pub(super) struct Pruning {
     /// Those of the span that may still pass, and the conjuncts whose dictionaries have yet to be
     /// tried. It is `None` until the statistics have been.
     progress: Option<(RangeSet<usize>, Vec<usize>)>,
+    /// That of the last zone map used.
+    zone_len: usize,
 }
 
 impl Pruning {
@@ -35,7 +40,7 @@ impl Pruning {
         let end = if has_conjuncts { start + SPAN_ROWS } else { usize::MAX };
         let wanted: RangeSet<_> = candidates.ranges(start..end).collect();
         let span = start..*wanted.boundaries().1.last()?;
-        Some(Self { span, wanted, progress: None })
+        Some(Self { span, wanted, progress: None, zone_len: USUAL_ZONE_LEN })
     }
 
     /// The wanted rows that may pass, or `None` until the segments that it has asked for are here.
@@ -54,7 +59,7 @@ impl Pruning {
         while let Some(&index) = pending.get(next) {
             if by_dictionaries(&mut conjuncts[index], possible, file, segments)? {
                 pending.remove(next);
-            } else if segments.prefetches() {
+            } else if segments.store.prefetches() {
                 // Far away, one round trip for all conjuncts beats the bytes that the first might save.
                 next += 1;
             } else {
@@ -65,8 +70,9 @@ impl Pruning {
         Ok((pending.is_empty() || left.is_empty()).then_some(left))
     }
 
-    /// How many zones of `zone_len` rows held a wanted row, and hold none of those `left`.
-    pub(super) fn zones_pruned(&self, left: &RangeSet<usize>, zone_len: usize) -> u64 {
+    /// How many zones held a wanted row, and hold none of those `left`.
+    pub(super) fn zones_pruned(&self, left: &RangeSet<usize>) -> u64 {
+        let zone_len = self.zone_len;
         let count = |rows: &RangeSet<usize>| -> u64 {
             let runs = rows.ranges(self.span.clone());
             let zones: RangeSet<_> =
@@ -77,7 +83,7 @@ impl Pruning {
     }
 
     fn by_statistics(
-        &self,
+        &mut self,
         file: &File,
         conjuncts: &mut [Conjunct],
         segments: &mut Segments,
@@ -87,6 +93,7 @@ impl Pruning {
             match judge(predicate, Evidence::Statistics, file, self.span.clone(), segments)? {
                 Some(verdict) => {
                     possible = possible.intersection(&verdict.possible);
+                    self.zone_len = verdict.zone_len.unwrap_or(self.zone_len);
                     *certain = verdict.certain;
                 }
                 None => ready = false,

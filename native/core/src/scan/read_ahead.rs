@@ -77,7 +77,7 @@ impl ReadAhead {
             let mut rows = RowQueue::default();
             self.rows.ranges(end..band_end).for_each(|run| rows.push_run(run));
             let needed = planner.forecast(&rows, work);
-            let more = planner.segments.unrequested(&needed);
+            let more = planner.segments.store.unrequested(&needed);
             bytes += more.iter().map(|range| range.end - range.start).sum::<u64>();
             if bytes > most_bytes {
                 end = if end == start { band_end } else { end };
@@ -91,13 +91,13 @@ impl ReadAhead {
         }
         // The rest of the last band belongs to a span that has not been pruned yet.
         end = end.min(self.rows.boundaries().1.last().copied().unwrap_or(end));
-        let policy = ReadPolicy { max_request: most_bytes, ..planner.segments.policy() };
+        let policy = ReadPolicy { max_request: most_bytes, ..planner.segments.store.policy() };
         self.kept.extend(coalesce(ranges, policy).into_iter().map(|range| (range, end)));
         self.publish(planner);
         end
     }
 
     fn publish(&self, planner: &mut Planner) {
-        planner.segments.kept = self.kept.iter().map(|(range, _)| range.clone()).collect();
+        planner.segments.store.kept = self.kept.iter().map(|(range, _)| range.clone()).collect();
     }
 }

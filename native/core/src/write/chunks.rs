@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use prost::Message;
 
+use super::compressors::CompressorFactory;
 use super::cut::{Cutter, weight};
 use super::dictionary::{Dictionary, Room};
 use super::options::{ColumnOptions, LARGEST_CHUNK};
-use super::output::{Place, SEGMENT_OVERHEAD, chunked};
-use super::recipe::Recipe;
+use super::output::{SEGMENT_OVERHEAD, SegmentRole, chunked};
 use super::stage::settle;
 use super::tree::Context;
 use crate::column::Column;
@@ -39,7 +39,7 @@ struct Shared {
 #[derive(Debug)]
 pub(super) struct Chunks {
     pub(super) column: usize,
-    recipe: Recipe,
+    compressors: CompressorFactory,
     compressor: Option<Box<Compressor>>,
     cutter: Cutter,
     follows_stripes: bool,
@@ -59,7 +59,7 @@ impl Chunks {
     pub(super) fn new(
         dtype: &DType,
         options: &ColumnOptions,
-        recipe: Recipe,
+        compressors: CompressorFactory,
         context: &mut Context,
     ) -> Self {
         let layout = context.layout;
@@ -73,7 +73,7 @@ impl Chunks {
             && layout.dictionary_bytes > 0;
         Self {
             column: context.output.add_column(),
-            recipe,
+            compressors,
             compressor: None,
             cutter,
             follows_stripes: options.chunk_rows.is_none(),
@@ -130,7 +130,7 @@ impl Chunks {
         let Some(mut chunk) = self.buffer.take_if(|chunk| !chunk.is_empty()) else { return Ok(()) };
         settle(&mut chunk)?;
         let array = self.encode(&chunk, is_last, context)?;
-        let flat = context.output.add_array(&array, chunk.len(), Place::Data(self.column))?;
+        let flat = context.output.add_array(&array, chunk.len(), SegmentRole::Data(self.column))?;
         self.shared.as_mut().map_or(&mut self.parts, |shared| &mut shared.codes).push(flat);
 
         let (bytes, bits) = if self.has_written { self.recent } else { (0, 0) };
@@ -163,7 +163,7 @@ impl Chunks {
         let keeps_models =
             context.layout.chunk_bytes < MODEL_BYTES && context.column_share >= MODEL_BYTES;
         let compressor = self.compressor.get_or_insert_with(|| {
-            Box::new(self.recipe.compressor().keeping_small_models(keeps_models))
+            Box::new(self.compressors.compressor().keeping_small_models(keeps_models))
         });
         let alone = compressor.compress(chunk)?;
         match self.next_trial {
@@ -201,12 +201,12 @@ impl Chunks {
         };
         let values = dictionary.values()?;
         let values_size =
-            self.recipe.compressor().compress(&values)?.byte_size() + SEGMENT_OVERHEAD;
+            self.compressors.compressor().compress(&values)?.byte_size() + SEGMENT_OVERHEAD;
         // Later chunks pay only for new values, at about the rate that this one ended with.
         let early = &codes.fixed().values.typed::<u16>()[..chunk.len() * 3 / 4];
         let late_entries = values.len() - 1 - usize::from(early.iter().copied().fold(0, u16::max));
         let novelty = if is_last { 1.0 } else { (4 * late_entries) as f64 / values.len() as f64 };
-        let mut compressor = self.recipe.compressor();
+        let mut compressor = self.compressors.compressor();
         let codes = compressor.compress(&codes)?;
         let cost = codes.byte_size() as f64 + values_size as f64 * novelty.clamp(0.25, 1.0);
         // Strings are filtered and handed over faster as codes. Numbers only get slower.
@@ -220,9 +220,9 @@ impl Chunks {
     fn end_dictionary(&mut self, context: &mut Context) -> Result<()> {
         let Some(shared) = self.shared.take() else { return Ok(()) };
         let values = shared.dictionary.values()?;
-        let array = self.recipe.compressor().compress(&values)?;
+        let array = self.compressors.compressor().compress(&values)?;
         let values =
-            context.output.add_array(&array, values.len(), Place::Dictionary(self.column))?;
+            context.output.add_array(&array, values.len(), SegmentRole::Dictionary(self.column))?;
         let codes = chunked(shared.codes);
         let metadata = DictMetadata {
             codes_ptype: PType::U16 as u32,
@@ -249,7 +249,7 @@ impl Chunks {
             let mut probe = buffer.empty_like();
             probe.append(buffer, rows)?;
             settle(&mut probe)?;
-            self.recent = (self.recipe.compressor().compress(&probe)?.byte_size(), bits);
+            self.recent = (self.compressors.compressor().compress(&probe)?.byte_size(), bits);
         }
         let (bytes, bits) = self.recent;
         let held = self.cutter.bits() as f64 * bytes as f64 / bits.max(1) as f64;

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
+use super::compressors::CompressorFactory;
 use super::options::{ColumnOptions, WriteOptions};
-use super::output::{Output, Place};
-use super::recipe::Recipe;
+use super::output::{Output, SegmentRole};
 use super::schema::check_dtype;
 use super::{stage, text};
 use crate::column::Column;
@@ -24,10 +24,10 @@ use crate::wire::layout::LayoutTree;
 pub struct Composer<W> {
     dtype: DType,
     editions: Editions,
-    recipe: Recipe,
+    compressors: CompressorFactory,
     memory: Memory,
     output: Output,
-    place: Place,
+    role: SegmentRole,
     sink: W,
     failed: bool,
 }
@@ -42,9 +42,9 @@ impl<W: Write> Composer<W> {
         Ok(Self {
             dtype: dtype.clone(),
             editions: options.editions.clone(),
-            recipe: Recipe::new(options, &ColumnOptions::default())?,
+            compressors: CompressorFactory::new(options, &ColumnOptions::default())?,
             memory,
-            place: Place::Data(output.add_column()),
+            role: SegmentRole::Data(output.add_column()),
             output,
             sink,
             failed: false,
@@ -57,12 +57,12 @@ impl<W: Write> Composer<W> {
         stage::copy(&mut stage, values, 0..values.len(), None)?;
         text::check(&stage, stage.dtype(), false)?;
         stage::settle(&mut stage)?;
-        self.write_array(&self.recipe.compressor().compress(&stage)?, stage.len())
+        self.write_array(&self.compressors.compressor().compress(&stage)?, stage.len())
     }
 
     /// Writes an array of `rows` rows as it is into one segment, and returns its flat layout.
     pub fn write_array(&mut self, array: &ArrayNode, rows: usize) -> Result<LayoutTree> {
-        self.write(|output, place| output.add_array(array, rows, place))
+        self.write(|output, role| output.add_array(array, rows, role))
     }
 
     /// Writes any bytes as one segment, and returns its number for [`LayoutTree::segments`].
@@ -78,10 +78,10 @@ impl<W: Write> Composer<W> {
         Ok(size)
     }
 
-    fn write<T>(&mut self, add: impl FnOnce(&mut Output, Place) -> Result<T>) -> Result<T> {
+    fn write<T>(&mut self, add: impl FnOnce(&mut Output, SegmentRole) -> Result<T>) -> Result<T> {
         ensure!(!self.failed, InvalidArgument, "the writer has failed");
         self.failed = true;
-        let added = add(&mut self.output, self.place)?;
+        let added = add(&mut self.output, self.role)?;
         self.output.release()?;
         self.output.ready.drain_to(&mut self.sink)?;
         self.failed = false;

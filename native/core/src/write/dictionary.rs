@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::statistics::figures::{head, is_short};
+use super::statistics::values::{head, is_short};
 use crate::column::{Column, Data};
 use crate::dtype::{DType, PType};
 use crate::error::Result;

@@ -1,17 +1,17 @@
 //! Writing files.
 //!
 //! A [`Writer`] takes rows a slice at a time. It copies the slice to a stage, which checks it and
-//! blanks what nulls hide. Each column then tallies its statistics and gathers rows into chunks,
+//! blanks what nulls hide. Each column then updates its statistics and gathers rows into chunks,
 //! which are encoded as they fill. At the end of a stripe every column ends its chunk, and at the
 //! end of a band of stripes their segments go out in column order.
 
 mod chunks;
 mod composer;
+mod compressors;
 mod cut;
 mod dictionary;
 mod options;
 mod output;
-mod recipe;
 mod schema;
 mod sink;
 mod stage;
@@ -25,7 +25,7 @@ pub use composer::Composer;
 pub use options::{ColumnOptions, LayoutOptions, WriteOptions};
 pub use sink::{FileWriter, StreamWriter};
 pub use staged_file::StagedFile;
-pub use statistics::tally::LeafSummary;
+pub use statistics::column::LeafSummary;
 pub use writer::{WriteSummary, Writer};
 
 /// Runs the code in the manual as a test.

@@ -4,11 +4,11 @@
 use std::ops::Range;
 
 use super::chunks::Chunks;
+use super::compressors::CompressorFactory;
 use super::options::{ColumnOptions, LayoutOptions, WriteOptions};
-use super::output::{Output, Place};
-use super::recipe::Recipe;
+use super::output::{Output, SegmentRole};
 use super::schema::{in_child, in_column};
-use super::statistics::tally::Tally;
+use super::statistics::column::ColumnStatistics;
 use super::statistics::zones::Zones;
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
@@ -27,7 +27,7 @@ pub(super) struct Context {
     pub(super) editions: Editions,
     pub(super) memory: Memory,
     /// For zone maps, and for columns with no options of their own.
-    pub(super) recipe: Recipe,
+    pub(super) compressors: CompressorFactory,
     /// The bytes that one column may keep from stripe to stripe.
     pub(super) column_share: usize,
     pub(super) output: Output,
@@ -37,7 +37,7 @@ pub(super) struct Context {
 #[derive(Debug)]
 pub(super) enum Node {
     Struct { dtype: DType, nulls: u64, validity: Option<Box<Chunks>>, fields: Vec<Node> },
-    Column { tally: Tally, zones: Option<Box<Zones>>, chunks: Box<Chunks> },
+    Column { statistics: ColumnStatistics, zones: Option<Box<Zones>>, chunks: Box<Chunks> },
 }
 
 impl Node {
@@ -62,13 +62,13 @@ impl Node {
                 "column {name:?}: a chunk needs at least one row"
             );
         }
-        let defaults = (&ColumnOptions::default(), &context.recipe.clone());
+        let defaults = (&ColumnOptions::default(), &context.compressors.clone());
         let top_level =
             |name: &str, dtype: &DType, context: &mut Context| match options.columns.get(name) {
                 Some(column) => {
-                    let recipe =
-                        Recipe::new(options, column).map_err(|error| in_column(error, name))?;
-                    Ok(Self::new(dtype, true, (column, &recipe), context))
+                    let compressors = CompressorFactory::new(options, column)
+                        .map_err(|error| in_column(error, name))?;
+                    Ok(Self::new(dtype, true, (column, &compressors), context))
                 }
                 None => Ok(Self::new(dtype, true, defaults, context)),
             };
@@ -106,7 +106,7 @@ impl Node {
         }
         let is_legacy = !context.editions.allows(IdKind::Layout, "vortex.zoned");
         Self::Column {
-            tally: Tally::new(dtype, is_top_level),
+            statistics: ColumnStatistics::new(dtype, is_top_level),
             zones: Zones::new(dtype, context.layout.zone_rows, is_legacy).map(Box::new),
             chunks: Box::new(Chunks::new(dtype, choices.0, choices.1.clone(), context)),
         }
@@ -119,7 +119,7 @@ impl Node {
                 let fields = fields.iter_mut().zip(stored.fields().into_iter().flatten());
                 fields.for_each(|(node, field)| node.retype(&field.dtype));
             }
-            Self::Column { tally, .. } => tally.retype(stored),
+            Self::Column { statistics, .. } => statistics.retype(stored),
         }
     }
 
@@ -131,9 +131,9 @@ impl Node {
                 let mut fields = fields.iter_mut().zip(stage.data().children());
                 fields.try_for_each(|(field, stage)| field.measure(stage, context))
             }
-            Self::Column { tally, zones, chunks } => {
-                let (figures, place) = (tally.add(stage), Place::Zones(chunks.column));
-                zones.as_mut().map_or(Ok(()), |zones| zones.add(&figures, place, context))
+            Self::Column { statistics, zones, chunks } => {
+                let (figures, role) = (statistics.add(stage), SegmentRole::Zones(chunks.column));
+                zones.as_mut().map_or(Ok(()), |zones| zones.add(&figures, role, context))
             }
         }
     }
@@ -185,17 +185,17 @@ impl Node {
             &Self::Struct { nulls, .. } => {
                 Statistics { null_count: Some(nulls), ..Statistics::default() }
             }
-            Self::Column { tally, .. } => tally.statistics(),
+            Self::Column { statistics, .. } => statistics.statistics(),
         }
     }
 
-    /// The layout of the flushed `rows` at `path`. Each column's path, number and tally go to
-    /// `tallies`.
+    /// The layout of the flushed `rows` at `path`. Each column's path, number and statistics go to
+    /// `all_statistics`.
     pub(super) fn finish(
         self,
         rows: u64,
         path: &mut Vec<String>,
-        tallies: &mut Vec<(Vec<String>, usize, Tally)>,
+        all_statistics: &mut Vec<(Vec<String>, usize, ColumnStatistics)>,
         context: &mut Context,
     ) -> Result<LayoutTree> {
         match self {
@@ -205,26 +205,26 @@ impl Node {
                     fields.into_iter().zip(dtype.fields().into_iter().flatten())
                 {
                     path.push(name.to_string());
-                    children.push(field.finish(rows, path, tallies, context)?);
+                    children.push(field.finish(rows, path, all_statistics, context)?);
                     path.pop();
                 }
                 Ok(LayoutTree::new("vortex.struct", rows, children))
             }
-            Self::Column { tally, zones, chunks } => {
+            Self::Column { statistics, zones, chunks } => {
                 let (column, data) = (chunks.column, chunks.into_layout());
                 let layout = match zones {
-                    Some(zones) => zones.finish(data, Place::Zones(column), context)?,
+                    Some(zones) => zones.finish(data, SegmentRole::Zones(column), context)?,
                     None => data,
                 };
-                tallies.push((path.clone(), column, tally));
+                all_statistics.push((path.clone(), column, statistics));
                 Ok(layout)
             }
         }
     }
 }
 
-/// The options of a top-level column and the recipe that follows them.
-type Choices<'a> = (&'a ColumnOptions, &'a Recipe);
+/// The options of a top-level column and the compressors that follow them.
+type Choices<'a> = (&'a ColumnOptions, &'a CompressorFactory);
 
 /// The fields of a struct that is stored field by field. Older readers know no validity child.
 fn split_fields<'a>(dtype: &'a DType, editions: &Editions) -> Option<&'a [Field]> {
@@ -240,6 +240,6 @@ fn validity_writer(
     (options, _): Choices,
     context: &mut Context,
 ) -> Option<Box<Chunks>> {
-    let (bits, recipe) = (DType::required(Kind::Bool), context.recipe.clone());
-    dtype.is_nullable().then(|| Box::new(Chunks::new(&bits, options, recipe, context)))
+    let (bits, compressors) = (DType::required(Kind::Bool), context.compressors.clone());
+    dtype.is_nullable().then(|| Box::new(Chunks::new(&bits, options, compressors, context)))
 }

@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
+use super::compressors::CompressorFactory;
 use super::cut::{Cutter, rows_within};
 use super::options::{ColumnOptions, WriteOptions};
 use super::output::Output;
-use super::recipe::Recipe;
 use super::schema::{check_batch, check_dtype};
-use super::statistics::tally::LeafSummary;
+use super::statistics::column::LeafSummary;
 use super::tree::{Context, Node};
 use super::{stage, text};
 use crate::column::Column;
@@ -73,7 +73,7 @@ impl Writer {
         let mut context = Context {
             layout,
             editions: options.editions.clone(),
-            recipe: Recipe::new(options, &ColumnOptions::default())?,
+            compressors: CompressorFactory::new(options, &ColumnOptions::default())?,
             column_share: 0,
             output: Output::new(options, &memory),
             memory,
@@ -236,11 +236,15 @@ impl Writer {
     fn end(&mut self, mut root: Node) -> Result<WriteSummary> {
         self.end_chunks(&mut root)?;
         let statistics = self.statistics(&root)?;
-        let (rows, mut tallies, mut leaves) = (self.rows as u64, Vec::new(), Vec::new());
-        let layout = root.finish(rows, &mut Vec::new(), &mut tallies, &mut self.context)?;
+        let (rows, mut all_statistics, mut leaves) = (self.rows as u64, Vec::new(), Vec::new());
+        let layout = root.finish(rows, &mut Vec::new(), &mut all_statistics, &mut self.context)?;
         let bytes = self.context.output.finish(&self.stored_dtype, layout, statistics)?;
-        for (mut path, column, tally) in tallies {
-            tally.summarise(&mut path, self.context.output.column_bytes()[column], &mut leaves);
+        for (mut path, column, statistics) in all_statistics {
+            statistics.summarise(
+                &mut path,
+                self.context.output.column_bytes()[column],
+                &mut leaves,
+            );
         }
         Ok(WriteSummary { dtype: self.stored_dtype.clone(), rows, bytes, leaves })
     }

@@ -39,7 +39,7 @@ pub(super) fn chunked(parts: Vec<LayoutTree>) -> LayoutTree {
 /// What a segment is, and of which column. Segments that go out together do so in this order, so
 /// that a column's data is one read and the small segments lie near the footer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Place {
+pub(super) enum SegmentRole {
     Data(usize),
     Dictionary(usize),
     Zones(usize),
@@ -48,7 +48,7 @@ pub(super) enum Place {
 /// A segment that has no offset yet.
 #[derive(Debug)]
 struct Held {
-    place: Place,
+    role: SegmentRole,
     ticket: u32,
     /// Arrays are serialised only in their final order. The order in which columns fill their
     /// chunks depends on the batches, and would otherwise decide the numbers of the encodings.
@@ -116,7 +116,7 @@ impl Output {
         }
     }
 
-    /// Numbers a new column, for use in a [`Place`].
+    /// Numbers a new column, for use in a [`SegmentRole`].
     pub(super) fn add_column(&mut self) -> usize {
         self.column_bytes.push(0);
         self.column_bytes.len() - 1
@@ -132,11 +132,11 @@ impl Output {
         &mut self,
         node: &ArrayNode,
         rows: usize,
-        place: Place,
+        role: SegmentRole,
     ) -> Result<LayoutTree> {
         let (size, ticket) = (node.byte_size(), self.new_ticket(levels_below(node))?);
         let counted = self.memory.reserve(size)?;
-        self.held.push(Held { place, ticket, array: shrunk(node), _counted: counted });
+        self.held.push(Held { role, ticket, array: shrunk(node), _counted: counted });
         self.held_bytes += size + SEGMENT_OVERHEAD - FOOTER_ENTRY;
         Ok(LayoutTree {
             segments: vec![ticket],
@@ -172,15 +172,17 @@ impl Output {
     /// Gives the held segments their offsets, and makes them ready to drain.
     pub(super) fn release(&mut self) -> Result<()> {
         let mut held = std::mem::take(&mut self.held);
-        held.sort_by_key(|segment| segment.place);
+        held.sort_by_key(|segment| segment.role);
         (self.held_bytes, self.held_before_stripe) = (0, 0);
-        for Held { place, ticket, array, _counted } in held {
+        for Held { role, ticket, array, _counted } in held {
             let mut segment = self.ready.buffer(array.byte_size() + SEGMENT_OVERHEAD)?;
             let ids = &mut self.footer.array_ids;
             let known = ids.0.len();
             let alignment = array::encode(&array, ids, &mut segment)?;
             ids.0[known..].iter().try_for_each(|id| self.editions.require(IdKind::Encoding, id))?;
-            let (Place::Data(column) | Place::Dictionary(column) | Place::Zones(column)) = place;
+            let (SegmentRole::Data(column)
+            | SegmentRole::Dictionary(column)
+            | SegmentRole::Zones(column)) = role;
             self.column_bytes[column] += segment.len() as u64;
             self.place(ticket, segment, alignment)?;
         }

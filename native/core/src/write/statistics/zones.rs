@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use super::figures::{Figures, is_ordered};
+use super::values::{ValueStatistics, is_ordered};
 use crate::column::Column;
 use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::wire::layout::LayoutTree;
 use crate::wire::layout_metadata::{
     Aggregate, SKIP_NANS, ZONED_VERSION, ZoneSchema, ZonedMetadata,
 };
-use crate::write::output::{Place, chunked};
+use crate::write::output::{SegmentRole, chunked};
 use crate::write::tree::Context;
 
 /// Bounds of strings are cut to this many bytes.
@@ -89,7 +89,7 @@ pub(crate) struct Zones {
     zone_rows: u32,
     is_legacy: bool,
     entries: Vec<Entry>,
-    current: Figures,
+    current: ValueStatistics,
     /// The ended zones that are in no segment yet.
     table: Option<Column>,
     segments: Vec<LayoutTree>,
@@ -121,7 +121,7 @@ impl Zones {
             zone_rows,
             is_legacy,
             entries,
-            current: Figures::default(),
+            current: ValueStatistics::default(),
             table: None,
             segments: Vec::new(),
             has_bounds: false,
@@ -131,8 +131,8 @@ impl Zones {
     /// Takes in the figures of rows that lie in one zone.
     pub(crate) fn add(
         &mut self,
-        figures: &Figures<&[u8]>,
-        place: Place,
+        figures: &ValueStatistics<&[u8]>,
+        role: SegmentRole,
         context: &mut Context,
     ) -> Result<()> {
         if self.current.values == u64::from(self.zone_rows) {
@@ -140,7 +140,7 @@ impl Zones {
             // The table is all that grows with the file, so a very long one goes out in parts.
             let most = (context.column_share / 8).max(4096);
             if self.table.as_ref().is_some_and(|table| table.byte_size() >= most) {
-                self.write_table(place, context)?;
+                self.write_table(role, context)?;
             }
         }
         self.current.merge(figures);
@@ -206,10 +206,10 @@ impl Zones {
         self.table.insert(table).append_scalar(&row, 1)
     }
 
-    fn write_table(&mut self, place: Place, context: &mut Context) -> Result<()> {
+    fn write_table(&mut self, role: SegmentRole, context: &mut Context) -> Result<()> {
         if let Some(table) = self.table.take() {
-            let array = context.recipe.compressor().compress(&table)?;
-            self.segments.push(context.output.add_array(&array, table.len(), place)?);
+            let array = context.compressors.compressor().compress(&table)?;
+            self.segments.push(context.output.add_array(&array, table.len(), role)?);
         }
         Ok(())
     }
@@ -219,7 +219,7 @@ impl Zones {
     pub(crate) fn finish(
         mut self,
         data: LayoutTree,
-        place: Place,
+        role: SegmentRole,
         context: &mut Context,
     ) -> Result<LayoutTree> {
         if data.rows <= self.zone_rows.into() {
@@ -229,7 +229,7 @@ impl Zones {
         if !self.has_bounds && self.segments.is_empty() {
             return Ok(data);
         }
-        self.write_table(place, context)?;
+        self.write_table(role, context)?;
         let (id, metadata) = self.layout();
         Ok(LayoutTree {
             metadata,

@@ -10,10 +10,10 @@ use crate::error::{Result, ensure};
 
 /// Makes compressors. Each learns from what it is given, so values, codes and zones get their own.
 #[derive(Clone, Debug)]
-pub(super) struct Recipe(Arc<(Encodings, Arc<Policy>)>);
+pub(super) struct CompressorFactory(Arc<(Encodings, Arc<Policy>)>);
 
-impl Recipe {
-    /// The recipe for a column with these choices.
+impl CompressorFactory {
+    /// The compressors for a column with these choices.
     pub(super) fn new(options: &WriteOptions, column: &ColumnOptions) -> Result<Self> {
         let WriteOptions { encodings, editions, .. } = options;
         for id in &column.encodings {

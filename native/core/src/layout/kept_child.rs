@@ -2,29 +2,26 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{LayoutNode, Segments};
+use super::{CacheKey, LayoutNode, Segments};
 use crate::column::Column;
 use crate::error::Result;
 
 /// An open file keeps about this many decoded bytes. Beyond that, each scan decodes its own.
 const KEPT_BY_FILE: usize = 32 << 20;
 
-pub(super) struct Whole {
+pub(super) struct KeptChild {
     pub(super) node: LayoutNode,
+    key: CacheKey,
     kept: OnceLock<Arc<Column>>,
 }
 
-impl Whole {
+impl KeptChild {
     pub(super) fn new(node: LayoutNode) -> Self {
-        Self { node, kept: OnceLock::new() }
+        Self { node, key: CacheKey::unique(), kept: OnceLock::new() }
     }
 
     fn recall(&self, segments: &mut Segments) -> Option<Arc<Column>> {
-        self.kept.get().cloned().or_else(|| segments.recall(self.key()))
-    }
-
-    fn key(&self) -> [usize; 2] {
-        [std::ptr::from_ref(self).addr(), 0]
+        self.kept.get().cloned().or_else(|| segments.recall(self.key))
     }
 
     /// Asks for what [`Self::get`] needs, and tells whether it is here.
@@ -47,7 +44,7 @@ impl Whole {
             segments.checking_all(|segments| self.node.read_new(rows.clone().into(), segments))?
         };
         if file_memory.used() + column.byte_size() > KEPT_BY_FILE {
-            return Ok(segments.keep(self.key(), column));
+            return Ok(segments.keep(self.key, column));
         }
         // A copy, because the original may be a view that pins a whole read and the scan's budget.
         let mut copy = Column::new(column.dtype(), file_memory);

@@ -1,6 +1,6 @@
 //! The statistics of a whole column, for the file and for the caller.
 
-use super::figures::{Figures, Sum, meaning, measure};
+use super::values::{Sum, ValueStatistics, meaning, measure};
 use super::zones::shorten;
 use crate::column::{Column, Data};
 use crate::dtype::{DType, Kind, Meaning, PType};
@@ -33,16 +33,16 @@ pub struct LeafSummary {
 
 /// The running figures of a column and of all that is nested in it.
 #[derive(Debug)]
-pub(crate) struct Tally {
+pub(crate) struct ColumnStatistics {
     dtype: DType,
-    figures: Figures,
+    figures: ValueStatistics,
     sum: Option<Box<Sum>>,
     bits: u64,
     /// `None` for a leaf.
-    children: Option<Vec<Tally>>,
+    children: Option<Vec<ColumnStatistics>>,
 }
 
-impl Tally {
+impl ColumnStatistics {
     /// Only a file's top-level columns have a place for a sum.
     pub(crate) fn new(dtype: &DType, is_top_level: bool) -> Self {
         let nested = |dtype: &DType| Self::new(dtype, false);
@@ -53,7 +53,7 @@ impl Tally {
         };
         let sums = matches!(dtype.kind(), Kind::Bool | Kind::Primitive(_) | Kind::Decimal { .. });
         let sum = (sums && is_top_level).then(Box::default);
-        Self { dtype: dtype.clone(), figures: Figures::default(), sum, bits: 0, children }
+        Self { dtype: dtype.clone(), figures: ValueStatistics::default(), sum, bits: 0, children }
     }
 
     /// Follows a type in which text fell back to binary.
@@ -66,12 +66,12 @@ impl Tally {
     }
 
     /// Takes in a staged column, and returns its figures.
-    pub(crate) fn add<'a>(&mut self, column: &'a Column) -> Figures<&'a [u8]> {
+    pub(crate) fn add<'a>(&mut self, column: &'a Column) -> ValueStatistics<&'a [u8]> {
         self.add_without(column, 0)
     }
 
     /// `padding` of the column's nulls only fill the null rows of a fixed-size list.
-    fn add_without<'a>(&mut self, column: &'a Column, padding: u64) -> Figures<&'a [u8]> {
+    fn add_without<'a>(&mut self, column: &'a Column, padding: u64) -> ValueStatistics<&'a [u8]> {
         let mut figures = measure(column, self.sum.as_deref_mut());
         let padding_below = match column.data() {
             Data::FixedList(list) => figures.nulls * list.size as u64,
@@ -82,8 +82,9 @@ impl Tally {
         figures.nulls -= padding;
         self.figures.merge(&figures);
         self.bits += weight(column, 0..column.len()) as u64;
-        for (tally, child) in self.children.iter_mut().flatten().zip(column.data().children()) {
-            tally.add_without(child, padding_below);
+        for (statistics, child) in self.children.iter_mut().flatten().zip(column.data().children())
+        {
+            statistics.add_without(child, padding_below);
         }
         figures
     }
@@ -107,7 +108,7 @@ impl Tally {
     /// Appends the leaves of a column at `path` that takes `bytes` of the file.
     pub(crate) fn summarise(&self, path: &mut Vec<String>, bytes: u64, out: &mut Vec<LeafSummary>) {
         let Some(children) = &self.children else {
-            let Figures { values, nulls, nans, .. } = self.figures;
+            let ValueStatistics { values, nulls, nans, .. } = self.figures;
             let [min, max] = self.figures.bounds(&self.dtype).map_or([None, None], |b| b.map(Some));
             return out.push(LeafSummary {
                 path: path.clone(),

@@ -23,7 +23,7 @@ enum Extremes<Bytes> {
 
 /// What is known of a run of values. Those of one slice borrow their strings from it.
 #[derive(Debug, Default)]
-pub(crate) struct Figures<Bytes = Vec<u8>> {
+pub(crate) struct ValueStatistics<Bytes = Vec<u8>> {
     pub(crate) values: u64,
     pub(crate) nulls: u64,
     pub(crate) nans: u64,
@@ -54,9 +54,9 @@ pub(crate) fn meaning(dtype: &DType) -> Option<Meaning<'_>> {
 }
 
 /// The figures of a staged column. Its values are added to `sum`, if there is one.
-pub(crate) fn measure<'a>(column: &'a Column, sum: Option<&mut Sum>) -> Figures<&'a [u8]> {
+pub(crate) fn measure<'a>(column: &'a Column, sum: Option<&mut Sum>) -> ValueStatistics<&'a [u8]> {
     let (values, nulls) = (column.len() as u64, column.null_count() as u64);
-    let mut figures = Figures { values, nulls, nans: 0, extremes: None };
+    let mut figures = ValueStatistics { values, nulls, nans: 0, extremes: None };
     if nulls == values || !is_ordered(column.dtype()) {
         return figures;
     }
@@ -122,7 +122,7 @@ pub(crate) fn measure<'a>(column: &'a Column, sum: Option<&mut Sum>) -> Figures<
             }
         },
     };
-    Figures { nans, ..figures }
+    ValueStatistics { nans, ..figures }
 }
 
 /// The values that are not null.
@@ -197,9 +197,9 @@ fn string_extremes<'a>(strings: &'a Strings, valid: Option<&Bitmap>) -> Option<E
     Some(Extremes::Bytes(low, high))
 }
 
-impl Figures {
+impl ValueStatistics {
     /// Takes in the figures of more values of the same type.
-    pub(crate) fn merge(&mut self, more: &Figures<&[u8]>) {
+    pub(crate) fn merge(&mut self, more: &ValueStatistics<&[u8]>) {
         self.values += more.values;
         self.nulls += more.nulls;
         self.nans += more.nans;
