@@ -20,26 +20,36 @@ impl Request<'_> {
     }
 
     fn read_fields(&mut self) -> Result<Vec<ReadField>> {
-        self.list(|this| this.nested("read schema", MAX_TYPE_DEPTH, Self::read_field))
+        self.nested("read schema", MAX_TYPE_DEPTH, |this| {
+            let mut fields = Vec::new();
+            for _ in 0..this.count()? {
+                let parts = this.read_fields()?;
+                this.push_field(parts, &mut fields)?;
+            }
+            Ok(fields)
+        })
     }
 
-    /// The tags are those that each `ReadField.Origin` writes.
-    fn read_field(&mut self) -> Result<ReadField> {
+    /// Reads the field that follows its parts, apart from the recursion so as to keep its large frame
+    /// off the stack. The tags are those that each `ReadField.Origin` writes.
+    #[inline(never)]
+    fn push_field(&mut self, parts: Vec<ReadField>, fields: &mut Vec<ReadField>) -> Result<()> {
         let name = self.text()?;
         let field = match self.tag()? {
             0 => ReadField::stored(name, self.dtype()?),
-            1 => ReadField::nested(name, &self.dtype()?, self.read_fields()?)?,
+            1 => ReadField::nested(name, &self.dtype()?, parts)?,
             2 => ReadField::constant(name, self.dtype()?, self.constant()?),
             3 => ReadField::position(name),
             4 => ReadField::inherited(name, self.signed()?, self.flag()?),
-            5 => ReadField::group(name, self.read_fields()?),
+            5 => ReadField::group(name, parts),
             _ => return Err(malformed()),
         };
         let field = field.with_default(self.optional(Self::constant)?);
-        Ok(match self.optional(Self::signed)? {
+        fields.push(match self.optional(Self::signed)? {
             Some(id) => field.with_id(id as i32),
             None => field,
-        })
+        });
+        Ok(())
     }
 
     fn constant(&mut self) -> Result<Constant> {

@@ -223,6 +223,18 @@ fn dictionaries_survive_and_a_constant_string_is_one() {
 }
 
 #[test]
+fn a_filter_on_converted_values_keeps_to_the_bytes_of_a_batch() {
+    let file =
+        file_of(&table([("s", texts((0..3000).map(|row| ["a", "b"][row % 2].repeat(500))))]));
+    let fields = [ReadField::stored("s", DType::optional(Kind::Utf8)), ReadField::position("at")];
+    let mut options = scan_of(schema(fields), Some(Filter::compare("at", Comparison::NotEqual, 1)));
+    (options.keep_dictionaries, options.batch_bytes) = (true, 100_000);
+    let mut scan = file.scan(&options).unwrap();
+    let strings = &scan.next_batch().unwrap().unwrap().structure().fields[0];
+    assert!(strings.byte_size() <= options.batch_bytes, "{}", strings.byte_size());
+}
+
+#[test]
 fn a_large_constant_keeps_to_the_bytes_of_a_batch() {
     let value = Constant::Literal(Literal::Bytes(vec![7; 1 << 20]));
     let options =

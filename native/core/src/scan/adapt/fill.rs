@@ -76,7 +76,7 @@ impl Filler<'_> {
             };
         };
         let mut stored = sources.take();
-        if let Some(copy) = &mut field.copy {
+        if let Some(copy) = field.copy.as_deref_mut() {
             copy.clear();
             copy.append(stored, 0..len)?;
             stored = copy;
@@ -211,7 +211,7 @@ pub(super) fn give_back(
             (None, _) => {}
             (Some(field), action) => {
                 let scanned = sources.take();
-                let stored = field.copy.as_mut().unwrap_or(scanned);
+                let stored = field.copy.as_deref_mut().unwrap_or(scanned);
                 exchange(action, stored, out)?;
                 let parts = match action {
                     Action::Struct(fields) => fields,

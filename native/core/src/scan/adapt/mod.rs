@@ -99,7 +99,9 @@ impl Adapter {
         } else {
             bare_projection(&mut nodes, memory)?
         };
-        let keeps_dictionaries = options.keep_dictionaries;
+        // Selecting rows expands dictionaries, so the scan does that, within the bytes of a batch.
+        inner.keep_dictionaries &= remainder.is_none();
+        let keeps_dictionaries = inner.keep_dictionaries;
         // The scan bounds only the bytes that it decodes itself.
         let rows_that_fit = options.batch_bytes / constant_bytes(&nodes, keeps_dictionaries).max(1);
         inner.batch_rows = options.batch_rows.min(rows_that_fit.max(1));
@@ -158,7 +160,7 @@ impl Sink for Adapted {
         adapter.state = State::Failed;
         adapter.convert(self.batches.batch_mut(), rows)?;
         if let Some(remainder) = &mut adapter.remainder {
-            remainder.select(&mut adapter.converted, rows)?;
+            remainder.select(&adapter.converted, rows)?;
         }
         adapter.state = State::Borrowing;
         Ok(Accepted { count, has_batch: !self.batch().is_empty() })
@@ -191,12 +193,7 @@ impl Sink for Adapted {
 
 impl Remainder {
     /// Keeps the rows of `converted` that pass, up to the limit.
-    fn select(&mut self, converted: &mut Column, rows: Rows) -> Result<()> {
-        fn expand_dictionaries(column: &mut Column) -> Result<()> {
-            column.data_mut()?.children_mut().iter_mut().try_for_each(expand_dictionaries)
-        }
-        let handed_over = self.passed.structure().fields.len();
-        converted.children_mut()[handed_over..].iter_mut().try_for_each(expand_dictionaries)?;
+    fn select(&mut self, converted: &Column, rows: Rows) -> Result<()> {
         let mut passing = Bitmap::new();
         self.predicate.apply(converted, &mut passing)?;
         let kept: Vec<usize> = passing.ones().take(self.rows_left).collect();

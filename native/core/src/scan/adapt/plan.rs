@@ -28,7 +28,7 @@ pub(super) struct StoredField {
     pub(super) dtype: DType,
     pub(super) projection: Projection,
     /// Where the scan cannot project the field, as in a map's key: a projected copy of each batch.
-    pub(super) copy: Option<Column>,
+    pub(super) copy: Option<Box<Column>>,
 }
 
 /// How a [`Node`] gets its values.
@@ -91,7 +91,7 @@ impl StoredField {
     /// Has the scan read the field whole, and projects each batch afterwards.
     pub(super) fn project_later(&mut self, memory: &Memory) -> Result<()> {
         let projection = std::mem::take(&mut self.projection);
-        self.copy = Some(Column::projected(&self.dtype, &projection, memory)?);
+        self.copy = Some(Box::new(Column::projected(&self.dtype, &projection, memory)?));
         Ok(())
     }
 }
@@ -181,6 +181,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    #[inline(never)]
     fn inherited(
         &self,
         field: &ReadField,
@@ -201,6 +202,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    #[inline(never)]
     fn constant(
         &self,
         field: &ReadField,
@@ -222,7 +224,13 @@ impl<'a> Matcher<'a> {
     /// Matches the wanted fields of a struct or group.
     fn fields(&self, field: &ReadField, lookup: &Lookup, extent: Extent) -> Result<Vec<Node>> {
         match extent {
-            Extent::Whole => field.parts.iter().map(|f| self.field(f, lookup, extent)).collect(),
+            Extent::Whole => {
+                let mut nodes = Vec::with_capacity(field.parts.len());
+                for part in &field.parts {
+                    nodes.push(self.field(part, lookup, extent)?);
+                }
+                Ok(nodes)
+            }
             Extent::Path([]) => Ok(Vec::new()),
             Extent::Path([first, rest @ ..]) => {
                 let fields = field.dtype.fields().expect("the caller matched a struct");
@@ -232,7 +240,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Matches a field to the stored one at `position`, of type `dtype`.
+    /// Matches a field to the stored one at `position`, of type `dtype`. Each kind has a function of
+    /// its own, which keeps the frames of this recursion small.
     fn value(
         &self,
         field: &ReadField,
@@ -241,49 +250,63 @@ impl<'a> Matcher<'a> {
         ids: &[FieldId],
         extent: Extent,
     ) -> Result<Node> {
-        let node =
-            |projection, action| Node::new(field, stored(position, dtype, projection), action);
-        match (dtype.storage().kind(), field.dtype.storage().kind()) {
-            (Kind::Null, _) => {
-                self.constant(field, &Constant::NULL, stored(position, dtype, Projection::All))
+        match (dtype.storage().kind(), field.dtype.storage().kind(), extent) {
+            (Kind::Struct(_), Kind::Struct(_), _) => {
+                self.structure(field, position, dtype, ids, extent)
             }
-            (Kind::Struct(stored), Kind::Struct(_)) => {
-                let lookup = Lookup::new(stored, ids, self.letter_case);
-                let mut fields = self.fields(field, &lookup, extent)?;
-                let dtype = match extent {
-                    Extent::Whole => field.dtype.clone(),
-                    _ => {
-                        DType::structure(fields.iter().map(Node::field), field.dtype.is_nullable())
-                    }
-                };
-                Ok(Node {
-                    dtype,
-                    ..node(projection(&mut fields, stored.len()), Action::Struct(fields))
+            (from, to, Extent::Whole) if holds_elements_of(from, to) => {
+                self.elements(field, dtype, ids).map(|(projection, element)| {
+                    let action = Action::List(Box::new(element));
+                    Node::new(field, stored(position, dtype, projection), action)
                 })
             }
-            (stored, wanted) if holds_elements_of(stored, wanted) => {
-                if let Extent::Path(_) = extent {
-                    // A filter does not look at the elements, unless they are the bytes of a UUID.
-                    let dtype = dtype.with_nullable(field.dtype.is_nullable());
-                    return Ok(Node {
-                        dtype,
-                        ..node(Projection::All, Action::Move(Conversion::None))
-                    });
-                }
-                let (projection, element) = self.elements(field, dtype, ids)?;
-                Ok(node(projection, Action::List(Box::new(element))))
-            }
+            _ => self.leaf(field, position, dtype),
+        }
+    }
+
+    #[inline(never)]
+    fn structure(
+        &self,
+        field: &ReadField,
+        position: usize,
+        dtype: &DType,
+        ids: &[FieldId],
+        extent: Extent,
+    ) -> Result<Node> {
+        let members = dtype.fields().expect("the caller matched a struct");
+        let mut fields =
+            self.fields(field, &Lookup::new(members, ids, self.letter_case), extent)?;
+        let wanted = match extent {
+            Extent::Whole => field.dtype.clone(),
+            _ => DType::structure(fields.iter().map(Node::field), field.dtype.is_nullable()),
+        };
+        let stored = stored(position, dtype, projection(&mut fields, members.len()));
+        Ok(Node { dtype: wanted, ..Node::new(field, stored, Action::Struct(fields)) })
+    }
+
+    /// Matches a field whose parts, if it has any, are not looked at.
+    #[inline(never)]
+    fn leaf(&self, field: &ReadField, position: usize, dtype: &DType) -> Result<Node> {
+        let whole = stored(position, dtype, Projection::All);
+        match (dtype.storage().kind(), field.dtype.storage().kind()) {
+            (Kind::Null, _) => self.constant(field, &Constant::NULL, whole),
+            // A filter does not look at the elements, unless they are the bytes of a UUID.
+            (from, to) if holds_elements_of(from, to) => Ok(Node {
+                dtype: dtype.with_nullable(field.dtype.is_nullable()),
+                ..Node::new(field, whole, Action::Move(Conversion::None))
+            }),
             _ => match Conversion::between(dtype, &field.dtype) {
                 Some(conversion) if conversion.is_free(dtype, &field.dtype) => {
-                    Ok(node(Projection::All, Action::Move(conversion)))
+                    Ok(Node::new(field, whole, Action::Move(conversion)))
                 }
-                Some(conversion) => Ok(node(Projection::All, Action::Convert(conversion))),
+                Some(conversion) => Ok(Node::new(field, whole, Action::Convert(conversion))),
                 None => Err(self.mismatch(field, dtype)),
             },
         }
     }
 
     /// Matches the elements of a list or the entries of a map, and says what to scan of it.
+    #[inline(never)]
     fn elements(
         &self,
         list: &ReadField,

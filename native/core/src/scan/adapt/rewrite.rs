@@ -268,11 +268,12 @@ impl<'a> Rewriter<'a> {
             _ => fields.iter().filter(has_name).collect(),
         };
         let [field] = named[..] else {
-            let count = named.len();
-            return Err(error!(
-                InvalidArgument,
-                "{count} fields of the read schema match {first:?}"
-            ));
+            let field = match first {
+                FieldRef::Name(name) => format!("{name:?}"),
+                FieldRef::Position(position) => format!("at position {position}"),
+            };
+            let count = if named.is_empty() { "no" } else { "more than one" };
+            return Err(error!(InvalidArgument, "the read schema has {count} field {field}"));
         };
         let top = Matcher::new(*letter_case, self.memory).field(
             field,

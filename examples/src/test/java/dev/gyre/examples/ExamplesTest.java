@@ -45,6 +45,7 @@ class ExamplesTest {
             "[2013-01-01, EWR, null]",
             "[2013-01-02, JFK, -3]",
             "72 minutes late from JFK");
+    assertThat(run(ReadAsSchema::main, "copy.vortex")).containsExactly("[75, ?, 0]", "[-3, ?, 2]");
   }
 
   @Test

@@ -27,22 +27,17 @@ public final class ColumnBuilder {
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-  /** The bytes in strings and lists, which a count of rows does not bound. One for a writer. */
-  static final class Tally {
-    long bytes;
-  }
-
   final @Nullable ExtensionType<?> custom;
   private final String path;
   private final DType type;
   private final DType storage;
   private final boolean nullable;
-  private final Shape shape;
+  private final ArrayForm form;
   private final int node;
-  private final Tally tally;
+  private final VariableBytes variableBytes;
   private final ColumnBuilder[] children;
 
-  /** The bytes of one value and of its fields, without what the tally counts. */
+  /** The bytes of one value and of its fields, without its variable bytes. */
   final long width;
 
   private int requiredLength = ANY_LENGTH;
@@ -62,23 +57,23 @@ public final class ColumnBuilder {
   private byte[] data = {};
 
   ColumnBuilder(
-      String path, DType type, int node, Tally tally, Map<String, ExtensionType<?>> extensions) {
+      String path, DType type, int node, VariableBytes variableBytes, Map<String, ExtensionType<?>> extensions) {
     this.custom = type instanceof DType.Extension extension ? extensions.get(extension.id()) : null;
     this.path = path;
     this.type = type;
     this.storage = type.storage();
     this.nullable = type.nullable();
-    this.shape = Shape.of(type);
+    this.form = ArrayForm.of(type);
     this.node = node;
-    this.tally = tally;
-    List<DType.Field> fields = Shape.children(type);
+    this.variableBytes = variableBytes;
+    List<DType.Field> fields = ArrayForm.children(type);
     children = new ColumnBuilder[fields.size()];
     int next = node + 1;
     long fieldsWidth = 0;
     for (int i = 0; i < children.length; i++) {
       DType.Field field = fields.get(i);
       String name = node == Transfer.ROOT_NODE ? field.name() : path + "." + field.name();
-      children[i] = new ColumnBuilder(name, field.type(), next, tally, extensions);
+      children[i] = new ColumnBuilder(name, field.type(), next, variableBytes, extensions);
       next += Transfer.nodes(field.type());
       fieldsWidth += children[i].width;
     }
@@ -87,7 +82,7 @@ public final class ColumnBuilder {
     } else if (storage instanceof DType.Decimal decimal) {
       width = decimal.byteWidth();
     } else {
-      width = shape == Shape.STRUCT || shape == Shape.UNION ? 1 + fieldsWidth : Integer.BYTES;
+      width = form == ArrayForm.STRUCT || form == ArrayForm.UNION ? 1 + fieldsWidth : Integer.BYTES;
     }
   }
 
@@ -103,7 +98,7 @@ public final class ColumnBuilder {
 
   /** From now on refuses binary values of any other length, as the format has no such type. */
   public void requireLength(int bytes) {
-    require(Shape.STRINGS);
+    require(ArrayForm.STRINGS);
     requiredLength = Math.toIntExact(Checks.notNegative(bytes, "The length"));
   }
 
@@ -125,7 +120,7 @@ public final class ColumnBuilder {
   public void appendBoolean(boolean value) {
     int word = length >>> 6;
     if (word >= bits.length) {
-      reserve(Shape.BITS, 1);
+      reserve(ArrayForm.BITS, 1);
     }
     bits[word] = (bits[word] & ~(1L << length)) | ((value ? 1L : 0L) << length);
     length++;
@@ -134,7 +129,7 @@ public final class ColumnBuilder {
   /** Appends an i8, or the bits of a u8. */
   public void appendByte(byte value) {
     if (length >= bytes.length) {
-      reserve(Shape.BYTES, 1);
+      reserve(ArrayForm.BYTES, 1);
     }
     bytes[length++] = value;
   }
@@ -142,7 +137,7 @@ public final class ColumnBuilder {
   /** Appends an i16, or the bits of a u16 or an f16. */
   public void appendShort(short value) {
     if (length >= shorts.length) {
-      reserve(Shape.SHORTS, 1);
+      reserve(ArrayForm.SHORTS, 1);
     }
     shorts[length++] = value;
   }
@@ -150,7 +145,7 @@ public final class ColumnBuilder {
   /** Appends an i32, or the bits of a u32. */
   public void appendInt(int value) {
     if (length >= ints.length) {
-      reserve(Shape.INTS, 1);
+      reserve(ArrayForm.INTS, 1);
     }
     ints[length++] = value;
   }
@@ -158,7 +153,7 @@ public final class ColumnBuilder {
   /** Appends an i64, the bits of a u64, or the unscaled value of a decimal of up to 18 digits. */
   public void appendLong(long value) {
     if (length >= longs.length) {
-      reserve(Shape.LONGS, 1);
+      reserve(ArrayForm.LONGS, 1);
     }
     longs[length++] = value;
   }
@@ -166,7 +161,7 @@ public final class ColumnBuilder {
   /** Appends an f32. */
   public void appendFloat(float value) {
     if (length >= floats.length) {
-      reserve(Shape.FLOATS, 1);
+      reserve(ArrayForm.FLOATS, 1);
     }
     floats[length++] = value;
   }
@@ -174,56 +169,56 @@ public final class ColumnBuilder {
   /** Appends an f64. */
   public void appendDouble(double value) {
     if (length >= doubles.length) {
-      reserve(Shape.DOUBLES, 1);
+      reserve(ArrayForm.DOUBLES, 1);
     }
     doubles[length++] = value;
   }
 
   /** Appends many values, as {@link #appendByte} would one by one. */
   public void appendAll(byte[] values, int offset, int count) {
-    reserve(Shape.BYTES, count);
+    reserve(ArrayForm.BYTES, count);
     System.arraycopy(values, offset, bytes, length, count);
     length += count;
   }
 
   /** Appends many values, as {@link #appendShort} would one by one. */
   public void appendAll(short[] values, int offset, int count) {
-    reserve(Shape.SHORTS, count);
+    reserve(ArrayForm.SHORTS, count);
     System.arraycopy(values, offset, shorts, length, count);
     length += count;
   }
 
   /** Appends many values, as {@link #appendInt} would one by one. */
   public void appendAll(int[] values, int offset, int count) {
-    reserve(Shape.INTS, count);
+    reserve(ArrayForm.INTS, count);
     System.arraycopy(values, offset, ints, length, count);
     length += count;
   }
 
   /** Appends many values, as {@link #appendLong} would one by one. */
   public void appendAll(long[] values, int offset, int count) {
-    reserve(Shape.LONGS, count);
+    reserve(ArrayForm.LONGS, count);
     System.arraycopy(values, offset, longs, length, count);
     length += count;
   }
 
   /** Appends many values, as {@link #appendFloat} would one by one. */
   public void appendAll(float[] values, int offset, int count) {
-    reserve(Shape.FLOATS, count);
+    reserve(ArrayForm.FLOATS, count);
     System.arraycopy(values, offset, floats, length, count);
     length += count;
   }
 
   /** Appends many values, as {@link #appendDouble} would one by one. */
   public void appendAll(double[] values, int offset, int count) {
-    reserve(Shape.DOUBLES, count);
+    reserve(ArrayForm.DOUBLES, count);
     System.arraycopy(values, offset, doubles, length, count);
     length += count;
   }
 
   /** Appends a decimal of any precision by its unscaled value. */
   public void appendUnscaled(long value) {
-    if (shape == Shape.LONGS) {
+    if (form == ArrayForm.LONGS) {
       appendLong(value);
       return;
     }
@@ -232,8 +227,8 @@ public final class ColumnBuilder {
 
   /** Appends a decimal of over 18 digits by the halves of its 128-bit unscaled value. */
   public void appendUnscaled(long high, long low) {
-    if (shape != Shape.WIDE_DECIMALS || (length + 1L) * width > data.length) {
-      reserve(Shape.WIDE_DECIMALS, 1);
+    if (form != ArrayForm.WIDE_DECIMALS || (length + 1L) * width > data.length) {
+      reserve(ArrayForm.WIDE_DECIMALS, 1);
     }
     int start = length++ * (int) width;
     WORDS.set(data, start, low);
@@ -250,7 +245,7 @@ public final class ColumnBuilder {
     if (value.bitLength() >= Byte.SIZE * width) {
       throw new IllegalArgumentException(this + " cannot hold the unscaled value " + value);
     }
-    reserve(Shape.WIDE_DECIMALS, 1);
+    reserve(ArrayForm.WIDE_DECIMALS, 1);
     byte[] bigEndian = value.toByteArray();
     int start = length++ * (int) width;
     for (int i = 0; i < width; i++) {
@@ -311,7 +306,7 @@ public final class ColumnBuilder {
 
   /** Ends a struct, after one value was appended to each of its fields. */
   public void endStruct() {
-    require(Shape.STRUCT);
+    require(ArrayForm.STRUCT);
     length++;
   }
 
@@ -323,21 +318,21 @@ public final class ColumnBuilder {
       if (size != list.size()) {
         throw new IllegalArgumentException(this + " cannot hold a list of " + size + " elements");
       }
-      tally.bytes += size * elements.width;
+      variableBytes.count += size * elements.width;
       length++;
       return;
     }
-    reserve(Shape.LIST, 1);
+    reserve(ArrayForm.LIST, 1);
     if (storage instanceof DType.MapOf) {
       elements.length = elements.children[0].length;
     }
-    tally.bytes += (elements.length - offsets[length]) * elements.width;
+    variableBytes.count += (elements.length - offsets[length]) * elements.width;
     offsets[++length] = elements.length;
   }
 
   /** Ends a union, after one value was appended to the child at this position. */
   public void endUnion(int member) {
-    reserve(Shape.UNION, 1);
+    reserve(ArrayForm.UNION, 1);
     data[length++] = ((DType.Union) storage).typeIds().get(member).byteValue();
     for (int i = 0; i < children.length; i++) {
       if (i != member) {
@@ -365,7 +360,7 @@ public final class ColumnBuilder {
   }
 
   private void appendBlank() {
-    switch (shape) {
+    switch (form) {
       case NULL -> length++;
       case BITS -> appendBoolean(false);
       case BYTES -> appendByte((byte) 0);
@@ -375,7 +370,7 @@ public final class ColumnBuilder {
       case FLOATS -> appendFloat(0);
       case DOUBLES -> appendDouble(0);
       case STRINGS -> {
-        reserve(Shape.STRINGS, 1);
+        reserve(ArrayForm.STRINGS, 1);
         offsets[length + 1] = offsets[length];
         length++;
       }
@@ -406,22 +401,22 @@ public final class ColumnBuilder {
           "%s cannot hold %s bytes: its length is fixed at %s"
               .formatted(this, size, requiredLength));
     }
-    if (length + 1 >= offsets.length || shape != Shape.STRINGS) {
-      reserve(Shape.STRINGS, 1);
+    if (length + 1 >= offsets.length || form != ArrayForm.STRINGS) {
+      reserve(ArrayForm.STRINGS, 1);
     }
     int start = offsets[length];
     if (size > data.length - start) {
       data = Arrays.copyOf(data, grown(data.length, (long) start + size));
     }
-    tally.bytes += size;
+    variableBytes.count += size;
     return start;
   }
 
   /** The arrays of other shapes stay empty, so a wrong method always ends up here. */
-  private void reserve(Shape wanted, int more) {
+  private void reserve(ArrayForm wanted, int more) {
     require(wanted);
     long count = (long) length + more;
-    switch (shape) {
+    switch (form) {
       case BITS -> bits = fit(bits, bits.length, (count + 63) >>> 6, Arrays::copyOf);
       case BYTES -> bytes = fit(bytes, bytes.length, count, Arrays::copyOf);
       case SHORTS -> shorts = fit(shorts, shorts.length, count, Arrays::copyOf);
@@ -449,9 +444,9 @@ public final class ColumnBuilder {
     return (int) Math.min(MAX_ARRAY, Math.max(needed, Math.max(16, 2L * capacity)));
   }
 
-  private void require(Shape wanted) {
-    if (shape != wanted) {
-      throw new IllegalArgumentException(this + " holds " + shape + ", not " + wanted);
+  private void require(ArrayForm wanted) {
+    if (form != wanted) {
+      throw new IllegalArgumentException(this + " holds " + form + ", not " + wanted);
     }
   }
 
@@ -466,7 +461,7 @@ public final class ColumnBuilder {
     length = kept;
     int size = storage instanceof DType.FixedSizeList list ? list.size() : 1;
     for (ColumnBuilder child : children) {
-      child.truncate(shape == Shape.LIST ? offsets[kept] : kept * size);
+      child.truncate(form == ArrayForm.LIST ? offsets[kept] : kept * size);
     }
   }
 
@@ -487,7 +482,7 @@ public final class ColumnBuilder {
       to.put(node, Transfer.VALIDITY, validity);
     }
     Object values =
-        switch (shape) {
+        switch (form) {
           case BITS -> bits;
           case BYTES -> bytes;
           case SHORTS -> shorts;

@@ -13,6 +13,10 @@ public final class ReadField implements Serializable {
   /** Where the values come from. Each writes its own part of the message for the native side. */
   private sealed interface Origin extends Serializable {
     void encode(Wire.Out out);
+
+    default List<ReadField> parts() {
+      return List.of();
+    }
   }
 
   private record Stored(DType type) implements Origin {
@@ -25,7 +29,7 @@ public final class ReadField implements Serializable {
   private record Nested(DType type, List<ReadField> parts) implements Origin {
     @Override
     public void encode(Wire.Out out) {
-      out.tag(1).type(type).list(parts, part -> part.encode(out));
+      out.tag(1).type(type);
     }
   }
 
@@ -50,10 +54,10 @@ public final class ReadField implements Serializable {
     }
   }
 
-  private record Group(List<ReadField> fields) implements Origin {
+  private record Group(List<ReadField> parts) implements Origin {
     @Override
     public void encode(Wire.Out out) {
-      out.tag(5).list(fields, field -> field.encode(out));
+      out.tag(5);
     }
   }
 
@@ -162,7 +166,7 @@ public final class ReadField implements Serializable {
   }
 
   void encode(Wire.Out out) {
-    origin.encode(out.text(name()));
+    origin.encode(out.list(origin.parts(), part -> part.encode(out)).text(name()));
     out.flag(absent != null);
     if (absent != null) {
       absent.encode(out);

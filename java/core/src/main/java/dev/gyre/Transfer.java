@@ -42,8 +42,8 @@ final class Transfer {
 
   /** Returns how many nodes a type takes, with all that is below it. */
   static int nodes(DType type) {
-    int count = Shape.of(type) == Shape.STRINGS ? 2 : 1;
-    for (DType.Field child : Shape.children(type)) {
+    int count = ArrayForm.of(type) == ArrayForm.STRINGS ? 2 : 1;
+    for (DType.Field child : ArrayForm.children(type)) {
       count += nodes(child.type());
     }
     return count;

@@ -40,7 +40,7 @@ final class ValueReader {
 
   private static @Nullable Object stored(Vector vector, int row) {
     DType storage = vector.type().storage();
-    return switch (Shape.of(storage)) {
+    return switch (ArrayForm.of(storage)) {
       case NULL -> null;
       case BITS -> vector.getBoolean(row);
       case STRINGS -> storage instanceof DType.Utf8 ? vector.getString(row) : vector.getBytes(row);
@@ -73,7 +73,7 @@ final class ValueReader {
 
   private static Object temporal(DType.Extension type, Vector vector, int row) {
     TimeUnit unit = type.timeUnit().orElseThrow();
-    long count = Shape.of(type) == Shape.INTS ? vector.getInt(row) : vector.getLong(row);
+    long count = ArrayForm.of(type) == ArrayForm.INTS ? vector.getInt(row) : vector.getLong(row);
     if (type.id().equals(DType.Extension.DATE)) {
       return LocalDate.ofEpochDay(Math.floorDiv(count, TimeUnit.DAYS.nanos() / unit.nanos()));
     }
@@ -109,7 +109,7 @@ final class ValueReader {
   }
 
   private static Object struct(Vector vector, int row) {
-    List<DType.Field> fields = Shape.children(vector.type());
+    List<DType.Field> fields = ArrayForm.children(vector.type());
     Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
     for (int i = 0; i < fields.size(); i++) {
       putOnce(map, fields.get(i).name(), read(vector.child(i), row));

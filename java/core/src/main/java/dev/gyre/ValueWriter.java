@@ -68,7 +68,7 @@ final class ValueWriter {
       argument(member >= 0, "%s has no member '%s'", column, choice.getKey());
       write(column.child(member), choice.getValue());
       column.endUnion(member);
-    } else if (Shape.of(storage) == Shape.STRUCT) {
+    } else if (ArrayForm.of(storage) == ArrayForm.STRUCT) {
       struct(column, value);
     } else if (storage instanceof DType.Null) {
       throw unfit(column, value);
@@ -91,7 +91,7 @@ final class ValueWriter {
       if (type == PrimitiveType.F32) {
         column.appendFloat(narrow);
       } else {
-        column.appendShort(Halves.exact(narrow).orElseThrow(() -> unfit(column, value)));
+        column.appendShort(HalfFloats.exact(narrow).orElseThrow(() -> unfit(column, value)));
       }
       return;
     }
@@ -154,7 +154,7 @@ final class ValueWriter {
   }
 
   private static void struct(ColumnBuilder column, Object value) {
-    List<DType.Field> fields = Shape.children(column.type());
+    List<DType.Field> fields = ArrayForm.children(column.type());
     if (value instanceof List<?> values) {
       argument(
           values.size() == fields.size(),

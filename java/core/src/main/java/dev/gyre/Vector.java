@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
 public final class Vector {
   final @Nullable ExtensionType<?> custom;
   private final DType type;
-  private final Shape shape;
+  private final ArrayForm form;
   private final int node;
   private final Vector[] children;
   private final @Nullable Vector dictionaryValues;
@@ -69,7 +69,7 @@ public final class Vector {
         type,
         node,
         extensions,
-        Shape.of(type) == Shape.STRINGS ? new Vector(type, node + 1, extensions, null) : null);
+        ArrayForm.of(type) == ArrayForm.STRINGS ? new Vector(type, node + 1, extensions, null) : null);
   }
 
   private Vector(
@@ -79,10 +79,10 @@ public final class Vector {
       @Nullable Vector dictionaryValues) {
     this.custom = type instanceof DType.Extension extension ? extensions.get(extension.id()) : null;
     this.type = type;
-    this.shape = Shape.of(type);
+    this.form = ArrayForm.of(type);
     this.node = node;
     this.dictionaryValues = dictionaryValues;
-    List<DType.Field> fields = Shape.children(type);
+    List<DType.Field> fields = ArrayForm.children(type);
     children = new Vector[fields.size()];
     int next = node + 1;
     for (int i = 0; i < children.length; i++) {
@@ -96,7 +96,7 @@ public final class Vector {
     length = from.length(node);
     validity =
         from.has(node, Transfer.HAS_NULLS) ? from.array(node, Transfer.VALIDITY, bits) : null;
-    switch (shape) {
+    switch (form) {
       case BITS -> bits = from.array(node, Transfer.VALUES, bits);
       case BYTES, WIDE_DECIMALS, UNION -> bytes = from.array(node, Transfer.VALUES, bytes);
       case SHORTS -> shorts = from.array(node, Transfer.VALUES, shorts);
@@ -163,49 +163,49 @@ public final class Vector {
 
   /** Returns a bool. */
   public boolean getBoolean(int row) {
-    require(Shape.BITS, "getBoolean");
+    require(ArrayForm.BITS, "getBoolean");
     return (bits[row >>> 6] & (1L << row)) != 0;
   }
 
   /** Returns an i8, or the bits of a u8. */
   public byte getByte(int row) {
-    require(Shape.BYTES, "getByte");
+    require(ArrayForm.BYTES, "getByte");
     return bytes[row];
   }
 
   /** Returns an i16, or the bits of a u16 or an f16. */
   public short getShort(int row) {
-    require(Shape.SHORTS, "getShort");
+    require(ArrayForm.SHORTS, "getShort");
     return shorts[row];
   }
 
   /** Returns an i32, or the bits of a u32. */
   public int getInt(int row) {
-    require(Shape.INTS, "getInt");
+    require(ArrayForm.INTS, "getInt");
     return ints[row];
   }
 
   /** Returns an i64, the bits of a u64, or the unscaled value of a decimal of up to 18 digits. */
   public long getLong(int row) {
-    require(Shape.LONGS, "getLong");
+    require(ArrayForm.LONGS, "getLong");
     return longs[row];
   }
 
   /** Returns an f32. */
   public float getFloat(int row) {
-    require(Shape.FLOATS, "getFloat");
+    require(ArrayForm.FLOATS, "getFloat");
     return floats[row];
   }
 
   /** Returns an f16, widened exactly. */
   public float getHalf(int row) {
-    require(Shape.SHORTS, "getHalf");
-    return Halves.toFloat(shorts[row]);
+    require(ArrayForm.SHORTS, "getHalf");
+    return HalfFloats.toFloat(shorts[row]);
   }
 
   /** Returns an f64. */
   public double getDouble(int row) {
-    require(Shape.DOUBLES, "getDouble");
+    require(ArrayForm.DOUBLES, "getDouble");
     return doubles[row];
   }
 
@@ -214,7 +214,7 @@ public final class Vector {
     if (!(type.storage() instanceof DType.Decimal decimal)) {
       throw wrongAccessor("getDecimal");
     }
-    if (shape == Shape.LONGS) {
+    if (form == ArrayForm.LONGS) {
       return BigDecimal.valueOf(longs[row], decimal.scale());
     }
     byte[] bigEndian = new byte[decimal.byteWidth()];
@@ -227,7 +227,7 @@ public final class Vector {
 
   /** Returns text. */
   public String getString(int row) {
-    require(Shape.STRINGS, "getString");
+    require(ArrayForm.STRINGS, "getString");
     if (dictionary != null) {
       return dictionary.getString(codes[row]);
     }
@@ -236,7 +236,7 @@ public final class Vector {
 
   /** Returns a copy of a binary value, or of text in UTF-8. */
   public byte[] getBytes(int row) {
-    require(Shape.STRINGS, "getBytes");
+    require(ArrayForm.STRINGS, "getBytes");
     if (dictionary != null) {
       return dictionary.getBytes(codes[row]);
     }
@@ -245,7 +245,7 @@ public final class Vector {
 
   /** Puts a binary or text value into the buffer, and returns its length. Allocates nothing. */
   public int copyBytes(int row, ByteBuffer into) {
-    require(Shape.STRINGS, "copyBytes");
+    require(ArrayForm.STRINGS, "copyBytes");
     if (dictionary != null) {
       return dictionary.copyBytes(codes[row], into);
     }
@@ -257,17 +257,17 @@ public final class Vector {
   /** Copies a list of f32, such as an embedding, and returns its length. Allocates nothing. */
   public int copyFloats(int row, float[] into, int offset) {
     int size = end(row) - start(row);
-    children[0].require(Shape.FLOATS, "copyFloats");
+    children[0].require(ArrayForm.FLOATS, "copyFloats");
     System.arraycopy(children[0].floats, start(row), into, offset, size);
     return size;
   }
 
   /** Returns where a list or a map starts in child 0. */
   public int start(int row) {
-    if (shape == Shape.FIXED_LIST) {
+    if (form == ArrayForm.FIXED_LIST) {
       return row * ((DType.FixedSizeList) type.storage()).size();
     }
-    require(Shape.LIST, "start or end");
+    require(ArrayForm.LIST, "start or end");
     return offsets[row];
   }
 
@@ -278,7 +278,7 @@ public final class Vector {
 
   /** Returns which child of a union holds the row's value. */
   public int getMember(int row) {
-    require(Shape.UNION, "getMember");
+    require(ArrayForm.UNION, "getMember");
     return ((DType.Union) type.storage()).typeIds().indexOf(bytes[row] & 0xff);
   }
 
@@ -297,15 +297,15 @@ public final class Vector {
     return ValueReader.read(this, Objects.checkIndex(row, length));
   }
 
-  private void require(Shape wanted, String accessor) {
-    if (shape != wanted) {
+  private void require(ArrayForm wanted, String accessor) {
+    if (form != wanted) {
       throw wrongAccessor(accessor);
     }
   }
 
   private IllegalStateException wrongAccessor(String used) {
     String right =
-        switch (shape) {
+        switch (form) {
           case NULL -> "isNull";
           case BITS -> "getBoolean";
           case BYTES -> "getByte";

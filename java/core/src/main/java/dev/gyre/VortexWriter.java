@@ -29,7 +29,7 @@ public final class VortexWriter implements AutoCloseable {
 
   private final DType schema;
   private final WriterOutput output;
-  private final ColumnBuilder.Tally tally = new ColumnBuilder.Tally();
+  private final VariableBytes variableBytes = new VariableBytes();
   private final ColumnBuilder root;
   private final boolean isTable;
   private final Transfer transfer;
@@ -41,7 +41,7 @@ public final class VortexWriter implements AutoCloseable {
     try {
       NativeLoader.load();
       DType built = options.asBuilt(schema);
-      root = new ColumnBuilder("", built, Transfer.ROOT_NODE, tally, options.extensions);
+      root = new ColumnBuilder("", built, Transfer.ROOT_NODE, variableBytes, options.extensions);
       transfer = new Transfer(built);
       output = new WriterOutput(Native.beginWrite(options.encode(schema)), sink);
     } catch (RuntimeException | Error e) {
@@ -107,7 +107,7 @@ public final class VortexWriter implements AutoCloseable {
       root.endStructs(count);
     }
     pendingRows += count;
-    if (pendingRows >= maxPendingRows || tally.bytes >= PENDING_BYTES) {
+    if (pendingRows >= maxPendingRows || variableBytes.count >= PENDING_BYTES) {
       flush();
     }
   }
@@ -186,7 +186,7 @@ public final class VortexWriter implements AutoCloseable {
       send(transfer);
       root.truncate(0);
       pendingRows = 0;
-      tally.bytes = 0;
+      variableBytes.count = 0;
     }
   }
 

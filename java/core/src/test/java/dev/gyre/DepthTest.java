@@ -4,6 +4,7 @@ import static dev.gyre.DType.field;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -33,24 +34,41 @@ class DepthTest {
     ScanOptions.Builder options = ScanOptions.builder().filter(filter);
     byte[] file = Samples.column(DType.i32(), 1, 3, 126, 900);
     assertThat(onASmallStack(() -> Samples.values(file, options))).containsExactly(1, 126);
+    options.schema(ReadSchema.of(ReadField.stored("v", DType.i64())));
+    assertThat(onASmallStack(() -> Samples.values(file, options))).containsExactly(1L, 126L);
   }
 
   @Test
   void eachDepthOfTypeRoundTripsOrNamesTheLimit() throws Exception {
     DType type = DType.i32();
     Object value = 7;
+    List<FieldId> ids = List.of();
+    ReadField parts = ReadField.stored("v", type);
     for (int depth = 1; depth <= 200; depth++) {
       type =
           depth % 2 == 0
               ? DType.list(type).asNullable()
               : DType.struct(field("f", type)).asNullable();
       value = depth % 2 == 0 ? List.of(value) : Map.of("f", value);
+      parts =
+          depth % 2 == 0
+              ? ReadField.list("v", parts)
+              : ReadField.struct("v", List.of(parts.withId(1)));
+      ids = List.of(new FieldId(1, List.of(depth % 2 == 0 ? "element" : "f"), ids));
       DType deep = type;
       Object row = value;
       Callable<List<Object>> roundTrip =
           () -> Samples.values(Samples.column(deep, row, null), ScanOptions.builder());
       if (depth <= 70) {
         assertThat(onASmallStack(roundTrip)).containsExactly(row, null);
+        byte[] file = Samples.column(deep, row, null);
+        ScanOptions.Builder requested =
+            ScanOptions.builder().schema(ReadSchema.of(ReadField.stored("v", deep)));
+        assertThat(onASmallStack(() -> Samples.values(file, requested))).containsExactly(row, null);
+        requested.schema(
+            ReadSchema.of(parts.withId(1)).withIds(List.of(new FieldId(1, List.of("v"), ids))));
+        assertThat(onASmallStack(() -> Samples.values(file, requested)))
+            .hasToString(Arrays.asList(row, null).toString().replace("f=", "v="));
       } else {
         assertThatThrownBy(() -> onASmallStack(roundTrip)).hasMessageContaining("limit of 72");
       }

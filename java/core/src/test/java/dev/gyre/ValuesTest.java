@@ -214,10 +214,10 @@ class ValuesTest {
   @Test
   void everyHalfWidensAsInArrowAndNarrowsBack() {
     for (int bits = 0; bits <= 0xffff; bits++) {
-      float wide = Halves.toFloat((short) bits);
+      float wide = HalfFloats.toFloat((short) bits);
       assertThat((Object) wide).isEqualTo(Float16.toFloat((short) bits));
       if (!Float.isNaN(wide)) {
-        assertThat(Halves.exact(wide)).contains((short) bits);
+        assertThat(HalfFloats.exact(wide)).contains((short) bits);
       }
     }
   }

@@ -7,8 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gyre.Batch;
 import dev.gyre.ClosedException;
+import dev.gyre.Constant;
 import dev.gyre.DType;
 import dev.gyre.Gyre;
+import dev.gyre.Literal;
+import dev.gyre.ReadField;
+import dev.gyre.ReadSchema;
 import dev.gyre.Scan;
 import dev.gyre.ScanOptions;
 import dev.gyre.TimeUnit;
@@ -112,6 +116,29 @@ class VortexArrowTest {
           assertThat(root.getVector("price").getObject(i)).isEqualTo(row(id).get(2));
           assertThat(root.getVector("at").getObject(i)).isEqualTo(id * 1_000_000L);
           assertThat(root.getVector("tags").getObject(i)).isEqualTo(List.of(id, 7));
+        }
+      }
+    }
+    assertThat(id).isEqualTo(ROWS);
+  }
+
+  @Test
+  void arrowSeesTheRequestedSchema() throws IOException {
+    ReadSchema schema =
+        ReadSchema.of(
+            ReadField.stored("at", DType.timestamp(TimeUnit.SECONDS, "UTC")),
+            ReadField.constant("city", DType.utf8(), Constant.of(Literal.of("Oslo"))),
+            ReadField.position("row"));
+    ScanOptions options =
+        ScanOptions.builder().schema(schema).batchRows(999).keepDictionaries(true).build();
+    long id = 0;
+    try (ArrowReader reader = VortexArrow.reader(file.scan(options), allocator)) {
+      VectorSchemaRoot root = reader.getVectorSchemaRoot();
+      while (reader.loadNextBatch()) {
+        for (int i = 0; i < root.getRowCount(); i++, id++) {
+          assertThat(root.getVector("at").getObject(i)).isEqualTo(id);
+          assertThat(root.getVector("city").getObject(i)).isEqualTo(new Text("Oslo"));
+          assertThat(root.getVector("row").getObject(i)).isEqualTo(id);
         }
       }
     }

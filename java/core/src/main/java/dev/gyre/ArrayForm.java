@@ -3,7 +3,7 @@ package dev.gyre;
 import java.util.List;
 
 /** Which Java arrays hold the values of a type. */
-enum Shape {
+enum ArrayForm {
   NULL,
   BITS,
   BYTES,
@@ -22,7 +22,7 @@ enum Shape {
   private static final List<DType.Field> VARIANT_PARTS =
       List.of(DType.field("metadata", DType.binary()), DType.field("value", DType.binary()));
 
-  static Shape of(DType type) {
+  static ArrayForm of(DType type) {
     DType storage = type.storage();
     if (storage instanceof DType.Primitive primitive) {
       return switch (primitive.type()) {

@@ -3,11 +3,11 @@ package dev.gyre;
 import java.util.Optional;
 
 /** IEEE 754 half precision, which JDK 17 lacks. */
-final class Halves {
+final class HalfFloats {
   private static final int INFINITY = 0x7c00;
   private static final int QUIET_NAN = 0x7e00;
 
-  private Halves() {}
+  private HalfFloats() {}
 
   static float toFloat(short half) {
     int sign = (half & 0x8000) << 16;
