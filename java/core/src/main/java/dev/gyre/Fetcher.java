@@ -73,7 +73,8 @@ final class Fetcher implements AutoCloseable {
         }
         for (Range part : delivery.parts) {
           int start = (int) (part.offset - delivery.read.offset);
-          handle.run(target -> Native.supplyRange(target, part.offset, content, start, part.length));
+          handle.run(
+              target -> Native.supplyRange(target, part.offset, content, start, part.length));
         }
         kept = delivery.isKept && putBack(delivery.read, read);
       } finally {

@@ -9,9 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.ByteArrayOutputStream;
-import java.util.Arrays;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -42,14 +42,14 @@ class ScanTest {
         WriteOptions.builder().layout(WriteOptions.LayoutPreset.RANDOM_ACCESS).build();
     var content = new ByteArrayOutputStream();
     try (VortexWriter writer = VortexWriter.create(content, Samples.SCHEMA, options)) {
-      Samples.append(writer, 0, 2 * band);
+      Samples.append(writer, 0, 2L * band);
       writer.finish();
     }
     OpenOptions atBands = OpenOptions.builder().splitAtBands(true).build();
     try (VortexFile file = VortexFile.open(content.toByteArray(), atBands)) {
       long[] rows = new long[101];
       Arrays.setAll(rows, percent -> file.rowAtOffset((long) content.size() * percent / 100));
-      assertThat(rows).isSorted().startsWith(0).endsWith(2 * band);
+      assertThat(rows).isSorted().startsWith(0).endsWith(2L * band);
       assertThat(new long[] {rows[40], rows[60]}).containsOnly(band);
       assertThat(rows[25]).isEqualTo(band / 2);
     }

@@ -1,6 +1,7 @@
 package dev.gyre.iceberg;
 
 import dev.gyre.iceberg.internal.hook.Hook;
+import dev.gyre.iceberg.internal.model.GenericModels;
 import java.util.List;
 
 /**

@@ -1,8 +1,8 @@
 package dev.gyre.iceberg;
 
-import dev.gyre.iceberg.internal.AddedFiles;
-import dev.gyre.iceberg.internal.ExistingFile;
-import dev.gyre.iceberg.internal.Locations;
+import dev.gyre.iceberg.internal.importing.ExistingFile;
+import dev.gyre.iceberg.internal.importing.Locations;
+import dev.gyre.iceberg.internal.schema.AddedFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;

@@ -4,6 +4,7 @@ import static dev.gyre.iceberg.Fixtures.VORTEX;
 
 import dev.gyre.Layout;
 import dev.gyre.VortexFile;
+import dev.gyre.iceberg.internal.model.GenericModels;
 import java.io.IOException;
 import java.util.List;
 import org.apache.iceberg.FileFormat;

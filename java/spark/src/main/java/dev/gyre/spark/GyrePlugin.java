@@ -1,8 +1,8 @@
 package dev.gyre.spark;
 
-import dev.gyre.spark.internal.ExecutorSetup;
-import dev.gyre.spark.internal.IcebergSupport;
-import dev.gyre.spark.internal.SparkLine;
+import dev.gyre.spark.internal.rules.IcebergSupport;
+import dev.gyre.spark.internal.settings.ExecutorSetup;
+import dev.gyre.spark.internal.shim.SparkLine;
 import java.util.Map;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class GyrePlugin implements SparkPlugin {
   private static final String EXTENSIONS_KEY = "spark.sql.extensions";
-  private static final String EXTENSIONS = "dev.gyre.spark.internal.VortexExtensions";
+  private static final String EXTENSIONS = "dev.gyre.spark.internal.rules.VortexExtensions";
 
   @Override
   public @Nullable DriverPlugin driverPlugin() {

@@ -18,7 +18,10 @@ class DeepTypesTest extends SparkTest {
     for (int i = 0; i < count; i++) {
       value = level.formatted(value);
     }
-    sql("SELECT " + value + " AS v FROM range(7, 9, 1, 1)").write().format("vortex").save(path("t"));
+    sql("SELECT " + value + " AS v FROM range(7, 9, 1, 1)")
+        .write()
+        .format("vortex")
+        .save(path("t"));
     String leaf = "v" + step.repeat(count);
     assertRows(reader().load(path("t")).selectExpr(leaf), "(7)", "(8)");
     assertRows(reader().load(path("t")).where(leaf + " > 7").selectExpr(leaf), "(8)");

@@ -40,7 +40,9 @@ class DifferentialTest extends SparkTest {
     // Parquet's own pruning loses NaNs and negative zeros.
     set("spark.sql.parquet.filterPushdown", false);
     boolean manyZones = seed % 3 == 0;
-    RandomTable table = new RandomTable(seed, manyZones ? 20_000 : 1_500, manyZones ? 1 : 3, RandomTable.SPARK_TYPES);
+    RandomTable table =
+        new RandomTable(
+            seed, manyZones ? 20_000 : 1_500, manyZones ? 1 : 3, RandomTable.SPARK_TYPES);
     memory = spark.createDataFrame(table.rows, table.schema);
     memory.coalesce(1).write().parquet(path("parquet"));
     parquet = spark.read().parquet(path("parquet"));

@@ -2,7 +2,7 @@ package dev.gyre.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gyre.spark.internal.ExecutorSetup;
+import dev.gyre.spark.internal.settings.ExecutorSetup;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.net.URL;

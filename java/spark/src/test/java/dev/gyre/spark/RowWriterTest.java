@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
 import dev.gyre.VortexWriter;
-import dev.gyre.spark.internal.RowWriter;
-import dev.gyre.spark.internal.SparkTypes;
+import dev.gyre.spark.internal.types.SparkTypes;
+import dev.gyre.spark.internal.write.RowWriter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.management.ManagementFactory;

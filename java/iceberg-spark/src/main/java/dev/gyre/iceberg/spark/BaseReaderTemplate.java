@@ -1,6 +1,6 @@
 package dev.gyre.iceberg.spark;
 
-import dev.gyre.iceberg.internal.AddedFiles;
+import dev.gyre.iceberg.internal.schema.AddedFiles;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.ContentScanTask;

@@ -1,8 +1,8 @@
 package dev.gyre.iceberg.spark;
 
 import dev.gyre.Batch;
-import dev.gyre.iceberg.internal.VortexModel;
-import dev.gyre.spark.internal.BatchLoader;
+import dev.gyre.iceberg.internal.read.Decoder;
+import dev.gyre.spark.internal.vector.BatchLoader;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.iceberg.MetadataColumns;
@@ -14,7 +14,7 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Shows each scanned batch to Iceberg's reader as one reused {@link ColumnarBatch}. */
-final class BatchDecoder implements VortexModel.Decoder<ColumnarBatch> {
+final class BatchDecoder implements Decoder<ColumnarBatch> {
   private final BatchLoader loader;
   private final ColumnVector[] vectors;
   private final ColumnarBatch batch;

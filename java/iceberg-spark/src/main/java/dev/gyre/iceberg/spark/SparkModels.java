@@ -2,9 +2,12 @@ package dev.gyre.iceberg.spark;
 
 import dev.gyre.Batch;
 import dev.gyre.VortexWriter;
-import dev.gyre.iceberg.internal.VortexModel;
-import dev.gyre.iceberg.spark.internal.SparkReadSchemas;
-import dev.gyre.spark.internal.RowWriter;
+import dev.gyre.iceberg.internal.model.VortexModel;
+import dev.gyre.iceberg.internal.read.Decoder;
+import dev.gyre.iceberg.internal.read.Reading;
+import dev.gyre.iceberg.internal.write.Encoder;
+import dev.gyre.iceberg.spark.internal.scan.SparkReadSchemas;
+import dev.gyre.spark.internal.write.RowWriter;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.Optional;
@@ -27,7 +30,7 @@ final class SparkModels {
     new VortexModel<ColumnarBatch, StructType>(
             ColumnarBatch.class,
             StructType.class,
-            new VortexModel.Reading<>(
+            new Reading<>(
                 /* inBatches= */ true,
                 /* keepsDictionaries= */ true,
                 SparkReadSchemas.FORM,
@@ -37,7 +40,7 @@ final class SparkModels {
     new VortexModel<InternalRow, StructType>(
             InternalRow.class,
             StructType.class,
-            new VortexModel.Reading<>(
+            new Reading<>(
                 /* inBatches= */ false,
                 /* keepsDictionaries= */ true,
                 SparkReadSchemas.FORM,
@@ -46,14 +49,14 @@ final class SparkModels {
         .register();
   }
 
-  private static VortexModel.Encoder<InternalRow> encoder(
+  private static Encoder<InternalRow> encoder(
       Schema schema, @Nullable StructType engineSchema, VortexWriter writer) {
     abortWhenTaskEnds(writer);
     RowWriter rows =
         new RowWriter(
             engineSchema != null ? engineSchema : SparkSchemaUtil.convert(schema), writer);
     TaskContext task = TaskContext.get();
-    return new VortexModel.Encoder<>() {
+    return new Encoder<>() {
       @Override
       public void write(InternalRow row) throws IOException {
         rows.write(row);
@@ -81,7 +84,7 @@ final class SparkModels {
   }
 
   /** Copies rows out of the batches, as Iceberg may change a row or read on while one is in use. */
-  private static final class RowDecoder implements VortexModel.Decoder<InternalRow> {
+  private static final class RowDecoder implements Decoder<InternalRow> {
     private final BatchDecoder batches;
     private final ColumnarBatch batch;
     private final UnsafeProjection copier;

@@ -4,20 +4,11 @@ import static dev.gyre.iceberg.spark.Sql.rows;
 import static dev.gyre.iceberg.spark.Sql.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.data.GenericFileWriterFactory;
-import org.apache.iceberg.data.GenericRecord;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.deletes.EqualityDeleteWriter;
-import org.apache.iceberg.io.OutputFileFactory;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -87,7 +78,10 @@ class DeletesTest {
   void aRowStaysDeletedWhenItsKeyIsPromoted(String narrow, String wide) {
     Twins twins =
         Twins.create("(k " + narrow + ", id int)").run("INSERT INTO $t VALUES (1, 1), (2, 2)");
-    twins.update(table -> Deletes.byKey(table, null, "k", List.of(narrow.equals("int") ? (Object) 1 : (Object) 1f)));
+    twins.update(
+        table ->
+            Deletes.byKey(
+                table, null, "k", List.of(narrow.equals("int") ? (Object) 1 : (Object) 1f)));
     assertThat(twins.same("SELECT id FROM $t")).containsExactly("(2)");
     twins.run("ALTER TABLE $t ALTER COLUMN k TYPE " + wide);
     for (String table : READERS) {

@@ -57,7 +57,7 @@ class DifferentialTest {
 
   private void compare(int seed) {
     RandomTable table = new RandomTable(seed, ROWS, 1, RandomTable.ICEBERG_TYPES);
-    Deletes deletes = Deletes.values()[seed % 3];
+    Deletes deletes = List.of(Deletes.values()).get(seed % 3);
     // Iceberg's own pruning loses NaNs and negative zeros, in manifests and in Parquet's files.
     Twins twins =
         Twins.create(

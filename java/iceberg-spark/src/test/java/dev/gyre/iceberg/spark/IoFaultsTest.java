@@ -28,7 +28,10 @@ class IoFaultsTest {
 
   private final Twins twins =
       Twins.createIn(
-          "watched", "(noise bigint, p bigint) PARTITIONED BY (p)", "write.distribution-mode=none", "write.vortex.layout=random-access");
+          "watched",
+          "(noise bigint, p bigint) PARTITIONED BY (p)",
+          "write.distribution-mode=none",
+          "write.vortex.layout=random-access");
   private Watcher watcher;
 
   private void watch() {

@@ -141,7 +141,8 @@ class PushdownTest {
     Dataset<Row> first =
         run(
             "SELECT id FROM " + table + " WHERE text LIKE '%w%' LIMIT 2",
-            "(" + gone + ")", "(" + (gone + 1) + ")");
+            "(" + gone + ")",
+            "(" + (gone + 1) + ")");
     assertThat(explain(first)).contains("PushedLimit: 2");
     assertThat(metric(first, "numOutputRows")).isEqualTo(2);
 
@@ -171,9 +172,7 @@ class PushdownTest {
                         + ")",
                     "%s WHERE id = (SELECT sum(k) DIV 15 FROM %s) OR id = 0")) {
               Dataset<Row> query = run("SELECT id FROM " + from.formatted(table, names), expected);
-              assertThat(metric(query, table, "numOutputRows"))
-                  .as(from)
-                  .isEqualTo(expected.length);
+              assertThat(metric(query, table, "numOutputRows")).as(from).isEqualTo(expected.length);
             }
           });
     }

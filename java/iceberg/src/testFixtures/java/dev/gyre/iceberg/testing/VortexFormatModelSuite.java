@@ -6,7 +6,7 @@ import dev.gyre.DType;
 import dev.gyre.VortexFile;
 import dev.gyre.VortexWriter;
 import dev.gyre.iceberg.InputFileRangeReader;
-import dev.gyre.iceberg.internal.VortexTypes;
+import dev.gyre.iceberg.internal.schema.VortexTypes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;

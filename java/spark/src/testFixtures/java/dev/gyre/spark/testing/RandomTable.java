@@ -58,7 +58,9 @@ public final class RandomTable {
           "INTERVAL YEAR TO MONTH",
           "INTERVAL DAY TO SECOND");
   public static final List<String> ICEBERG_TYPES =
-      SPARK_TYPES.stream().filter(type -> !type.matches("(TINY|SMALL|INTERVAL).*|.*LCASE")).toList();
+      SPARK_TYPES.stream()
+          .filter(type -> !type.matches("(TINY|SMALL|INTERVAL).*|.*LCASE"))
+          .toList();
   private static final List<String> PIECES =
       List.of("", "a", "A", "b", "ab", "%", "_", "\\", " ", "\n", "é", "列", "🦀", "x".repeat(70));
   private static final List<Double> SPECIAL_FLOATS =

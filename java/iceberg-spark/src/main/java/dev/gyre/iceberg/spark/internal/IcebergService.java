@@ -1,7 +1,7 @@
 package dev.gyre.iceberg.spark.internal;
 
 import dev.gyre.iceberg.spark.GyreIcebergSpark;
-import dev.gyre.spark.internal.IcebergSupport;
+import dev.gyre.spark.internal.rules.IcebergSupport;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 

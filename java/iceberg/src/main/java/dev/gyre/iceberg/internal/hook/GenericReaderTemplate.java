@@ -1,6 +1,6 @@
 package dev.gyre.iceberg.internal.hook;
 
-import dev.gyre.iceberg.internal.AddedFiles;
+import dev.gyre.iceberg.internal.schema.AddedFiles;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiFunction;

@@ -1,0 +1,39 @@
+package dev.gyre.iceberg.spark.internal.scan
+
+import dev.gyre.spark.internal.pushdown.PackedConditions
+import dev.gyre.spark.internal.scan.{ColumnarReaderFactory, TaskPlan}
+import org.apache.iceberg.Schema
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.connector.read.{HasPartitionKey, InputPartition, PartitionReader}
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+/**
+ * One of Iceberg's own partitions, with what was learnt while the query ran.
+ *
+ * @param kept
+ *   the positions of its file tasks that are still to be read
+ */
+private final case class IcebergPartition(
+    stock: InputPartition,
+    kept: Array[Int],
+    runtime: Option[Broadcast[PackedConditions]]
+) extends HasPartitionKey {
+  override def partitionKey(): InternalRow = stock.asInstanceOf[HasPartitionKey].partitionKey()
+
+  override def preferredLocations(): Array[String] = stock.preferredLocations()
+}
+
+/** @param projection all columns that are handed over or tested */
+private final case class IcebergReadSettings(
+    projection: Schema,
+    caseSensitive: Boolean,
+    batchRows: Int,
+    memoryBudget: Option[Long]
+)
+
+private final class IcebergReaderFactory(plan: TaskPlan, settings: IcebergReadSettings)
+    extends ColumnarReaderFactory {
+  override def createColumnarReader(partition: InputPartition): PartitionReader[ColumnarBatch] =
+    new IcebergTaskScan(plan, settings, partition.asInstanceOf[IcebergPartition])
+}

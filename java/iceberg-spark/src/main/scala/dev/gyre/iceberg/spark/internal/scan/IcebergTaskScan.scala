@@ -1,0 +1,88 @@
+package dev.gyre.iceberg.spark.internal.scan
+
+import dev.gyre.iceberg.internal.io.InputFiles
+import dev.gyre.iceberg.internal.schema.AddedFiles
+import dev.gyre.spark.internal.scan.{
+  FileOpener,
+  FileRead,
+  FileReader,
+  ReaderChain,
+  TaskPlan,
+  TaskScan
+}
+import dev.gyre.spark.internal.settings.ExecutorSetup
+import dev.gyre.spark.internal.shim.Converters._
+import dev.gyre.spark.internal.shim.SparkInternals
+import dev.gyre.{ReadSchema, RowRange}
+import org.apache.iceberg._
+import org.apache.iceberg.encryption.EncryptingFileIO
+import org.apache.iceberg.spark.SparkUtil
+import org.apache.iceberg.spark.source.metrics.{TaskNumDeletes, TaskNumSplits}
+import org.apache.iceberg.util.PartitionUtil
+import org.apache.spark.sql.connector.metric.CustomTaskMetric
+import org.apache.spark.sql.connector.read.PartitionReader
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+/** Reads one task's data files: describes each to the native scan, with its deleted rows. */
+private final class IcebergTaskScan(
+    plan: TaskPlan,
+    settings: IcebergReadSettings,
+    partition: IcebergPartition
+) extends TaskScan(plan, partition.runtime) {
+  ExecutorSetup.apply()
+
+  private val projection = settings.projection
+  private val table = IcebergInternals.table(partition.stock)
+  private val io = EncryptingFileIO.combine(IcebergInternals.io(partition.stock), table.encryption)
+  private val tasks = partition.kept.toList.map(IcebergInternals.tasks(partition.stock))
+  private val output = new Schema(plan.columns.names.toList.map(projection.asStruct.field).asJava)
+  private val partitionType = Option(projection.findField(MetadataColumns.PARTITION_COLUMN_ID))
+    .map(_ => Partitioning.partitionType(table))
+
+  private val opener = new FileOpener(tasks, ahead = plan.limit.isEmpty)(task =>
+    InputFiles.open(io.newInputFile(task.file))
+  )
+  private val deletes =
+    new DeletedRows(table, io, projection, IcebergInternals.cachesDeletes(partition.stock))
+  private var deletedRows = 0L
+
+  override protected val batches: PartitionReader[ColumnarBatch] =
+    new ReaderChain(tasks.iterator.map(readTask))
+
+  private def readTask(task: FileScanTask): FileReader = {
+    SparkInternals.setInputFile(task.file.location, task.start, task.length)
+    val constants =
+      PartitionUtil.constantsMap(task, partitionType.orNull, SparkUtil.internalToSpark)
+    val file = opener(task)
+    lazy val names = AddedFiles.mappingOf(file, table, task.file)
+    def readAs(columns: Schema): ReadSchema =
+      SparkReadSchemas.of(file, columns, projection, constants, names, settings.caseSensitive)
+    // A scan keeps its file alive.
+    try {
+      val candidates = FileRead(
+        file,
+        new RowRange(file.rowAtOffset(task.start), file.rowAtOffset(task.start + task.length)),
+        readAs(output),
+        plan.columns.map(_.dataType),
+        metrics,
+        conditions.filter,
+        conditions.optionalFilter,
+        batchRows = Some(settings.batchRows),
+        memoryBudget = settings.memoryBudget
+      )
+      val deleted = deletes.of(task, candidates, readAs)
+      deletedRows += deleted.fold(0L)(_.size)
+      read(candidates.copy(deleted = deleted))
+    } finally file.close()
+  }
+
+  override def currentMetricsValues(): Array[CustomTaskMetric] = super.currentMetricsValues() ++
+    Seq(new TaskNumSplits(tasks.length.toLong), new TaskNumDeletes(deletedRows))
+
+  override def close(): Unit =
+    try super.close()
+    finally {
+      opener.close()
+      SparkInternals.unsetInputFile()
+    }
+}

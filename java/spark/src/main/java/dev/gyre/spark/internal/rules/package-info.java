@@ -1,0 +1,2 @@
+/** What Gyre adds to a session's planning. Not a public API. */
+package dev.gyre.spark.internal.rules;

@@ -1,0 +1,313 @@
+package dev.gyre.spark.internal.write;
+
+import dev.gyre.ColumnBuilder;
+import dev.gyre.DType;
+import dev.gyre.TimeUnit;
+import dev.gyre.spark.internal.shim.GeospatialShim;
+import dev.gyre.spark.internal.shim.SparkShim;
+import dev.gyre.spark.internal.shim.TimeShim;
+import dev.gyre.spark.internal.shim.VariantBytes;
+import dev.gyre.spark.internal.types.SparkTypes;
+import dev.gyre.spark.internal.vector.Scratch;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
+import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
+import org.apache.spark.sql.catalyst.expressions.UnsafeMapData;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.catalyst.util.MapData;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.ByteType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.Platform;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/**
+ * Appends one field of Spark's rows, or the elements of its arrays, to a column builder.
+ *
+ * <p>Nearly all rows are in Spark's unsafe format, where a variable-length value is an offset and a
+ * size in one long. Those are read in place, since Spark's getters make an object for each value.
+ */
+final class FieldWriter {
+  /** One class and a switch, as a virtual call for each value would have too many targets. */
+  private enum Kind {
+    BOOLEAN,
+    BYTE,
+    BYTE_AS_INT,
+    SHORT,
+    SHORT_AS_INT,
+    INT,
+    LONG,
+    TIME,
+    FLOAT,
+    DOUBLE,
+    DECIMAL,
+    WIDE_DECIMAL,
+    STRING,
+    BINARY,
+    UUID,
+    WKB,
+    VARIANT,
+    STRUCT,
+    ARRAY,
+    MAP,
+    NULL
+  }
+
+  private final DataType type;
+  private final ColumnBuilder builder;
+  private final Kind kind;
+  private final int ordinal;
+  private final FieldWriter[] children;
+
+  private final UnsafeRow struct;
+  private final UnsafeArrayData array = new UnsafeArrayData();
+  private final UnsafeMapData map = new UnsafeMapData();
+  private byte[] copied = {};
+
+  private FieldWriter(DataType declared, ColumnBuilder builder, int ordinal) {
+    this.type = SparkTypes.sqlType(declared);
+    this.builder = builder;
+    this.ordinal = ordinal;
+    this.kind = kindOf(type, builder);
+    this.struct = new UnsafeRow(type instanceof StructType fields ? fields.size() : 0);
+    if (type instanceof StructType fields) {
+      children = ofFields(fields, (DType.Struct) builder.type(), builder::child);
+    } else if (type instanceof ArrayType list) {
+      children = new FieldWriter[] {new FieldWriter(list.elementType(), builder.child(0), 0)};
+    } else if (type instanceof MapType entries) {
+      children =
+          new FieldWriter[] {
+            new FieldWriter(entries.keyType(), builder.child(0).child(0), 0),
+            new FieldWriter(entries.valueType(), builder.child(0).child(1), 0)
+          };
+    } else {
+      children = new FieldWriter[0];
+    }
+  }
+
+  static FieldWriter[] ofFields(
+      StructType schema, DType.Struct stored, IntFunction<ColumnBuilder> builders) {
+    boolean skipsVoid = stored.fields().size() < schema.size();
+    List<Integer> ordinals = new ArrayList<>();
+    for (int i = 0; i < schema.size(); i++) {
+      if (!skipsVoid || !(schema.apply(i).dataType() instanceof NullType)) {
+        ordinals.add(i);
+      }
+    }
+    if (ordinals.size() != stored.fields().size()) {
+      throw new IllegalArgumentException(stored + " cannot hold " + schema.sql());
+    }
+    FieldWriter[] fields = new FieldWriter[ordinals.size()];
+    for (int i = 0; i < fields.length; i++) {
+      int ordinal = ordinals.get(i);
+      fields[i] = new FieldWriter(schema.apply(ordinal).dataType(), builders.apply(i), ordinal);
+    }
+    return fields;
+  }
+
+  private static Kind kindOf(DataType type, ColumnBuilder builder) {
+    DType stored = builder.type().withNullable(false);
+    DType storage = stored.storage();
+    if (type instanceof NullType) {
+      return Kind.NULL;
+    } else if (type instanceof StructType && stored instanceof DType.Struct) {
+      return Kind.STRUCT;
+    } else if (type instanceof ArrayType && stored instanceof DType.ListOf) {
+      return Kind.ARRAY;
+    } else if (type instanceof MapType && stored instanceof DType.MapOf) {
+      return Kind.MAP;
+    } else if (type instanceof StringType && stored.equals(DType.uuid())) {
+      return Kind.UUID;
+    } else if (GeospatialShim.srid(type).isPresent() && stored instanceof DType.Binary) {
+      return Kind.WKB;
+    } else if (type instanceof ByteType && stored.equals(DType.i32())) {
+      return Kind.BYTE_AS_INT;
+    } else if (type instanceof ShortType && stored.equals(DType.i32())) {
+      return Kind.SHORT_AS_INT;
+    }
+    DType natural = SparkTypes.toVortex(type, false);
+    if (!natural.storage().equals(storage)
+        || !SparkTypes.timeUnit(natural).equals(SparkTypes.timeUnit(stored))) {
+      throw new IllegalArgumentException(builder + " cannot hold Spark's " + type.sql());
+    } else if (TimeShim.isTime(type)) {
+      return Kind.TIME;
+    } else if (storage instanceof DType.Primitive number) {
+      return switch (number.type()) {
+        case I8 -> Kind.BYTE;
+        case I16 -> Kind.SHORT;
+        case I32 -> Kind.INT;
+        case F32 -> Kind.FLOAT;
+        case F64 -> Kind.DOUBLE;
+        default -> Kind.LONG;
+      };
+    } else if (storage instanceof DType.Decimal decimal) {
+      return decimal.precision() <= Decimal.MAX_LONG_DIGITS() ? Kind.DECIMAL : Kind.WIDE_DECIMAL;
+    } else if (storage instanceof DType.Bool) {
+      return Kind.BOOLEAN;
+    } else if (storage instanceof DType.Utf8) {
+      return Kind.STRING;
+    }
+    return storage instanceof DType.Binary ? Kind.BINARY : Kind.VARIANT;
+  }
+
+  static void writeFields(FieldWriter[] fields, InternalRow row) {
+    for (FieldWriter field : fields) {
+      field.write(row, field.ordinal);
+    }
+  }
+
+  private void write(SpecializedGetters from, int index) {
+    if (from.isNullAt(index)) {
+      builder.appendNull();
+      return;
+    }
+    switch (kind) {
+      case BOOLEAN -> builder.appendBoolean(from.getBoolean(index));
+      case BYTE -> builder.appendByte(from.getByte(index));
+      case BYTE_AS_INT -> builder.appendInt(from.getByte(index));
+      case SHORT -> builder.appendShort(from.getShort(index));
+      case SHORT_AS_INT -> builder.appendInt(from.getShort(index));
+      case INT -> builder.appendInt(from.getInt(index));
+      case LONG -> builder.appendLong(from.getLong(index));
+      case TIME -> builder.appendLong(from.getLong(index) / TimeUnit.MICROSECONDS.nanos());
+      case FLOAT -> builder.appendFloat(from.getFloat(index));
+      case DOUBLE -> builder.appendDouble(from.getDouble(index));
+      case NULL -> builder.appendNull();
+      case UUID -> Uuids.append(from.getUTF8String(index), builder);
+      case WKB -> append(GeospatialShim.wkb(from, index, type), builder);
+      case DECIMAL, WIDE_DECIMAL, STRING, BINARY, VARIANT, STRUCT, ARRAY, MAP -> {
+        if (from instanceof UnsafeRow row) {
+          writeUnsafe(row.getBaseObject(), row.getBaseOffset(), row.getLong(index));
+        } else if (from instanceof UnsafeArrayData list) {
+          writeUnsafe(list.getBaseObject(), list.getBaseOffset(), list.getLong(index));
+        } else {
+          writeObject(from, index);
+        }
+      }
+    }
+  }
+
+  private void writeUnsafe(Object base, long baseOffset, long word) {
+    long start = baseOffset + (word >> 32);
+    int size = (int) word;
+    switch (kind) {
+      case DECIMAL -> builder.appendLong(word);
+      case WIDE_DECIMAL -> writeWideDecimal(base, start, size);
+      case VARIANT -> writeVariant(base, start, size);
+      case STRUCT -> {
+        struct.pointTo(base, start, size);
+        writeStruct(struct);
+      }
+      case ARRAY -> {
+        array.pointTo(base, start, size);
+        writeArray(array);
+      }
+      case MAP -> {
+        map.pointTo(base, start, size);
+        writeMap(map);
+      }
+      default -> writeBytes(base, start, size, builder);
+    }
+  }
+
+  private void writeObject(SpecializedGetters from, int index) {
+    switch (kind) {
+      case STRING -> {
+        UTF8String text = from.getUTF8String(index);
+        writeBytes(text.getBaseObject(), text.getBaseOffset(), text.numBytes(), builder);
+      }
+      case BINARY -> append(from.getBinary(index), builder);
+      case VARIANT -> writeVariant(SparkShim.variantBytes(from, index));
+      case STRUCT -> writeStruct(from.getStruct(index, struct.numFields()));
+      case ARRAY -> writeArray(from.getArray(index));
+      case MAP -> writeMap(from.getMap(index));
+      default -> {
+        DecimalType digits = (DecimalType) type;
+        Decimal value = from.getDecimal(index, digits.precision(), digits.scale());
+        if (kind == Kind.DECIMAL && value.scale() == digits.scale()) {
+          builder.appendLong(value.toUnscaledLong());
+        } else {
+          builder.appendDecimal(value.toJavaBigDecimal());
+        }
+      }
+    }
+  }
+
+  private void writeBytes(Object base, long start, int size, ColumnBuilder to) {
+    if (base instanceof byte[] bytes) {
+      to.appendBytes(bytes, (int) (start - Platform.BYTE_ARRAY_OFFSET), size);
+    } else {
+      to.appendBytes(copy(base, start, size), 0, size);
+    }
+  }
+
+  private byte[] copy(Object base, long start, int size) {
+    copied = Scratch.fit(copied, size);
+    Platform.copyMemory(base, start, copied, Platform.BYTE_ARRAY_OFFSET, size);
+    return copied;
+  }
+
+  /** The bytes are those of {@link BigInteger#toByteArray()}. */
+  private void writeWideDecimal(Object base, long start, int size) {
+    long low = Platform.getByte(base, start);
+    long high = low >> 63;
+    for (int i = 1; i < size; i++) {
+      high = high << Byte.SIZE | low >>> (Long.SIZE - Byte.SIZE);
+      low = low << Byte.SIZE | (Platform.getByte(base, start + i) & 0xff);
+    }
+    builder.appendUnscaled(high, low);
+  }
+
+  /** The bytes are the size of the value, the value, and the metadata. */
+  private void writeVariant(Object base, long start, int size) {
+    int valueSize = Platform.getInt(base, start);
+    long value = start + Integer.BYTES;
+    writeBytes(base, value + valueSize, size - Integer.BYTES - valueSize, builder.child(0));
+    writeBytes(base, value, valueSize, builder.child(1));
+    builder.endStruct();
+  }
+
+  private void writeVariant(VariantBytes variant) {
+    append(variant.metadata(), builder.child(0));
+    append(variant.value(), builder.child(1));
+    builder.endStruct();
+  }
+
+  private static void append(byte[] value, ColumnBuilder to) {
+    to.appendBytes(value, 0, value.length);
+  }
+
+  private void writeStruct(InternalRow fields) {
+    writeFields(children, fields);
+    builder.endStruct();
+  }
+
+  private void writeArray(ArrayData elements) {
+    children[0].writeAll(elements);
+    builder.endList();
+  }
+
+  private void writeMap(MapData entries) {
+    children[0].writeAll(entries.keyArray());
+    children[1].writeAll(entries.valueArray());
+    builder.endList();
+  }
+
+  private void writeAll(ArrayData elements) {
+    for (int i = 0, count = elements.numElements(); i < count; i++) {
+      write(elements, i);
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Writes Spark's rows. Not a public API. */
+package dev.gyre.spark.internal.write;

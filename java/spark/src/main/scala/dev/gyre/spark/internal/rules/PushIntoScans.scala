@@ -1,0 +1,133 @@
+package dev.gyre.spark.internal.rules
+
+import dev.gyre.Filter
+import dev.gyre.spark.internal.pushdown.{Conditions, FilterTranslator, RuntimeCondition}
+import dev.gyre.spark.internal.scan.{PushedScan, ScanRequest, TopN}
+import dev.gyre.spark.internal.settings.VortexOptions
+import dev.gyre.spark.internal.types.NativeValues
+import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
+import org.apache.spark.sql.types.StructType
+
+/**
+ * Moves filters, the choice of columns, limits and top-N into the scans of Vortex files.
+ *
+ * It works on the physical plan. Until then the query is planned just as on Parquet, with its
+ * filters in sight, and by then the files are listed and the subqueries planned.
+ */
+private[internal] object PushIntoScans extends Rule[SparkPlan] with PredicateHelper {
+
+  override def apply(plan: SparkPlan): SparkPlan =
+    // Under adaptive execution the rule sees the whole plan, and then each stage of it again.
+    if (!VortexOptions.isPlanning(conf) || plan.exists(Gyre.unapply(_).isDefined)) plan
+    else
+      plan.transformUp {
+        case node: BatchScanExec => takeOver(node)
+        case filter @ FilterExec(_, Gyre(node, scan)) => pushFilter(filter, node, scan)
+        case project @ ProjectExec(_, Gyre(node, scan)) =>
+          project.copy(child = keepColumns(project.references, node, scan))
+        case project @ ProjectExec(_, filter @ FilterExec(_, Gyre(node, scan))) =>
+          val used = project.references ++ filter.references
+          project.withNewChildren(Seq(filter.copy(child = keepColumns(used, node, scan))))
+        case local: LocalLimitExec => local.mapChildren(pushLimit(local.limit, _))
+        case first: CollectLimitExec if first.limit >= 0 =>
+          first.mapChildren(pushLimit(first.limit, _))
+        case top: TakeOrderedAndProjectExec if 0 < top.limit && top.limit <= TopN.MaxCount =>
+          top.mapChildren(child =>
+            top.sortOrder.headOption.fold(child)(pushTopN(_, top.limit, child))
+          )
+      }
+
+  /** A scan node that Gyre has taken over. */
+  private object Gyre {
+    def unapply(plan: SparkPlan): Option[(BatchScanExec, PushedScan)] = plan match {
+      case node: BatchScanExec => Some(node.scan).collect { case scan: PushedScan => (node, scan) }
+      case _ => None
+    }
+  }
+
+  private def takeOver(node: BatchScanExec): SparkPlan =
+    ScanAdapter.filesOf(node.scan, Some(node)) match {
+      case None => node
+      case Some(Left(reason)) =>
+        node.copy(scan = ScanAdapter.Installed.get.annotate(node.scan, reason))
+      case Some(Right(files)) =>
+        val (awaited, filters) = node.runtimeFilters.zipWithIndex.collect {
+          case (DynamicPruningExpression(keys: InSubqueryExec), number) =>
+            RuntimeCondition.ofJoin(keys, number)
+        }.unzip
+        val scan = PushedScan(files, ScanRequest(files.readSchema()), awaited)
+        node.copy(scan = scan, runtimeFilters = filters.flatten)
+    }
+
+  private def pushFilter(filter: FilterExec, node: BatchScanExec, scan: PushedScan): SparkPlan = {
+    val translator = FilterTranslator.forSchema(scan.files.testable)
+    def drops(condition: Expression) = translator.translate(condition).filter != Filter.TRUE
+    def prunes(condition: Expression) =
+      condition.references.forall(column => scan.files.partitionColumns(column.name))
+
+    val conjuncts = splitConjunctivePredicates(filter.condition).filterNot(scan.files.guarantees)
+    val (late, known) = conjuncts
+      .filter(condition => condition.deterministic && condition.references.nonEmpty)
+      .partition(_.exists(_.isInstanceOf[PlanExpression[_]]))
+    val (exact, inexact) = known.partition(translator.translate(_).exact)
+    // The filter keeps its own subquery, which must not run a second time for the scan.
+    val (awaited, filters) = late
+      .filter(condition => conf.subqueryReuseEnabled && RuntimeCondition.awaitsScalars(condition))
+      .filter(condition => prunes(condition) || drops(RuntimeCondition.withStandIns(condition)))
+      .zipWithIndex
+      .map { case (condition, number) => RuntimeCondition.ofScalars(condition, number) }
+      .unzip
+
+    val request = scan.request.copy(conditions = Conditions(exact, inexact.filter(drops)))
+    val filtered = node.copy(
+      scan = PushedScan(scan.files, request, scan.awaited ++ awaited),
+      runtimeFilters = node.runtimeFilters ++ filters.flatten
+    )
+    val left = conjuncts.filterNot(exact.contains)
+    // The filter's output says which columns it has freed of nulls. So does the scan's now.
+    val notNull = AttributeSet(exact.collect { case IsNotNull(column: Attribute) => column })
+    val output = node.output.map(c => if (notNull.contains(c)) c.withNullability(false) else c)
+    val child = filtered.copy(output = output)
+    left.reduceOption(And).fold[SparkPlan](child)(FilterExec(_, child))
+  }
+
+  /** Stops handing over the columns that only the scan's own filters use. */
+  private def keepColumns(used: AttributeSet, node: BatchScanExec, scan: PushedScan): SparkPlan = {
+    val keys = AttributeSet(node.keyGroupedPartitioning.toSeq.flatten ++ node.runtimeFilters)
+    val (output, fields) = node.output
+      .zip(scan.request.columns)
+      .filter { case (column, _) => used.contains(column) || keys.contains(column) }
+      .unzip
+    val request = scan.request.copy(columns = StructType(fields))
+    node.copy(output = output, scan = scan.copy(request = request))
+  }
+
+  private def pushLimit(limit: Int, plan: SparkPlan): SparkPlan = plan match {
+    case project: ProjectExec => project.mapChildren(pushLimit(limit, _))
+    case Gyre(node, scan) if scan.awaited.isEmpty =>
+      node.copy(scan = scan.copy(request = scan.request.copy(limit = Some(limit))))
+    case other => other
+  }
+
+  private def pushTopN(order: SortOrder, count: Int, plan: SparkPlan): SparkPlan =
+    (order.child, plan) match {
+      case (key: Attribute, project: ProjectExec) if project.projectList.forall(_.deterministic) =>
+        val source = project.projectList.collectFirst {
+          case alias: Alias if alias.exprId == key.exprId => alias.child
+        }
+        project.mapChildren(pushTopN(order.copy(child = source.getOrElse(key)), count, _))
+      // A threshold must come only from rows that are sure to be in the result.
+      case (key: Attribute, Gyre(node, scan))
+          if !scan.files.skipsDamage && scan.awaited.isEmpty && scan.request.limit.isEmpty =>
+        val topN = for {
+          column <- node.output.find(_.exprId == key.exprId)
+          field <- scan.files.testable.find(_.name == column.name)
+          if NativeValues.hasLiterals(field.dataType)
+        } yield TopN(field, order.direction == Descending, order.nullOrdering == NullsFirst, count)
+        node.copy(scan = scan.copy(request = scan.request.copy(topN = topN)))
+      case _ => plan
+    }
+}

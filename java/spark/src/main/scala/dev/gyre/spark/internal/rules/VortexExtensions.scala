@@ -1,0 +1,43 @@
+package dev.gyre.spark.internal.rules
+
+import dev.gyre.spark.internal.shim.SparkLine
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
+import org.apache.spark.sql.{SparkSession, SparkSessionExtensions, SparkSessionExtensionsProvider}
+
+/**
+ * Gyre's planning rules, which touch only scans of Vortex files. Spark finds them as a service, and
+ * the plugin names them for the launchers that do not look, so applying them twice is harmless.
+ */
+final class VortexExtensions extends SparkSessionExtensionsProvider {
+  override def apply(extensions: SparkSessionExtensions): Unit =
+    // Rules see every query, and those compiled for another line of Spark would break them all.
+    if (SparkLine.matches()) {
+      ToParquetCommand.addTo(extensions)
+      extensions.injectCheckRule(_ => RefuseOverwritingInput)
+      // This runs just before Spark pushes operators into V2 scans.
+      extensions.injectPreCBORule { session =>
+        addLateRule(session)
+        ScanRelationsThroughV2
+      }
+      // With adaptive execution the first of these comes first, and it alone shows in EXPLAIN.
+      extensions.injectQueryStagePrepRule(_ => PushIntoScans)
+      extensions.injectColumnar { _ =>
+        new ColumnarRule {
+          override def preColumnarTransitions: Rule[SparkPlan] = PushIntoScans
+        }
+      }
+    }
+
+  /**
+   * The session's extra optimisations are the only logical rules that run once scans are built.
+   * Spark asks for its other rules before it reads them, for each query.
+   */
+  private def addLateRule(session: SparkSession): Unit = {
+    val methods = session.experimental
+    methods.synchronized {
+      if (!methods.extraOptimizations.contains(OfferJoinKeys))
+        methods.extraOptimizations :+= OfferJoinKeys
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.gyre.spark.internal.scan
+
+import dev.gyre.spark.internal.shim.Converters._
+import dev.gyre.spark.internal.vector.BatchLoader
+import dev.gyre.{Filter, ReadSchema, RowRange, RowSet, ScanOptions, VortexFile}
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.connector.read.PartitionReader
+import org.apache.spark.sql.types.DataType
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+/**
+ * What to read of one open file, however it was listed.
+ *
+ * @param types
+ *   Spark's type for each field that `schema` hands over; see `SparkTypes.toRequested`
+ * @param filter
+ *   the rows to give
+ * @param optionalFilter
+ *   a filter that only saves work, as Spark drops the rows that fail it anyway
+ */
+private[gyre] final case class FileRead(
+    file: VortexFile,
+    rows: RowRange,
+    schema: ReadSchema,
+    types: Seq[DataType],
+    metrics: ScanMetrics,
+    filter: Filter = Filter.TRUE,
+    optionalFilter: Filter = Filter.TRUE,
+    deleted: Option[RowSet] = None,
+    limit: Long = Long.MaxValue,
+    batchRows: Option[Int] = None,
+    memoryBudget: Option[Long] = None
+) {
+  def andOptionally(more: Filter): FileRead = copy(optionalFilter = optionalFilter.and(more))
+}
+
+/** Gives Spark the batches of one read. Any thread may close it, which leaves the file open. */
+private[gyre] final class FileReader(read: FileRead) extends PartitionReader[ColumnarBatch] {
+  private val scan = {
+    val options = ScanOptions
+      .builder()
+      .schema(read.schema)
+      .rows(read.rows)
+      .filter(read.filter)
+      .optionalFilter(read.optionalFilter)
+      .limit(read.limit)
+      .keepDictionaries(true)
+    read.deleted.foreach(options.exclude(_))
+    read.batchRows.foreach(options.batchRows)
+    read.memoryBudget.foreach(options.memoryBudget)
+    read.file.scan(options.build())
+  }
+  private val loader = new BatchLoader(read.types.asJava, scan.batch())
+  private var loaded: ColumnarBatch = _
+  private var exhausted = false
+  private var closed = false
+  read.metrics.started(scan)
+
+  override def next(): Boolean = {
+    exhausted = exhausted || !scan.next()
+    if (exhausted) close() else loaded = loader.load()
+    !exhausted
+  }
+
+  override def get(): ColumnarBatch = loaded
+
+  override def close(): Unit = synchronized {
+    if (!closed) {
+      closed = true
+      read.metrics.stopped()
+      scan.close()
+    }
+  }
+}
+
+private[gyre] object FileReader {
+  def foreachRow(read: FileRead)(visit: InternalRow => Unit): Unit = {
+    val reader = new FileReader(read)
+    try while (reader.next()) reader.get().rowIterator().forEachRemaining(visit(_))
+    finally reader.close()
+  }
+}
