@@ -57,7 +57,11 @@ public final class ColumnBuilder {
   private byte[] data = {};
 
   ColumnBuilder(
-      String path, DType type, int node, VariableBytes variableBytes, Map<String, ExtensionType<?>> extensions) {
+      String path,
+      DType type,
+      int node,
+      VariableBytes variableBytes,
+      Map<String, ExtensionType<?>> extensions) {
     this.custom = type instanceof DType.Extension extension ? extensions.get(extension.id()) : null;
     this.path = path;
     this.type = type;

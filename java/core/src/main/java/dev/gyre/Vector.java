@@ -69,7 +69,9 @@ public final class Vector {
         type,
         node,
         extensions,
-        ArrayForm.of(type) == ArrayForm.STRINGS ? new Vector(type, node + 1, extensions, null) : null);
+        ArrayForm.of(type) == ArrayForm.STRINGS
+            ? new Vector(type, node + 1, extensions, null)
+            : null);
   }
 
   private Vector(
