@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.stream.LongStream;
 
 /** Scans of lineitem into Java batches. Each opens the file anew. */
 final class Scans {
@@ -80,6 +81,17 @@ final class Scans {
         rows += share.get();
       }
       return rows;
+    }
+  }
+
+  /** Counts the rows whose part is among the first even keys, given as a plain IN list. */
+  static long countEvenParts(Path path, int keys) throws IOException {
+    List<Literal> list = LongStream.rangeClosed(1, keys).mapToObj(i -> Literal.of(2 * i)).toList();
+    ScanOptions options =
+        ScanOptions.builder().filter(Filter.column("l_partkey").in(list)).columns().build();
+    try (VortexFile file = VortexFile.open(path);
+        Scan scan = file.scan(options)) {
+      return countRows(scan);
     }
   }
 

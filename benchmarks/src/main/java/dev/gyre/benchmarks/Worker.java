@@ -34,6 +34,7 @@ public final class Worker {
       case "scan-to-arrow" -> ArrowScans.gyre(path, words[2].equals("totals"));
       case "scan-with-vortex-jni" -> ArrowScans.vortexJni(path, words[2].equals("totals"));
       case "scan-on-threads" -> Scans.onThreads(path, Integer.parseInt(words[2]));
+      case "count-even-parts" -> Scans.countEvenParts(path, Integer.parseInt(words[2]));
       case "scan-peak" -> Scans.peakNativeBytes(path);
       case "scan-garbage" -> Scans.heapBytesPerRow(path);
       case "open" -> takes.open(path, words[2]);
