@@ -11,8 +11,8 @@ use crate::error::{Result, error};
 #[derive(Clone, Debug)]
 pub struct Pattern {
     pieces: Vec<Piece>,
-    /// Whether `_` stands for a UTF-8 character rather than a byte.
-    text: bool,
+    /// Whether it has a `_` that stands for a UTF-8 character rather than a byte.
+    counts_characters: bool,
 }
 
 type Piece = Vec<Token>;
@@ -31,11 +31,11 @@ impl Token {
 
 impl Pattern {
     pub(super) fn ends_with(suffix: &[u8]) -> Self {
-        Self { pieces: vec![vec![], vec![Token::exactly(suffix)]], text: false }
+        Self { pieces: vec![vec![], vec![Token::exactly(suffix)]], counts_characters: false }
     }
 
     pub(super) fn contains(infix: &[u8]) -> Self {
-        Self { pieces: vec![vec![], vec![Token::exactly(infix)], vec![]], text: false }
+        Self { pieces: vec![vec![], vec![Token::exactly(infix)], vec![]], counts_characters: false }
     }
 
     pub(super) fn like(pattern: &str, escape: Option<char>, text: bool) -> Result<Self> {
@@ -64,7 +64,8 @@ impl Pattern {
         }
         end_literal(&mut piece, &mut literal);
         pieces.push(piece);
-        Ok(Self { pieces, text })
+        let has_any_one = pieces.iter().flatten().any(|token| matches!(token, Token::AnyOne));
+        Ok(Self { pieces, counts_characters: text && has_any_one })
     }
 
     /// If the pattern is one run of bytes, perhaps followed by `%`: those bytes, and whether it is.
@@ -80,6 +81,14 @@ impl Pattern {
 
     /// Whether the whole of `value` matches.
     pub fn matches(&self, value: &[u8]) -> bool {
+        if self.counts_characters {
+            // Binary that is read as text may not be UTF-8. Each bad sequence is one character.
+            return self.matches_bytes(String::from_utf8_lossy(value).as_bytes());
+        }
+        self.matches_bytes(value)
+    }
+
+    fn matches_bytes(&self, value: &[u8]) -> bool {
         let Some(mut rest) = self.strip_front(&self.pieces[0], value) else { return false };
         let [_, middle @ .., last] = &self.pieces[..] else { return rest.is_empty() };
         for piece in middle {
@@ -113,7 +122,7 @@ impl Pattern {
     }
 
     fn starts_character(&self, byte: u8) -> bool {
-        !self.text || byte & 0xc0 != 0x80
+        !self.counts_characters || byte & 0xc0 != 0x80
     }
 
     fn strip_front<'a>(&self, piece: &[Token], value: &'a [u8]) -> Option<&'a [u8]> {

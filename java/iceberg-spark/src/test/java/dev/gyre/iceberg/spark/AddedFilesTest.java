@@ -31,7 +31,7 @@ class AddedFilesTest {
   void aFileOfSparksKeepsTextThatIsNotUtf8() throws IOException {
     Twins twins = Twins.create(RawText.COLUMNS);
     add(twins, RawText.FILES.get(0));
-    assertThat(twins.same(RawText.QUERIES.get(0))).hasSize(5);
+    assertThat(twins.same(RawText.QUERIES.get(0))).hasSize(7);
     String metrics =
         "SELECT m.s.null_value_count, m.s.upper_bound, m.clean.upper_bound"
             + " FROM (SELECT readable_metrics AS m FROM $t.files)";

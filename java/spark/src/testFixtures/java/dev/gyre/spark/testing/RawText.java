@@ -18,7 +18,7 @@ public final class RawText {
   /** The rows of a file with such strings among valid ones, and of a file with only valid ones. */
   public static final List<String> FILES =
       List.of(
-          ROWS.formatted("(1, '636166E9'), (2, '636166C3A9'), (3, 'FF'), (4, NULL), (5, '61')"),
+          ROWS.formatted("(1, '636166E9'), (2, '636166C3A9'), (3, 'FF'), (4, NULL), (5, '61'), (9, '61A3'), (10, 'A3A3A3')"),
           ROWS.formatted("(6, '636166EA8080'), (7, '636166EFBFBD'), (8, '62')"));
 
   /** In these, {@code $t} stands for the table. */
@@ -30,6 +30,8 @@ public final class RawText {
           "SELECT id FROM $t WHERE s != 'café' AND s >= 'caf'",
           "SELECT id FROM $t WHERE s LIKE 'caf%' AND s < string(X'636166EB')",
           "SELECT id FROM $t WHERE s LIKE 'caf_'",
+          "SELECT id FROM $t WHERE s LIKE '__' OR s LIKE '___'",
+          "SELECT id FROM $t WHERE s LIKE '_a%\uFFFD'",
           "SELECT hex(min(s)), hex(max(s)), count(s) FROM $t",
           "SELECT id FROM $t ORDER BY s DESC LIMIT 2",
           "SELECT a.id FROM $t a JOIN $t b ON a.s = b.s WHERE b.id IN (1, 8)");

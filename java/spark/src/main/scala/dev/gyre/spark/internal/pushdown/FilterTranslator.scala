@@ -89,8 +89,9 @@ private[gyre] final class FilterTranslator private (columns: Set[String]) extend
     case StartsWith(Comparable(column, _), Needle(text)) => column.startsWith(native(text))
     case EndsWith(Comparable(column, _), Needle(text)) => column.endsWith(native(text))
     case Contains(Comparable(column, _), Needle(text)) => column.contains(native(text))
+    // To Spark's LIKE, the replacement character equals any bytes that are not UTF-8.
     case Like(Comparable(column, _), Needle(pattern), escape)
-        if isValidLike(pattern.toString, escape) =>
+        if isValidLike(pattern.toString, escape) && !pattern.toString.contains('\uFFFD') =>
       column.like(pattern.toString, escape)
   }
 
