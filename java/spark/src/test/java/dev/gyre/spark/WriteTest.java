@@ -61,6 +61,10 @@ class WriteTest extends SparkTest {
     table().createOrReplaceTempView("source");
     String overwrite = "INSERT OVERWRITE DIRECTORY '%s' USING vortex SELECT * FROM source";
     assertFails(() -> sql(overwrite.formatted(path("t"))), "UNSUPPORTED_OVERWRITE");
+    Dataset<Row> oneFile = reader().load(filesIn(path("t")).get(0).toString());
+    assertFails(
+        () -> oneFile.write().format("vortex").mode("overwrite").save(path("t")),
+        "UNSUPPORTED_OVERWRITE");
     assertRows(table(), "(1)");
   }
 

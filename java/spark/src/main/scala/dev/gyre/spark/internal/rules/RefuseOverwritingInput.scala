@@ -20,7 +20,13 @@ private[internal] object RefuseOverwritingInput extends (LogicalPlan => Unit) {
             files.location.rootPaths
         }
         .flatten
-      if (inputs.contains(insert.outputPath))
+      // With static partitions, only their folders are deleted.
+      val deletesAll = insert.staticPartitions.isEmpty
+      val folders = inputs.flatMap { input =>
+        if (deletesAll) Iterator.iterate(input)(_.getParent).takeWhile(_ != null).toList
+        else List(input)
+      }
+      if (folders.contains(insert.outputPath))
         throw SparkInternals.cannotOverwriteInput(insert.outputPath)
     case _ =>
   }
