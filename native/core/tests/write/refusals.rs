@@ -165,6 +165,7 @@ fn a_failed_writer_never_ends_its_file() {
     let mut writer =
         Writer::new(good.dtype(), &options(|options| options.layout.stripe_rows = 10)).unwrap();
     writer.write(&good).unwrap();
+    writer.flush().unwrap();
     writer.drain_to(&mut bytes).unwrap();
     writer.write(&table([("a", strings(Kind::Utf8, [b"\xff"]))])).unwrap_err();
     assert_refused(writer.write(&good), &["failed"]);

@@ -15,7 +15,7 @@ public interface Decoder<D> {
   /** Makes the decoder for one scan. */
   interface Factory<D> {
     /**
-     * The batch has the fields of the schema, as {@link SchemaBinder} requests them. With {@code
+     * The batch has the fields of the schema, as {@code SchemaBinder} requests them. With {@code
      * reuse}, every call of {@link #get} may return the same object.
      */
     Decoder<D> create(Schema schema, Map<Integer, ?> constants, Batch batch, boolean reuse);
