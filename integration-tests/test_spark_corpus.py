@@ -43,7 +43,7 @@ def test_spark_reads(session: SparkSession, entry: dict[str, str]) -> None:
     held = [name for name, values in columns.items() if spark_holds(values)]
     one_of_each_refused_kind = {columns[n].type.id: n for n in columns if n not in held}
     for name in one_of_each_refused_kind.values():
-        with pytest.raises(Exception, match=f"Column '{name}"):
+        with pytest.raises(Exception, match=f'column "{name}'):
             select(table, [name]).write.format("noop").mode("append").save()
     if not held:
         assert table.count() == int(entry["rows"])

@@ -45,9 +45,11 @@ def append(name, query):
         spark.sql(query).writeTo(tables[name]).append()
 
 
+# This layout writes each stripe out at once, so a stalled task has half a file on disk.
+spark.conf.set("spark.sql.vortex.layout", "random-access")
 spark.sql("""
     CREATE TABLE lake.db.t (id bigint, noise bigint) USING iceberg
-    TBLPROPERTIES ('write.format.default' = 'vortex')""")
+    TBLPROPERTIES ('write.format.default' = 'vortex', 'write.vortex.layout' = 'random-access')""")
 first_row = "SELECT -1L AS id, 0L AS noise"
 for name in folders:
     append(name, first_row)

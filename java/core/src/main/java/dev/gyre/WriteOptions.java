@@ -109,7 +109,10 @@ public final class WriteOptions {
     private static final List<Setter<?>> SETTERS =
         List.of(
             Setter.of(Options.COMPACT, Builder::compact),
-            Setter.of(Options.LAYOUT, Builder::layout),
+            Setter.of(
+                Options.RANDOM_ACCESS,
+                (builder, random) ->
+                    builder.layout(random ? LayoutPreset.RANDOM_ACCESS : LayoutPreset.SCAN)),
             Setter.of(Options.EDITION, Builder::editions),
             Setter.of(Options.MEMORY_BUDGET, Builder::memoryBudget),
             new Setter<>(Options.COLUMN_ENCODINGS, Builder::columnEncodings),

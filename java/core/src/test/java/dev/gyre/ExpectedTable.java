@@ -151,7 +151,7 @@ final class ExpectedTable implements AutoCloseable {
 
   private boolean equalUnion(FieldVector expected, int at, Vector actual, int row) {
     int member = actual.getMember(row);
-    return expected.getFieldBuffers().get(0).getByte(at) == actual.getByte(row)
+    return expected.getFieldBuffers().get(0).getByte(at) == actual.bytes()[row]
         && equal(expected.getChildrenFromFields().get(member), at, actual.child(member), row);
   }
 

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -232,16 +233,27 @@ class WriterTest {
   }
 
   @Test
+  @Tag("soak")
   void fourGigabytesOfWideRowsFitAHeapOfOne() throws IOException {
     assertThat(Runtime.getRuntime().maxMemory()).isLessThanOrEqualTo(1L << 30);
+    copyWideRows(2048);
+  }
+
+  @Test
+  void wideRowsPassAFewAtATime() throws IOException {
+    copyWideRows(160);
+  }
+
+  private void copyWideRows(int rows) throws IOException {
     Path path = folder.resolve("wide.vortex");
     ByteBuffer blob = ByteBuffer.allocate(2 << 20);
     try (VortexWriter writer =
         VortexWriter.create(path, DType.struct(field("v", DType.binary())))) {
-      for (int row = 0; row < 2048; row++) {
+      for (int row = 0; row < rows; row++) {
         writer.column(0).appendBytes(blob.putInt(1 << 20, row));
         writer.endRow();
       }
+      assertThat(writer.column(0).length()).as("rows on the heap").isLessThan(64);
       writer.finish();
     }
     int seen = 0;
@@ -249,6 +261,7 @@ class WriterTest {
     try (VortexFile file = VortexFile.open(path);
         Scan scan = file.scan()) {
       while (scan.next()) {
+        assertThat(scan.batch().rowCount()).isLessThan(64);
         for (int row = 0; row < scan.batch().rowCount(); row++) {
           scan.batch().column(0).copyBytes(row, read.clear());
           assertThat(read.flip().mismatch(blob.putInt(1 << 20, seen++))).isEqualTo(-1);
@@ -256,7 +269,7 @@ class WriterTest {
       }
       assertThat(scan.counters().peakNativeBytes()).isLessThan(256 << 20);
     }
-    assertThat(seen).isEqualTo(2048);
+    assertThat(seen).isEqualTo(rows);
   }
 
   @Test

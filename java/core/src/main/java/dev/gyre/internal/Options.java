@@ -6,18 +6,14 @@ import static dev.gyre.internal.Option.names;
 import static dev.gyre.internal.Option.oneOf;
 import static dev.gyre.internal.Option.size;
 
-import dev.gyre.WriteOptions.LayoutPreset;
 import java.util.List;
 
 /** The table of options. An engine puts its prefix before a key, such as {@code write.vortex.}. */
 public final class Options {
   // Of a writer.
   public static final Option<Boolean> COMPACT = flag("compact");
-  public static final Option<LayoutPreset> LAYOUT =
-      oneOf(
-          "layout",
-          List.of("scan", "random-access"),
-          List.of(LayoutPreset.SCAN, LayoutPreset.RANDOM_ACCESS));
+  public static final Option<Boolean> RANDOM_ACCESS =
+      oneOf("layout", List.of("scan", "random-access"), List.of(false, true));
   public static final Option<List<String>> EDITION = names("edition");
   public static final Option<List<String>> COLUMN_ENCODINGS = names("column.<name>.encodings");
   public static final Option<Boolean> COLUMN_COMPACT = flag("column.<name>.compact");

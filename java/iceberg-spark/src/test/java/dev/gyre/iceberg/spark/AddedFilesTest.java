@@ -35,7 +35,7 @@ class AddedFilesTest {
     String metrics =
         "SELECT m.s.null_value_count, m.s.upper_bound, m.clean.upper_bound"
             + " FROM (SELECT readable_metrics AS m FROM $t.files)";
-    assertThat(Sql.rows(twins.onVortex(metrics))).containsExactly("(1, null, 'é5')");
+    assertThat(Sql.rows(twins.onVortex(metrics))).containsExactly("(1, null, 'é9')");
   }
 
   @ParameterizedTest

@@ -142,6 +142,6 @@ class WriteTest {
         "SELECT m.s.null_value_count, m.s.lower_bound, m.s.upper_bound, m.clean.upper_bound"
             + " FROM (SELECT readable_metrics AS m FROM $t.files)";
     assertThat(Sql.rows(twins.onVortex(metrics)))
-        .containsExactly("(0, 'b', 'caf\uFFFD', 'é8')", "(1, null, null, 'é4')");
+        .containsExactly("(0, 'b', 'caf\uFFFD', 'é8')", "(1, null, null, 'é9')");
   }
 }

@@ -18,7 +18,8 @@ public final class RawText {
   /** The rows of a file with such strings among valid ones, and of a file with only valid ones. */
   public static final List<String> FILES =
       List.of(
-          ROWS.formatted("(1, '636166E9'), (2, '636166C3A9'), (3, 'FF'), (4, NULL), (5, '61'), (9, '61A3'), (10, 'A3A3A3')"),
+          ROWS.formatted(
+              "(1, '636166E9'), (2, '636166C3A9'), (3, 'FF'), (4, NULL), (5, '61'), (9, '61A3'), (10, 'A3A3A3')"),
           ROWS.formatted("(6, '636166EA8080'), (7, '636166EFBFBD'), (8, '62')"));
 
   /** In these, {@code $t} stands for the table. */
