@@ -20,6 +20,21 @@ mod guard {
             Self::Argument
         }
     }
+
+    impl From<gyre::Error> for Failure {
+        fn from(_: gyre::Error) -> Self {
+            Self::Argument
+        }
+    }
+}
+
+/// No object has been made here, so every handle is stale.
+mod handles {
+    use crate::guard::{Failure, Result};
+
+    pub fn get<T>(_: i64) -> Result<std::sync::Arc<T>> {
+        Err(Failure::Argument)
+    }
 }
 
 use gyre::{ErrorKind, FloatRules, ScanOptions};
