@@ -144,6 +144,13 @@ def test_executors_in_other_jvms(spark_submit, gyre_jar, tmp_path, version, same
     assert report["variants"] == [["0"], ["2"]]
 
 
+@pytest.mark.soak
+def test_an_iceberg_that_gyre_cannot_see_works_as_before(spark_submit, gyre_jar, tmp_path):
+    conf = catalog(tmp_path) | PLUGIN | {"spark.driver.extraClassPath": gyre_jar}
+    printed = spark_submit(PROGRAMS / "join_parquet.py", jars=[runtime_jar()], conf=conf)
+    assert report_in(printed) == {"rows": [[3]], "rules": 1}
+
+
 def test_the_jar_is_a_java_agent(gyre_jar):
     class_path = f"{runtime_jar()}:{Path(pyspark.__file__).parent}/jars/*"
     command = ["java", f"-javaagent:{gyre_jar}", "-cp", class_path, PROGRAMS / "PrintReader.java"]

@@ -1,6 +1,7 @@
 package dev.gyre.spark.internal.rules
 
 import dev.gyre.spark.internal.pushdown.FilterTranslator
+import dev.gyre.spark.internal.scan.PlannedFiles
 import dev.gyre.spark.internal.settings.VortexOptions
 import dev.gyre.spark.internal.shim.JoinKeyIndex
 import dev.gyre.spark.internal.types.NativeValues
@@ -10,6 +11,7 @@ import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.catalyst.trees.TreePattern.JOIN
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation
 
 /**
@@ -30,7 +32,8 @@ private[internal] object OfferJoinKeys
     // It becomes a join of the outer query, where the rule meets it again.
     case subquery: Subquery if subquery.correlated => plan
     case _ if !VortexOptions.isPlanning(conf) || !conf.dynamicPartitionPruningEnabled => plan
-    case _ if !conf.exchangeReuseEnabled => plan
+    case _ if !conf.exchangeReuseEnabled || !plan.containsPattern(JOIN) => plan
+    case _ if !plan.exists(filesOf(_).isDefined) => plan
     case _ =>
       plan.transformUp {
         case join @ ExtractEquiJoinKeys(kind, leftKeys, rightKeys, _, _, left, right, _) =>
@@ -81,8 +84,14 @@ private[internal] object OfferJoinKeys
     case _ => false
   }
 
+  private def filesOf(plan: LogicalPlan): Option[PlannedFiles] = plan match {
+    case relation: DataSourceV2ScanRelation =>
+      ScanAdapter.filesOf(relation.scan, None).flatMap(_.toOption)
+    case _ => None
+  }
+
   private def canUse(relation: DataSourceV2ScanRelation, key: Expression): Boolean =
-    ScanAdapter.filesOf(relation.scan, None).flatMap(_.toOption).exists { files =>
+    filesOf(relation).exists { files =>
       val test = In(key, Seq(Literal.default(key.dataType)))
       val prunes = key.references.forall(column => files.partitionColumns(column.name))
       (prunes && !SubqueryExpression.hasSubquery(key)) ||
@@ -112,7 +121,10 @@ private[internal] object OfferJoinKeys
         project.mapChildren(below(_, replaceAlias(key, getAliasMap(project))))
       case groups: Aggregate =>
         val grouped = replaceAlias(key, getAliasMap(groups))
-        val columns = AttributeSet(groups.groupingExpressions.collect { case a: Attribute => a })
+        // A group of collated strings has several values, of which a filter could drop some.
+        val columns = AttributeSet(groups.groupingExpressions.collect {
+          case column: Attribute if NativeValues.hasLiterals(column.dataType) => column
+        })
         if (grouped.references.subsetOf(columns)) groups.mapChildren(below(_, grouped)) else plan
       case union: Union if key.references.subsetOf(union.outputSet) =>
         union.mapChildren { child =>
