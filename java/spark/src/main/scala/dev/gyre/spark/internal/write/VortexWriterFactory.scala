@@ -4,9 +4,8 @@ import java.io.OutputStream
 
 import scala.util.control.NonFatal
 
-import dev.gyre.spark.internal.files.SchemaInference
 import dev.gyre.spark.internal.settings.{ExecutorSetup, VortexOptions}
-import dev.gyre.spark.internal.types.SparkTypes
+import dev.gyre.spark.internal.types.{FileSchemas, SparkTypes}
 import dev.gyre.{VortexWriter, WriteOptions}
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.Path
@@ -42,7 +41,7 @@ private[internal] object VortexWriterFactory {
 
   /** Fails on the driver, before any task runs, if the options do not suit the schema. */
   def apply(options: VortexOptions, schema: StructType): VortexWriterFactory = {
-    val factory = new VortexWriterFactory(options, SchemaInference.metadataFor(schema))
+    val factory = new VortexWriterFactory(options, FileSchemas.metadataFor(schema))
     VortexWriter
       .create(
         OutputStream.nullOutputStream,

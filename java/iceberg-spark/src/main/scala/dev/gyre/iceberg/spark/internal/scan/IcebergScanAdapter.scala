@@ -19,7 +19,8 @@ final class IcebergScanAdapter extends ScanAdapter {
       scan: Scan,
       node: Option[BatchScanExec]
   ): Option[Either[String, PlannedFiles]] =
-    if (RowScans(scan.getClass.getName) && isVisible(scan.getClass)) IcebergFiles.of(scan, node) else None
+    if (RowScans(scan.getClass.getName) && isVisible(scan.getClass)) IcebergFiles.of(scan, node)
+    else None
 
   /** An Iceberg in a loader below Gyre's has no Vortex files, and its classes cannot be named. */
   private def isVisible(scan: Class[_]): Boolean =
