@@ -1,7 +1,5 @@
 package dev.gyre.spark.internal.scan
 
-import dev.gyre.spark.internal.shim.Converters._
-import dev.gyre.spark.internal.vector.BatchLoader
 import dev.gyre.{Filter, ReadSchema, RowRange, RowSet, ScanOptions, VortexFile}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.read.PartitionReader
@@ -29,7 +27,8 @@ private[gyre] final case class FileRead(
     deleted: Option[RowSet] = None,
     limit: Long = Long.MaxValue,
     batchRows: Option[Int] = None,
-    memoryBudget: Option[Long] = None
+    memoryBudget: Option[Long] = None,
+    form: BatchForm = SparkVectors
 ) {
   def andOptionally(more: Filter): FileRead = copy(optionalFilter = optionalFilter.and(more))
 }
@@ -44,31 +43,32 @@ private[gyre] final class FileReader(read: FileRead) extends PartitionReader[Col
       .filter(read.filter)
       .optionalFilter(read.optionalFilter)
       .limit(read.limit)
-      .keepDictionaries(true)
     read.deleted.foreach(options.exclude(_))
     read.batchRows.foreach(options.batchRows)
     read.memoryBudget.foreach(options.memoryBudget)
-    read.file.scan(options.build())
+    read.file.scan(read.form.configure(options).build())
   }
-  private val loader = new BatchLoader(read.types.asJava, scan.batch())
-  private var loaded: ColumnarBatch = _
+  private val batches = read.form.batchesOf(scan, read)
+  private var loaded = Option.empty[ColumnarBatch]
   private var exhausted = false
   private var closed = false
   read.metrics.started(scan)
 
   override def next(): Boolean = {
-    exhausted = exhausted || !scan.next()
-    if (exhausted) close() else loaded = loader.load()
+    if (!exhausted) loaded = batches.next()
+    exhausted = loaded.isEmpty
+    if (exhausted) close()
     !exhausted
   }
 
-  override def get(): ColumnarBatch = loaded
+  override def get(): ColumnarBatch = loaded.get
 
   override def close(): Unit = synchronized {
     if (!closed) {
       closed = true
       read.metrics.stopped()
       scan.close()
+      batches.close()
     }
   }
 }

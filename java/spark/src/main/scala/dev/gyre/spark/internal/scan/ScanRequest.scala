@@ -14,6 +14,7 @@ import org.apache.spark.sql.types.StructType
 private[gyre] final case class ScanRequest(
     columns: StructType,
     conditions: Conditions = Conditions(),
+    form: BatchForm = SparkVectors,
     limit: Option[Int] = None,
     topN: Option[TopN] = None
 )

@@ -15,6 +15,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 private[gyre] final case class TaskPlan(
     columns: StructType,
     conditions: PackedConditions,
+    form: BatchForm,
     limit: Option[Int],
     topN: Option[TopN]
 )
@@ -23,6 +24,7 @@ private[gyre] object TaskPlan {
   def of(request: ScanRequest, testable: StructType): TaskPlan = TaskPlan(
     request.columns,
     PackedConditions(request.conditions, testable),
+    request.form,
     request.limit,
     request.topN
   )
@@ -52,7 +54,7 @@ private[gyre] abstract class TaskScan(plan: TaskPlan, runtime: Option[Broadcast[
   /** Reads the rows of a file that the task still wants. */
   protected def read(wanted: FileRead): FileReader = {
     val narrowed = threshold.fold(wanted)(top => wanted.andOptionally(top.narrow(wanted)))
-    new FileReader(narrowed.copy(limit = remaining))
+    new FileReader(narrowed.copy(limit = remaining, form = plan.form))
   }
 
   private def own(set: KeySet): Unit = keySets.synchronized(keySets += set)
