@@ -132,6 +132,11 @@ impl Memory {
         excess()
     }
 
+    /// Frees the blocks that budgets have left, as they ended, for the next ones.
+    pub fn free_left_over() {
+        LEFT_OVER.clear();
+    }
+
     /// The most bytes that all budgets have held since [`Self::reset_process_peak`].
     pub fn process_peak() -> usize {
         PROCESS.peak.load(Relaxed)
@@ -150,6 +155,12 @@ impl Memory {
     /// The most bytes that this budget may hold.
     pub fn limit(&self) -> usize {
         self.0.meter.limit.load(Relaxed)
+    }
+
+    /// Sets the limit to `bytes` more than is in use, so that batches which their consumer keeps
+    /// leave as much room as before. They still count for the process.
+    pub fn renew(&self, bytes: usize) {
+        self.0.meter.limit.store(self.in_use().saturating_add(bytes), Relaxed);
     }
 
     /// The bytes that this budget holds now, spare blocks included.
@@ -309,5 +320,14 @@ mod tests {
         assert_eq!(memory.allocate(2000).unwrap_err().kind(), ErrorKind::OverBudget);
         drop(held);
         assert_eq!((memory.used(), memory.peak()), (0, 4096));
+    }
+
+    #[test]
+    fn a_renewed_budget_has_its_room_beside_what_is_kept() {
+        let memory = Memory::with_limit(4096);
+        let _kept = memory.reserve(3000).unwrap();
+        memory.renew(4096);
+        assert!(memory.reserve(4097).is_err());
+        assert!(memory.reserve(4096).is_ok());
     }
 }

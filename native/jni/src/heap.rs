@@ -1,17 +1,23 @@
 //! Giving freed memory back to the system.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use gyre::Memory;
 
 /// Less than this is cheaper to keep than to fault in again.
 const SMALLEST_FALL: usize = 48 << 20;
 
-/// Shrinks the heap if the memory in use has fallen to half of its peak, as after a large write.
+/// Shrinks the heap if the memory in use has fallen to half of its peak, as after a large write,
+/// and once more if the rest is freed too, since that may be too little to count as a fall.
 pub fn shrink_after_a_fall() {
+    static HAS_FALLEN: AtomicBool = AtomicBool::new(false);
     let (used, peak) = (Memory::process_used(), Memory::process_peak());
     if used <= peak / 2 && peak - used >= SMALLEST_FALL {
         Memory::reset_process_peak();
+        HAS_FALLEN.store(used > 0, Relaxed);
+        shrink();
+    } else if used == 0 && HAS_FALLEN.swap(false, Relaxed) {
+        Memory::free_left_over();
         shrink();
     }
 }
