@@ -1,66 +1,95 @@
-"""Iceberg tables on an S3 server that is 20 ms away, through Iceberg's own S3FileIO."""
+"""Iceberg tables on object stores that are 20 ms away, through each store's own client."""
 
+import csv
 import os
 import statistics
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import urlsplit
 
-import s3_server
 import tpch
-from counting_proxy import counting_proxy
 from report import Row, publish_rows
 from warehouse import FORMATS, WARM_SECONDS, Warehouse, open_warehouse
 
-LATENCY_SECONDS = 0.02
+LATENCY_MILLISECONDS = 20
 JARS = tpch.ROOT / "benchmarks" / "build" / "s3"
-QUERIES = {"Scan all columns": tpch.SCAN, "Query 6": tpch.QUERY_6}
+STORES = {
+    "S3_FILE_IO": "`S3FileIO`",
+    "S3A": "S3A",
+    "ADLS_FILE_IO": "`ADLSFileIO`",
+    "ABFS": "ABFS",
+    "GCS_FILE_IO": "`GCSFileIO`",
+}
+QUERIES = {
+    "two columns": "SELECT max(l_partkey + l_suppkey) FROM lineitem",
+    "all columns": tpch.SCAN,
+}
 
 
-def measure(warehouse: Warehouse, requests: list[tuple[str, str]]) -> Iterator[Row]:
-    rows = warehouse.spark.read.parquet(str(tpch.generate(1) / "lineitem.parquet"))
+def move_to_store(local: Warehouse, server: Any, store: Any) -> Warehouse:
+    """Copies the tables, metadata and all, and returns a catalog that reads them there."""
+    spark, catalog = local.spark, store.name().lower()
+    options = {
+        "type": "jdbc",
+        "uri": f"jdbc:sqlite:{local.folder}/{catalog}.db",
+        "warehouse": store.location("lake"),
+        "io-impl": store.fileIo(),
+    }
+    for key, value in store.settings(server).items():
+        options[f"hadoop.{key}" if key.startswith("fs.") else key] = value
+    spark.conf.set(f"spark.sql.catalog.{catalog}", "org.apache.iceberg.spark.SparkCatalog")
+    for key, value in options.items():
+        spark.conf.set(f"spark.sql.catalog.{catalog}.{key}", value)
+
     for side in FORMATS:
-        warehouse.load("lineitem", rows, side)
+        _, listing, *_ = spark.sql(f"""
+            CALL lake.system.rewrite_table_path(
+              '{side}.lineitem', '{local.folder}/lake', '{store.location("lake")}')""").collect()[0]
+        with open(urlsplit(listing).path) as lines:
+            copies = dict(csv.reader(lines))
+        for source in copies:
+            server.put(urlsplit(source).path)
+        (metadata,) = (target for target in copies.values() if target.endswith(".metadata.json"))
+        spark.sql(f"CREATE NAMESPACE {catalog}.{side}")
+        spark.sql(f"CALL {catalog}.system.register_table('{side}.lineitem', '{metadata}')")
+    return Warehouse(spark, local.folder, catalog)
 
-    def answer(sql: str, counts: dict[str, list[int]], side: str) -> object:
-        requests.clear()
-        result = warehouse.answer(sql, side)
-        counts[side].append(len(requests))
+
+def measure(local: Warehouse, jvm: Any) -> Iterator[Row]:
+    rows = local.spark.read.parquet(str(tpch.generate(1) / "lineitem.parquet"))
+    for side in FORMATS:
+        local.load("lineitem", rows, side)
+    fixtures = jvm.dev.gyre.iceberg.testing
+    server = fixtures.StoreServer()
+    server.setLatency(LATENCY_MILLISECONDS)
+
+    def answer(remote: Warehouse, sql: str, counts: dict[str, list[int]], side: str) -> object:
+        before = server.requestCount()
+        result = remote.answer(sql, side)
+        counts[side].append(server.requestCount() - before)
         return result
 
-    for name, sql in QUERIES.items():
-        counts: dict[str, list[int]] = {side: [] for side in FORMATS}
-        timings = warehouse.time_query(
-            name, partial(answer, sql, counts), warmups=3, runs=7, warm_seconds=WARM_SECONDS
-        )
-        yield Row.timed(name, *timings, 1)
-        parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)
-        yield Row(f"{name}, requests", str(parquet), str(vortex), parquet / vortex, 1)
+    try:
+        for index, (store, client) in enumerate(STORES.items()):
+            remote = move_to_store(local, server, fixtures.Store.valueOf(store))
+            for columns, sql in QUERIES.items():
+                name = f"{client}, {columns}"
+                counts: dict[str, list[int]] = {side: [] for side in FORMATS}
+                work = partial(answer, remote, sql, counts)
+                warm = 2 if index else WARM_SECONDS / 2
+                timings = remote.time_query(name, work, warmups=1, runs=5, warm_seconds=warm)
+                yield Row.timed(name, *timings, None)
+                parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)
+                yield Row(f"{name}, requests", str(parquet), str(vortex), parquet / vortex, None)
+    finally:
+        server.close()
 
 
 def main() -> None:
-    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-    with (
-        TemporaryDirectory(prefix="gyre-") as folder,
-        s3_server.running(s3_server.find_weed(tpch.ROOT / ".tools"), Path(folder)) as server,
-        counting_proxy(server.endpoint, LATENCY_SECONDS) as (endpoint, requests),
-    ):
-        catalog = {
-            "type": "jdbc",
-            "uri": f"jdbc:sqlite:{folder}/catalog.db",
-            "warehouse": f"s3://{server.bucket}/lake",
-            "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
-            "s3.endpoint": endpoint,
-            "s3.path-style-access": "true",
-            "s3.access-key-id": server.access_key,
-            "s3.secret-access-key": server.secret_key,
-            "client.region": server.region,
-        }
-        settings = {f"spark.sql.catalog.lake.{key}": value for key, value in catalog.items()}
-        settings["spark.driver.extraClassPath"] = f"{JARS}/*"
-        with open_warehouse("8g", settings) as warehouse:
-            publish_rows("latency", "Parquet", measure(warehouse, requests))
+    os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true")
+    with open_warehouse("8g", {"spark.driver.extraClassPath": f"{JARS}/*"}) as warehouse:
+        publish_rows("latency", "Parquet", measure(warehouse, warehouse.spark.sparkContext._jvm))
 
 
 if __name__ == "__main__":

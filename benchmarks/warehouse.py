@@ -25,9 +25,10 @@ Pair = tuple[Timing, Timing]
 class Warehouse:
     """Keeps each table in both formats, in the namespaces `lake.parquet` and `lake.vortex`."""
 
-    def __init__(self, spark: SparkSession, folder: Path) -> None:
+    def __init__(self, spark: SparkSession, folder: Path, catalog: str = "lake") -> None:
         self.spark = spark
         self.folder = folder
+        self._catalog = catalog
         self._format_in_use: str | None = None
 
     def load(self, table: str, rows: DataFrame, file_format: str, **properties: str) -> None:
@@ -38,7 +39,7 @@ class Warehouse:
 
     def _use(self, file_format: str) -> None:
         if file_format != self._format_in_use:
-            self.spark.sql(f"USE lake.{file_format}")
+            self.spark.sql(f"USE {self._catalog}.{file_format}")
             # This only names the generated classes. Were they shared, the JIT would compile them
             # for both formats' vectors at once, which no user of one format sees.
             self.spark.conf.set("spark.sql.codegen.useIdInClassName", file_format == "parquet")

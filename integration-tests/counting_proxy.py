@@ -5,7 +5,6 @@ import select
 import socket
 import socketserver
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
@@ -16,9 +15,7 @@ REQUEST_LINE = re.compile(rb"(GET|HEAD|PUT|POST|DELETE) (/\S*) HTTP/1\.1\r\n")
 
 
 @contextmanager
-def counting_proxy(
-    endpoint: str, delay_seconds: float = 0
-) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+def counting_proxy(endpoint: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     """Yields the proxy's endpoint, and a growing list of each request's method and path."""
     requests: list[tuple[str, str]] = []
 
@@ -35,7 +32,6 @@ def counting_proxy(
                     # A client starts each request with a write of its own.
                     if source is self.request and (line := REQUEST_LINE.match(data)):
                         requests.append((line[1].decode(), line[2].decode()))
-                        time.sleep(delay_seconds)
                     (server if source is self.request else self.request).sendall(data)
 
     with socketserver.ThreadingTCPServer((LOOPBACK, 0), Relay) as proxy:

@@ -1,4 +1,4 @@
-//! Batches through the Arrow C Data Interface. Only gyre-arrow calls these, with the addresses of
+//! Batches through the Arrow C Data Interface. Only `ArrowBridge` calls these, with the addresses of
 //! structs that Arrow Java has allocated and keeps alive for the call.
 
 #![allow(unsafe_code, reason = "the interface passes addresses")]
@@ -47,6 +47,13 @@ entry_points!(
                 unsafe { (to as *mut FFI_ArrowArray).write(array) };
                 Ok(())
             })
+        })
+    }
+
+    fn renewBudget(_env: Env, scan: i64, bytes: i64) -> () {
+        ScanState::with(scan, |state| {
+            state.scan.memory().renew(bytes as usize);
+            Ok(())
         })
     }
 

@@ -115,6 +115,8 @@ final class Native {
 
   static native byte[] finishWrite(long writer);
 
+  static native void renewBudget(long scan, long bytes);
+
   // The last numbers of these are addresses of structs of the Arrow C Data Interface.
 
   static native void exportArrowSchema(long scan, long schema);

@@ -25,6 +25,11 @@ final class NativeArrowBridge implements ArrowBridge {
   }
 
   @Override
+  public void renewBudget(Scan scan, long bytes) {
+    scan.handle.run(handle -> Native.renewBudget(handle, bytes));
+  }
+
+  @Override
   public DType importSchema(long schema) {
     return new Wire.In(Native.importArrowSchema(schema)).type();
   }

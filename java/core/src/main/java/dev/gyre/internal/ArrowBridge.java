@@ -6,8 +6,8 @@ import dev.gyre.VortexWriter;
 import java.io.IOException;
 
 /**
- * What gyre-arrow needs from gyre-core. Not API: each number is the address of a struct of the
- * Arrow C Data Interface, and a wrong one crashes the JVM.
+ * What gyre-arrow and the feed for Comet need from gyre-core. Not API: a schema or an array is the
+ * address of a struct of the Arrow C Data Interface, and a wrong one crashes the JVM.
  */
 public interface ArrowBridge {
   /** Returns the implementation, which lives beside the classes whose insides it needs. */
@@ -29,6 +29,9 @@ public interface ArrowBridge {
 
   /** Moves the next batch into an empty {@code ArrowArray}, or returns false at the end. */
   boolean exportNext(Scan scan, long array) throws IOException;
+
+  /** Makes the scan's budget this many bytes more than it and its exported batches now use. */
+  void renewBudget(Scan scan, long bytes);
 
   /** Returns the type that an {@code ArrowSchema} is written as. */
   DType importSchema(long schema);

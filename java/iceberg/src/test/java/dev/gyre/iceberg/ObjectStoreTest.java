@@ -11,12 +11,15 @@ import dev.gyre.Scan;
 import dev.gyre.ScanOptions;
 import dev.gyre.VortexFile;
 import dev.gyre.iceberg.internal.io.InputFiles;
+import dev.gyre.iceberg.testing.Store;
+import dev.gyre.iceberg.testing.StoreServer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -28,7 +31,9 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -90,13 +95,24 @@ class ObjectStoreTest {
     rowCount = test.getTags().contains("soak") ? 1_800_000 : 300_000;
     Arrays.fill(sums, 0);
     server = new StoreServer();
-    stores().forEach(store -> clients.put(store, store.connect(server)));
+    stores().forEach(store -> clients.put(store, connect(store)));
     store("plain.vortex", VORTEX, false);
     store("plain.parquet", FileFormat.PARQUET, false);
     secretKey = store("secret.vortex", VORTEX, true);
     Random random = new Random(1);
     LongStream.range(0, (long) rowCount * COLUMNS)
         .forEach(i -> sums[(int) (i % COLUMNS)] += random.nextLong());
+  }
+
+  /** Both S3 clients get a pool of eight connections. The others have no setting for one. */
+  private static FileIO connect(Store store) {
+    Map<String, String> settings = new HashMap<>(store.settings(server));
+    settings.put("http-client.apache.max-connections", "8");
+    settings.put("fs.s3a.connection.maximum", "8");
+    settings.put("fs.defaultFS", "s3a://bucket");
+    Configuration hadoop = new Configuration();
+    settings.forEach(hadoop::set);
+    return CatalogUtil.loadFileIO(store.fileIo(), settings, hadoop);
   }
 
   /** Stores random numbers, which take eight bytes each in any format. Returns the key metadata. */
@@ -187,7 +203,7 @@ class ObjectStoreTest {
       }
       assertThat(sum).isEqualTo(sums[columns.get(0)]);
     }
-    return server.requests.get();
+    return server.requestCount();
   }
 
   @ParameterizedTest
@@ -198,14 +214,14 @@ class ObjectStoreTest {
       long needed = 8L * rowCount * columns.size();
       server.resetCounts();
       scan(vortex(store, false), columns);
-      assertThat(server.requests.get()).isLessThanOrEqualTo(2 * parquet);
+      assertThat(server.requestCount()).isLessThanOrEqualTo(2 * parquet);
       assertThat(server.bytes.get()).isBetween(needed, needed * 6 / 5);
 
-      int plain = server.requests.get();
+      int plain = server.requestCount();
       server.resetCounts();
       scan(vortex(store, true), columns);
-      assertThat(server.requests.get()).isLessThanOrEqualTo(plain);
-      long blocksAtBothEnds = server.requests.get() * (2L << 20);
+      assertThat(server.requestCount()).isLessThanOrEqualTo(plain);
+      long blocksAtBothEnds = server.requestCount() * (2L << 20);
       assertThat(server.bytes.get()).isBetween(needed, needed + blocksAtBothEnds);
     }
   }
@@ -220,13 +236,13 @@ class ObjectStoreTest {
           return null;
         };
     ExecutorService tasks = Executors.newCachedThreadPool();
-    server.latencyMillis = 20;
+    server.setLatency(20);
     try {
       for (Future<Void> task : tasks.invokeAll(Collections.nCopies(16, scan))) {
         task.get();
       }
     } finally {
-      server.latencyMillis = 0;
+      server.setLatency(0);
       tasks.shutdownNow();
     }
   }
@@ -257,7 +273,7 @@ class ObjectStoreTest {
         .satisfiesAnyOf(
             thrown -> assertThat(thrown).isInstanceOf(NotFoundException.class),
             thrown -> assertThat(thrown).hasMessageContaining("Status Code: 404"));
-    assertThat(server.requests.get()).isBetween(1, 2);
+    assertThat(server.requestCount()).isBetween(1, 2);
   }
 
   @Test

@@ -1,6 +1,8 @@
 package dev.gyre.iceberg.internal.io;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.IOUtil;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.RangeReadable;
@@ -24,6 +26,10 @@ final class StreamReader extends InputFileReader {
         stream.seek(position);
         IOUtil.readFully(stream, buffer, offset, length);
       }
+    } catch (NotFoundException e) {
+      // GCS gives a plain IOException as the cause, for which the read would be repeated.
+      Throwable lasting = new FileNotFoundException(name()).initCause(e);
+      throw new NotFoundException(lasting, "%s", e.getMessage());
     }
   }
 }

@@ -27,6 +27,7 @@ final class VortexExtensions extends SparkSessionExtensionsProvider {
           override def preColumnarTransitions: Rule[SparkPlan] = PushIntoScans
         }
       }
+      CometRules.addTo(extensions)
     }
 
   /**

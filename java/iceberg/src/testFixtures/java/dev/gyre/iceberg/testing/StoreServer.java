@@ -1,4 +1,4 @@
-package dev.gyre.iceberg;
+package dev.gyre.iceberg.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -9,6 +9,8 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,36 +22,51 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * As much of S3 and of Azure as reading needs, on loopback. It finds objects by their last name.
+ * As much of S3, Azure and GCS as reading needs, on loopback. It finds objects by their last name.
  */
-final class StoreServer implements AutoCloseable {
+public final class StoreServer implements AutoCloseable {
   private static final Pattern REQUEST = Pattern.compile("(\\w+) [^?]*/([^/?]*)(\\?.*)? HTTP/1.1");
   private static final Pattern RANGE = Pattern.compile("(?i)(?:x-ms-)?range: bytes=(\\d+)-(\\d*)");
 
-  final Map<String, byte[]> objects = new ConcurrentHashMap<>();
-  final AtomicInteger requests = new AtomicInteger();
+  public final Map<String, byte[]> objects = new ConcurrentHashMap<>();
+  private final AtomicInteger requests = new AtomicInteger();
 
   /** Those asked for, whether or not the client stays to take them. */
-  final AtomicLong bytes = new AtomicLong();
+  public final AtomicLong bytes = new AtomicLong();
 
   /** Counts down with each GET. The one that takes it to zero is reset in mid-body. */
-  final AtomicInteger getsUntilReset = new AtomicInteger();
+  public final AtomicInteger getsUntilReset = new AtomicInteger();
 
-  volatile long latencyMillis;
+  private volatile long latencyMillis;
 
   private final ServerSocket listener = new ServerSocket(0, 256, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
 
-  StoreServer() throws IOException {
+  public StoreServer() throws IOException {
     threads.execute(this::accept);
+  }
+
+  /** Serves a copy of a file, in place of any other of its name. */
+  public void put(String path) throws IOException {
+    Path file = Path.of(path);
+    objects.put(file.getFileName().toString(), Files.readAllBytes(file));
+  }
+
+  /** Holds each request back for this long. */
+  public void setLatency(long millis) {
+    latencyMillis = millis;
   }
 
   String address() {
     return "127.0.0.1:" + listener.getLocalPort();
   }
 
-  void resetCounts() {
+  public int requestCount() {
+    return requests.get();
+  }
+
+  public void resetCounts() {
     requests.set(0);
     bytes.set(0);
   }
@@ -77,7 +94,7 @@ final class StoreServer implements AutoCloseable {
         }
         requests.incrementAndGet();
         Thread.sleep(latencyMillis);
-        answer(socket, REQUEST.matcher(line), RANGE.matcher(headers));
+        answer(socket, REQUEST.matcher(line.replace("%2F", "/")), RANGE.matcher(headers));
       }
     } catch (IOException | InterruptedException hungUp) {
       // Clients abort the downloads that they no longer want.

@@ -1,0 +1,23 @@
+package dev.gyre.spark.internal.comet;
+
+import org.apache.comet.CometSparkSessionExtensions$;
+import org.apache.comet.shaded.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.comet.execution.arrow.CometArrowStream;
+import org.apache.spark.sql.comet.util.Utils;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.StructType;
+
+/** The calls into Comet that Scala cannot make. */
+final class CometCalls {
+  private CometCalls() {}
+
+  /** Whether Comet is switched on, and has its library and its shuffle manager. */
+  static boolean isLoaded(SQLConf conf) {
+    return CometSparkSessionExtensions$.MODULE$.isCometLoaded(conf);
+  }
+
+  /** The schema in which Comet takes these columns without a cast. */
+  static Schema arrowSchema(StructType columns) {
+    return Utils.toArrowSchema(columns, CometArrowStream.NATIVE_TIMEZONE());
+  }
+}
