@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,3 +61,12 @@ def publish(name: str, section: str) -> None:
     start, end = f"<!-- {name} -->\n", f"<!-- /{name} -->\n"
     page = PAGE.read_text()
     PAGE.write_text(page[: page.index(start)] + start + section + page[page.index(end) :])
+
+
+def publish_table(name: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As `publish_rows`, for any columns. All but the first hold figures."""
+    lines = [f"| {' | '.join(heading)} |", "|---|" + "--:|" * (len(heading) - 1)]
+    for row in rows:
+        lines.append(f"| {' | '.join(map(str, row))} |")
+        print(lines[-1], flush=True)
+    publish(name, "\n".join([*lines, "", f"Measured on {machine()}.", ""]))

@@ -80,7 +80,7 @@ def reference_size(source: Path, mode: str, scratch: Path) -> int:
 
 def gyre_size(gyre: Path, source: Path, expected: pa.Table, mode: str, scratch: Path) -> int:
     scratch.unlink(missing_ok=True)
-    flags = ["--compact"] if mode == "compact" else []
+    flags = [] if mode == "default" else [f"--{mode}"]
     subprocess.run(
         [gyre, "convert", source, scratch, *flags], check=True, stdout=subprocess.DEVNULL
     )

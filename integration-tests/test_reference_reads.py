@@ -29,7 +29,7 @@ GYRE = os.environ.get("GYRE_BIN", ROOT / "dist" / "bin" / "gyre")
 CORPUS = Path(os.environ.get("GYRE_CORPUS", ROOT / "fixtures" / "corpus"))
 OLDEST_RELEASE = "0.36.1"
 OLDEST_EDITION = ["--edition", "core2025.05.0"]
-MODES = {"default": [], "compact": ["--compact"]}
+MODES = {"default": [], "light": ["--light"], "compact": ["--compact"]}
 
 with (CORPUS / "MANIFEST.tsv").open() as manifest:
     TABLES = sorted({line["expected"] for line in csv.DictReader(manifest, delimiter="\t")})
@@ -345,6 +345,19 @@ def test_filters_of_the_oldest_release(
     kind, values = columns[name]
     path = convert(numbered(pa.array(values, kind)), tmp_path, OLDEST_EDITION)
     assert_filters(oldest, path, ["c"], kind, values, null_tests=False)
+
+
+@pytest.mark.parametrize("release", ["current", "oldest"])
+def test_bloom_filters_and_wide_dictionary_codes(
+    release: str, request: pytest.FixtureRequest, tmp_path: Path
+) -> None:
+    rng = random.Random(3)
+    readings = [rng.random() for _ in range(80_000)]
+    table = numbered(pa.array([*rng.choices(readings, k=300_000), None]))
+    edition = OLDEST_EDITION if release == "oldest" else []
+    path = convert(table, tmp_path, ["--bloom-filter", "c", *edition])
+    assert path.stat().st_size < 2_200_000, "the values are not in one dictionary"
+    assert_same_table(request.getfixturevalue(release).read(path, None), table)
 
 
 @pytest.mark.parametrize("nullable", [False, True])

@@ -9,6 +9,7 @@ mod paths;
 mod render;
 mod table;
 mod terminal;
+mod threads;
 mod verify;
 
 use std::io::ErrorKind::BrokenPipe;

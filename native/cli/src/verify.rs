@@ -35,6 +35,7 @@ impl Verify {
     pub fn run(self, out: &mut impl Write) -> Result<()> {
         let file = vortex::open(&self.file, self.allow_unknown)?;
         check_rows(&file)?;
+        file.check_bloom_filters()?;
         let zones = check_layout(&file, file.layout(), &mut Vec::new())?;
         let checksums = match file.gyre_version() {
             Some(_) => "checksums match",

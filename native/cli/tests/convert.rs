@@ -129,6 +129,10 @@ fn the_writers_options_reach_the_file() {
     };
     let usual = describe("");
     assert!(describe("--compact")["bytes"].as_u64() < usual["bytes"].as_u64());
+    assert!(describe("--light")["bytes"].as_u64() > usual["bytes"].as_u64());
+    assert!(describe("--threads 1") == usual && describe("--threads 5") == usual);
+    assert!(describe("--bloom-filter Species")["bloom_filters"]["Species"].as_u64() > Some(0));
+    folder.ok("verify out.vortex");
     assert_eq!(describe("--edition core2025.05.0")["editions"][0], "core2025.05.0");
     assert!(
         usual["gyre_version"].is_string() && describe("--no-checksums")["gyre_version"].is_null()

@@ -36,6 +36,8 @@ pub mod column;
 mod expr;
 mod io;
 
+mod bloom;
+
 mod array;
 
 pub mod compress;

@@ -27,6 +27,7 @@ impl WriterState {
 fn read_options(request: &mut Request) -> Result<(DType, WriteOptions)> {
     let (dtype, mut options) = (request.dtype()?, WriteOptions::default());
     options.compact = request.flag()?;
+    options.light = request.flag()?;
     options.binary_fallback = request.flag()?;
     options.layout = request.one_of(&[LayoutOptions::SCAN, LayoutOptions::RANDOM_ACCESS])?;
     options.memory_budget = request.setting()?.or(options.memory_budget);
@@ -44,6 +45,7 @@ fn read_options(request: &mut Request) -> Result<(DType, WriteOptions)> {
         column.compact = request.flag()?.then_some(request.flag()?);
         Ok((name, column))
     })?);
+    options.bloom_filters.extend(request.list(|request| request.text().map(String::from))?);
     Ok((dtype, options))
 }
 

@@ -1,7 +1,9 @@
 //! Vortex files.
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use gyre::arrow::ForeignExtensions;
@@ -10,14 +12,18 @@ use gyre::write::{LayoutOptions, StreamWriter, WriteOptions};
 use gyre::{Column, Editions, File, Kind, OpenOptions, Projection, ScanOptions};
 
 use super::{Form, Input, ReadArgs};
+use crate::threads::{self, Scoped};
 
 /// How to write a Vortex file.
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Writing Vortex")]
 pub struct WriteArgs {
-    /// Also try Pco and zstd: a smaller file that is slower to write and read
+    /// Write the smallest file, which is slower to write and read
     #[arg(long)]
     compact: bool,
+    /// Write the file that is quickest to write and read, which is larger
+    #[arg(long, conflicts_with = "compact")]
+    light: bool,
     /// Keep to an edition, so that older readers can open the file. May repeat; `none` allows all
     #[arg(long, value_name = "NAME")]
     edition: Vec<String>,
@@ -33,12 +39,18 @@ pub struct WriteArgs {
     /// Cut a column into chunks of this many rows
     #[arg(long, value_name = "COLUMN=ROWS", value_parser = column_setting)]
     chunk_rows: Vec<(String, String)>,
+    /// Give a column Bloom filters, so that a scan finds a value in few reads. May repeat
+    #[arg(long, value_name = "COLUMN")]
+    bloom_filter: Vec<String>,
     /// Add an entry of user metadata
     #[arg(long, value_name = "KEY=VALUE", value_parser = metadata_entry)]
     metadata: Vec<(String, String)>,
     /// The most memory that the writer may hold
     #[arg(long, value_name = "BYTES")]
     memory_budget: Option<usize>,
+    /// The threads that encode. The file is the same with any number [default: one for each core]
+    #[arg(long, value_name = "COUNT")]
+    threads: Option<NonZeroUsize>,
     /// Leave out the checksums
     #[arg(long)]
     no_checksums: bool,
@@ -76,11 +88,13 @@ impl WriteArgs {
     fn options(&self, input: &Input) -> Result<WriteOptions> {
         let mut options = WriteOptions::default();
         options.compact = self.compact;
+        options.light = self.light;
         options.editions = Editions::named(&self.edition)?;
         options.layout = match self.layout {
             Layout::Scan => LayoutOptions::SCAN,
             Layout::RandomAccess => LayoutOptions::RANDOM_ACCESS,
         };
+        options.bloom_filters.extend(self.bloom_filter.iter().cloned());
         options.memory_budget = self.memory_budget;
         options.checksums = !self.no_checksums;
         options.metadata = input.metadata.clone();
@@ -106,10 +120,17 @@ impl WriteArgs {
     }
 }
 
-pub fn write(input: Input, out: impl Write, args: &WriteArgs) -> Result<()> {
-    let mut writer = StreamWriter::new(out, &input.dtype, &args.options(&input)?)?;
-    for batch in input.batches {
-        writer.write(&batch?)?;
+pub fn write(input: Input, out: impl Write + Send, args: &WriteArgs) -> Result<()> {
+    let mut options = args.options(&input)?;
+    let count = args.threads.or_else(|| std::thread::available_parallelism().ok());
+    // A budget is for one thread, and leaves no room for reading ahead.
+    let count = count.filter(|count| count.get() > 1 && args.memory_budget.is_none());
+    options.threads = count.map(|count| Arc::new(Scoped(count)) as _);
+    let mut writer = StreamWriter::new(out, &input.dtype, &options)?;
+    let mut write = |batch: Column| Ok(writer.write(&batch)?);
+    match count {
+        Some(_) => threads::read_ahead(input.batches, write)?,
+        None => input.batches.into_iter().try_for_each(|batch| write(batch?))?,
     }
     writer.finish()?;
     Ok(())

@@ -24,6 +24,7 @@ pub fn print(
         "schema": file.dtype().to_string(),
         "editions": editions.as_slice().iter().map(|edition| edition.name()).collect::<Vec<_>>(),
         "gyre_version": file.gyre_version(),
+        "bloom_filters": file.bloom_filters()?,
         "metadata": metadata.collect::<Map<_, _>>(),
         "columns": columns.iter().map(column).collect::<Result<Vec<_>>>()?,
         "layout": node(layout),

@@ -35,6 +35,9 @@ pub fn print(
         Some(version) => writeln!(out, "Checksums  from Gyre {}", escape(version))?,
         None => writeln!(out, "Checksums  none")?,
     }
+    for (column, bytes) in file.bloom_filters()? {
+        writeln!(out, "Bloom      {}, {}", escape(&shorten(&column)), DecimalBytes(bytes))?;
+    }
     for (key, value) in file.metadata() {
         let text =
             str::from_utf8(value).map_or_else(|_| format!("0x{}", hex::encode(value)), Into::into);

@@ -7,7 +7,7 @@ use super::corrections::{CascadePosition, Corrections};
 use super::cost::{NODE_BYTES, unsigned_for};
 use super::models::{Model, Models, TrainedModel};
 use super::registry::{BuiltIn, Encoding, Encodings};
-use super::{Input, Policy};
+use super::{Input, Policy, Prices, Tradeoff};
 use crate::column::{Column, Data, Strings};
 use crate::dtype::{DType, Kind, PType};
 use crate::error::{Result, error};
@@ -22,15 +22,20 @@ const DEEPEST: usize = 6;
 const LARGE_BYTES: usize = 64 << 10;
 
 /// How far above the true size an estimate may be, in percent of it. A runner-up is tried if it
-/// could win by that margin. Compact files pay for more tries, and large inputs of numbers for none.
+/// could win by that margin. A sample of strings understates what zstd finds in them all, and a
+/// compact file pays for more tries. Large inputs of numbers get none.
 const MARGIN: usize = 108;
-const COMPACT_MARGIN: usize = 125;
+const WIDE_MARGIN: usize = 125;
 const NO_MARGIN: usize = 100;
 
 /// What an encoder hands its children to.
 pub struct Cascade<'a> {
     encodings: &'a Encodings,
     policy: &'a Policy,
+    tries_heavy: bool,
+    pub(crate) prices: Prices,
+    /// That of the heavy encodings among the arrays chosen so far, if there are any.
+    price: Option<usize>,
     models: &'a mut Models,
     corrections: &'a mut Corrections,
     position: CascadePosition,
@@ -50,12 +55,17 @@ impl<'a> Cascade<'a> {
     pub(super) fn new(
         encodings: &'a Encodings,
         policy: &'a Policy,
+        tries_heavy: bool,
+        prices: Prices,
         models: &'a mut Models,
         corrections: &'a mut Corrections,
     ) -> Self {
         Self {
             encodings,
             policy,
+            tries_heavy,
+            prices,
+            price: None,
             models,
             corrections,
             path: Vec::new(),
@@ -98,6 +108,19 @@ impl<'a> Cascade<'a> {
         self.policy
     }
 
+    pub(super) fn price(&self) -> Option<usize> {
+        self.price
+    }
+
+    /// Whether Pco and zstd compete for all that they can hold.
+    pub(crate) fn tries_heavy(&self) -> bool {
+        self.tries_heavy
+    }
+
+    pub(crate) fn is_compact(&self) -> bool {
+        self.policy.tradeoff == Tradeoff::Compact
+    }
+
     /// Whether the policy lets a contest pick the encoding `id`.
     pub(crate) fn may_use(&self, id: &str) -> bool {
         let Policy { allowed, chosen, .. } = self.policy;
@@ -106,7 +129,8 @@ impl<'a> Cascade<'a> {
 
     /// The type for a child of values up to `largest`. Pco takes nothing narrower than 16 bits.
     pub(crate) fn unsigned_for(&self, largest: usize, count: usize) -> PType {
-        let least = if self.policy.compact && count >= BLOCK { u16::MAX } else { 0 };
+        let favours_pco = self.tries_heavy && self.prices != Prices::Full;
+        let least = if favours_pco && count >= BLOCK { u16::MAX } else { 0 };
         unsigned_for(largest.max(least.into()) as u64)
     }
 
@@ -132,13 +156,13 @@ impl<'a> Cascade<'a> {
 
     /// Encodes `input` in the way that comes out best.
     pub(crate) fn choose(&mut self, input: &Input, entrants: Entrants) -> Result<ArrayNode> {
-        let Policy { chosen, compact, .. } = self.policy;
+        let chosen = &self.policy.chosen;
         self.position = self.position.next();
         // Estimates err, so a runner-up gets its turn. On large inputs that is done once, and the
         // error is allowed for in later chunks.
         let (position, large) = (self.position, input.column().byte_size() >= LARGE_BYTES);
-        let margin = if *compact {
-            COMPACT_MARGIN
+        let margin = if self.is_compact() || self.tries_heavy && input.strings().is_some() {
+            WIDE_MARGIN
         } else if large && input.strings().is_none() {
             NO_MARGIN
         } else {
@@ -152,24 +176,31 @@ impl<'a> Cascade<'a> {
             ranking.into_iter().map(|entry| (corrected(&entry), entry)).collect();
         ranking.sort_by_key(|&(corrected, (estimate, _))| corrected.unwrap_or(estimate));
         let mut best: Option<(usize, ArrayNode)> = None;
+        let (earlier_price, mut best_price) = (self.price, None);
         for (corrected, (estimate, encoding)) in ranking {
             let best_case = corrected.unwrap_or(estimate / margin * 100);
             if best.as_ref().is_some_and(|&(size, _)| best_case >= size || !chosen.is_empty()) {
                 continue;
             }
+            self.price = None;
             let node = match self.encode(encoding, input) {
                 // A lighter encoding may need less scratch space.
                 Err(error) if error.may_fit_in_parts() && chosen.is_empty() => None,
                 node => node?,
             };
-            let size = node.as_ref().map(|node| self.weigh(encoding, node.byte_size()));
+            let bytes = node.as_ref().map(ArrayNode::byte_size);
+            let size =
+                bytes.map(|bytes| self.weigh(encoding, input, bytes + self.price.unwrap_or(0)));
             if large && chosen.is_empty() {
                 self.corrections.record(position.within(encoding.id()), estimate, size);
             }
             if best.as_ref().is_none_or(|&(least, _)| size.is_some_and(|size| size < least)) {
                 best = size.zip(node);
+                best_price =
+                    bytes.and_then(|bytes| sum(self.price, encoding.price(input, bytes, self)));
             }
         }
+        self.price = sum(earlier_price, best_price);
         best.map_or_else(|| self.encode_plainly(input), |(_, node)| Ok(node))
     }
 
@@ -235,9 +266,9 @@ impl<'a> Cascade<'a> {
                         .0
                         .borrow_mut()
                         .extend(known.is_none().then_some(([plain, id], bytes)));
-                    ranking.push((self.weigh(encoding, bytes), encoding));
-                    to_beat =
-                        if chosen { to_beat } else { to_beat.min(self.weigh(encoding, bytes)) };
+                    let weight = self.weigh(encoding, input, bytes);
+                    ranking.push((weight, encoding));
+                    to_beat = if chosen { to_beat } else { to_beat.min(weight) };
                 }
                 None if chosen => ranking.push((usize::MAX, encoding)),
                 None => {}
@@ -260,8 +291,16 @@ impl<'a> Cascade<'a> {
         node
     }
 
-    /// A size with the surcharge for the time that decoding it takes. A compact file pays a third of it.
-    fn weigh(&self, encoding: &dyn Encoding, bytes: usize) -> usize {
-        bytes + bytes / if self.policy.compact { 300 } else { 100 } * encoding.slowness()
+    /// A size with the surcharge for the time that decoding it takes: its price, or else its
+    /// slowness, of which a compact file pays a third.
+    fn weigh(&self, encoding: &dyn Encoding, input: &Input, bytes: usize) -> usize {
+        match encoding.price(input, bytes, self).filter(|_| self.prices != Prices::Free) {
+            Some(price) => bytes + price,
+            None => bytes + bytes / if self.is_compact() { 300 } else { 100 } * encoding.slowness(),
+        }
     }
+}
+
+fn sum(one: Option<usize>, other: Option<usize>) -> Option<usize> {
+    one.into_iter().chain(other).reduce(|one, other| one + other)
 }

@@ -4,10 +4,12 @@ mod cascade;
 mod corrections;
 pub(crate) mod cost;
 pub(crate) mod distinct;
+mod heavy_trials;
 mod input;
 mod models;
 mod profile;
 pub(crate) mod registry;
+mod tradeoff;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -18,6 +20,8 @@ pub use input::Input;
 pub(crate) use models::Model;
 pub(crate) use registry::BuiltIn;
 use registry::Encodings;
+use tradeoff::Prices;
+pub use tradeoff::Tradeoff;
 
 use crate::column::Column;
 use crate::error::Result;
@@ -31,8 +35,8 @@ pub struct Policy {
     /// If not empty, only these and the plain encodings are used, and these wherever they apply,
     /// whether or not they save space.
     pub chosen: Vec<String>,
-    /// Whether to prefer small files to fast reads.
-    pub compact: bool,
+    /// How size is weighed against speed.
+    pub tradeoff: Tradeoff,
     /// The minor number of the oldest release of the reference that must read the file: 36 for 0.36.
     pub oldest_reader: u32,
 }
@@ -40,7 +44,7 @@ pub struct Policy {
 impl Default for Policy {
     fn default() -> Self {
         let allowed = Encodings::default().ids().map(String::from).collect();
-        Self { allowed, chosen: Vec::new(), compact: false, oldest_reader: u32::MAX }
+        Self { allowed, chosen: Vec::new(), tradeoff: Tradeoff::default(), oldest_reader: u32::MAX }
     }
 }
 
@@ -50,13 +54,20 @@ pub struct Compressor {
     policy: Arc<Policy>,
     models: models::Models,
     corrections: corrections::Corrections,
+    heavy_trials: heavy_trials::HeavyTrials,
 }
 
 impl Compressor {
     /// A compressor that picks from those of `encodings` that `policy` allows.
     pub fn new(encodings: &Encodings, policy: impl Into<Arc<Policy>>) -> Self {
-        let (models, corrections) = Default::default();
-        Self { encodings: encodings.clone(), policy: policy.into(), models, corrections }
+        let (models, corrections, heavy_trials) = Default::default();
+        Self {
+            encodings: encodings.clone(),
+            policy: policy.into(),
+            models,
+            corrections,
+            heavy_trials,
+        }
     }
 
     /// Keeps the tables that were learnt from strings even where chunks are small, if `keeps`. That
@@ -68,12 +79,31 @@ impl Compressor {
 
     /// Encodes one chunk. Its scratch space and the node's buffers draw on the column's budget.
     pub fn compress(&mut self, column: &Column) -> Result<ArrayNode> {
-        let node =
-            Cascade::new(&self.encodings, &self.policy, &mut self.models, &mut self.corrections)
-                .compress(column);
+        self.compress_and_weigh(column, false).map(|(node, _)| node)
+    }
+
+    /// As [`Self::compress`], with the node's size plus the price of its heavy encodings. That is
+    /// lower if the chunk `is_whole`, with none before or after it.
+    pub(crate) fn compress_and_weigh(
+        &mut self,
+        column: &Column,
+        is_whole: bool,
+    ) -> Result<(ArrayNode, usize)> {
+        let (tries_heavy, prices) = match self.policy.tradeoff {
+            Tradeoff::Light => (false, Prices::Free),
+            Tradeoff::Balanced if is_whole => (true, Prices::Low),
+            Tradeoff::Balanced => (self.heavy_trials.is_due(), Prices::Full),
+            Tradeoff::Compact => (true, Prices::Free),
+        };
+        let Self { encodings, policy, models, corrections, .. } = self;
+        let mut cascade = Cascade::new(encodings, policy, tries_heavy, prices, models, corrections);
+        let (node, price) = (cascade.compress(column), cascade.price());
         self.models.end_chunk();
         self.corrections.end_chunk();
-        node
+        let node = node?;
+        let size = node.byte_size();
+        self.heavy_trials.end_chunk(price.is_some(), size as f64 / column.len() as f64);
+        Ok((node, size + price.unwrap_or(0)))
     }
 }
 

@@ -29,6 +29,12 @@ pub trait Encoding: Send + Sync {
         0
     }
 
+    /// For an encoding that decompresses whole pages: the bytes that `cascade` charges for that, on
+    /// top of the `size` that `input` comes to.
+    fn price(&self, _input: &Input, _size: usize, _cascade: &Cascade) -> Option<usize> {
+        None
+    }
+
     /// Stores `input`, leaving its children to `cascade`. `None` if it cannot hold these values.
     fn encode(&self, _input: &Input, _cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
         Ok(None)

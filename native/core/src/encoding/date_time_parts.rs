@@ -66,7 +66,7 @@ impl Encoding for DateTimeParts {
                 .extrapolate(&part, input.len(), &|id| id != sequence::ID && id != pco::ID)?;
         }
         // Pco gains as much from the parts as from the whole, or more.
-        Ok(Some(if cascade.policy().compact { size * 3 / 4 } else { size }))
+        Ok(Some(if cascade.is_compact() { size * 3 / 4 } else { size }))
     }
 
     fn slowness(&self) -> usize {

@@ -111,12 +111,17 @@ impl Encoding for Dictionary {
             .min(cost::integers(len, largest))
             .min(cost::integers(runs, largest) + cost::rising(runs, len))
             .min(cost::integers(rare, largest) + cost::rising(rare, len));
-        if cascade.policy().compact {
+        if cascade.tries_heavy() {
             // Allows for more distinct values than a sample has room to show.
             let entropy: f64 = shares.iter().map(|share| -share * share.log2()).sum();
             let unseen = (distinct as f64 / shares.len() as f64).max(1.0).log2();
-            codes =
-                codes.min(((entropy + unseen / 2.0) * len as f64 / 8.0) as usize + 8 * NODE_BYTES);
+            let size = ((entropy + unseen / 2.0) * len as f64 / 8.0) as usize + 8 * NODE_BYTES;
+            codes = codes.min(size + cascade.prices.of_pco(len, size));
+            if distinct <= 1 << u8::BITS {
+                // Zstd spends at least a bit on each byte that repeats no earlier ones.
+                let size = size.max(len / 8);
+                codes = codes.min(size + cascade.prices.of_zstd_numbers(len, size));
+            }
         }
         let nulls = if distinct.is_power_of_two() { input.validity_size() } else { 0 };
         Ok(Some(NODE_BYTES + codes + nulls + shortlist::subset_size(input, distinct, cascade)?))

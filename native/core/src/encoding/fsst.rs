@@ -69,8 +69,8 @@ impl Encoding for Fsst {
 
     fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
         let Some(strings) = input.strings() else { return Ok(None) };
-        let compact = cascade.policy().compact;
-        let size = |codes| codes + lengths::size(input, strings, codes, compact) + 4 * NODE_BYTES;
+        let lengths_size = lengths::sizer(input, strings, cascade);
+        let size = |codes| codes + lengths_size(codes) + 4 * NODE_BYTES;
         if size(strings.bytes.len() / 4) >= input.to_beat.get() || input.looks_random(strings) {
             return Ok(None);
         }

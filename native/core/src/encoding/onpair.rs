@@ -80,9 +80,8 @@ impl Encoding for OnPair {
         else {
             return Ok(None);
         };
-        let compact = cascade.policy().compact;
-        let size =
-            |codes| codes + lengths::size(input, strings, codes * 2 / 3, compact) + 6 * NODE_BYTES;
+        let lengths_size = lengths::sizer(input, strings, cascade);
+        let size = |codes| codes + lengths_size(codes * 2 / 3) + 6 * NODE_BYTES;
         // Skips text that nothing has shrunk so far, since training is slow.
         let (bytes, to_beat) = (strings.bytes.len(), input.to_beat.get());
         if size(bytes / 8) >= to_beat

@@ -37,6 +37,9 @@ const FEW_BINS: usize = 4;
 /// The level that searches 64 bins. Pco's default searches 256, which is most of its time.
 const COARSE_LEVEL: usize = 6;
 
+/// The level that searches 32 bins, for files that are not compact.
+const QUICK_LEVEL: usize = 5;
+
 /// The compression level that an input's sample calls for.
 struct Level(usize);
 
@@ -139,16 +142,18 @@ impl Encoding for Pco {
     }
 
     fn estimate(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<usize>> {
-        if !cascade.policy().compact || !applies(input, cascade) {
+        let least = self.price(input, 0, cascade);
+        if !cascade.tries_heavy() || !applies(input, cascade) || least >= Some(input.to_beat.get())
+        {
             return Ok(None);
         }
         let rows = input.stretches(4, BLOCK / 2).into_iter().flatten();
         let sample =
             input.gather(&rows.filter(|&row| input.column().is_valid(row)).collect::<Vec<_>>())?;
-        let tried = compress(&sample, DEFAULT_COMPRESSION_LEVEL)?;
+        let tried = compress(&sample, level(cascade))?;
         let Some((node, bins)) = tried.filter(|_| !sample.is_empty()) else { return Ok(None) };
         if bins <= FEW_BINS && sample.len() < input.len() / 2 {
-            input.note(Level(COARSE_LEVEL));
+            input.note(Level(COARSE_LEVEL.min(level(cascade))));
         }
         let (tables, pages) =
             (node.buffers[0].bytes.len(), node.buffers[1..].iter().map(|page| page.bytes.len()));
@@ -166,15 +171,23 @@ impl Encoding for Pco {
         3
     }
 
+    fn price(&self, input: &Input, size: usize, cascade: &Cascade) -> Option<usize> {
+        Some(cascade.prices.of_pco(input.len(), size))
+    }
+
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
         if !applies(input, cascade) {
             return Ok(None);
         }
         let validity = cascade.validity(input)?;
-        let level = input.known::<Level>().map_or(DEFAULT_COMPRESSION_LEVEL, |level| level.0);
+        let level = input.known::<Level>().map_or(level(cascade), |level| level.0);
         let compressed = paged::with_values(input, |values| compress(values, level))?;
         Ok(compressed.map(|(node, _)| node.with_children(validity)))
     }
+}
+
+fn level(cascade: &Cascade) -> usize {
+    if cascade.is_compact() { DEFAULT_COMPRESSION_LEVEL } else { QUICK_LEVEL }
 }
 
 fn applies(input: &Input, cascade: &Cascade) -> bool {

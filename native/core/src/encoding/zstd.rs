@@ -2,12 +2,13 @@
 
 use bytes::Bytes;
 use prost::Message;
+use zstd::zstd_safe::CParameter;
 
 use super::Encoding;
 use super::parts::{build, paged};
 use crate::array::{Array, Node};
 use crate::buffer::Buffer;
-use crate::column::{Column, Data};
+use crate::column::{Column, Data, Strings};
 use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input};
 use crate::dtype::PType;
@@ -16,6 +17,17 @@ use crate::memory::Memory;
 use crate::wire::array::ArrayNode;
 
 pub(super) const ID: &str = "vortex.zstd";
+
+/// The plain bytes in a frame. A point read decompresses all, but small frames find few matches.
+const FRAME_BYTES: usize = 1 << 20;
+
+const LEVEL: i32 = 3;
+
+/// For short strings. It takes about as long as OnPair, which it competes with.
+const TEXT_LEVEL: i32 = 5;
+
+/// Reading one string of this many bytes is worth decompressing its frame, even in a light file.
+const LONG_STRING: usize = 1024;
 
 #[derive(Message)]
 struct Metadata {
@@ -73,15 +85,26 @@ impl Encoding for Zstd {
         const SAMPLE_BYTES: usize = 128 << 10;
         let (bytes, values) = (input.column().byte_size(), input.len() - input.null_count());
         let surcharge = match (input.strings(), input.ptype()) {
-            (Some(_), _) if cascade.policy().compact || bytes / values >= 1024 => 0,
+            (Some(_), _) if cascade.tries_heavy() || bytes / values >= LONG_STRING => 0,
             // A value of middling size must gain much, as reading it decompresses many others.
             (Some(_), _) if bytes / values >= 128 => 50,
-            (_, Some(_)) if cascade.policy().compact => 10,
+            (_, Some(_)) if cascade.is_compact() => 10,
+            (_, Some(_)) if cascade.tries_heavy() => 0,
             _ => return Ok(None),
         };
+        if self.price(input, 0, cascade) >= Some(input.to_beat.get()) {
+            return Ok(None);
+        }
         let sample_bytes = if input.ptype().is_some() { SAMPLE_BYTES / 8 } else { SAMPLE_BYTES };
         let mut sample = Buffer::new(input.memory());
         for rows in input.stretches(2, (sample_bytes / 2 * input.len()).div_ceil(bytes)) {
+            if input.ptype().is_some() && input.validity().is_none() {
+                let fixed = input.column().fixed();
+                sample.extend(
+                    &fixed.values.bytes()[rows.start * fixed.width..rows.end * fixed.width],
+                )?;
+                continue;
+            }
             let rows = rows.filter(|&row| input.column().is_valid(row));
             rows.into_iter()
                 .try_for_each(|row| push_record(input, row, sample_bytes, &mut sample))?;
@@ -89,7 +112,17 @@ impl Encoding for Zstd {
         let stored = input
             .strings()
             .map_or(values * input.bytes(0).len(), |strings| strings.bytes.len() + 4 * values);
-        let size = compress(sample.bytes(), input.memory())?.len() * stored / sample.len().max(1);
+        let size_with =
+            |search| compress_with(search, sample.bytes(), input.memory()).map(|frame| frame.len());
+        let mut size = size_with(search(input, cascade))?;
+        if input.ptype().is_some_and(|ptype| ptype.width() == 1) {
+            let of_entropy = size_with(Search::FewMatches)?;
+            if of_entropy <= size {
+                size = of_entropy;
+                input.note(Search::FewMatches);
+            }
+        }
+        let size = size * stored / sample.len().max(1);
         Ok((!sample.is_empty())
             .then_some(size + size * surcharge / 100 + 3 * NODE_BYTES + input.validity_size()))
     }
@@ -98,42 +131,77 @@ impl Encoding for Zstd {
         12
     }
 
+    fn price(&self, input: &Input, size: usize, cascade: &Cascade) -> Option<usize> {
+        Some(match input.strings() {
+            Some(_) => cascade.prices.of_zstd_strings(input.column().byte_size(), size),
+            None => cascade.prices.of_zstd_numbers(input.column().byte_size(), size),
+        })
+    }
+
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
-        /// The plain bytes in a frame. A point read decompresses all, but small frames find few matches.
-        const FRAME_BYTES: usize = 1 << 20;
-        /// Frames that shrink this many times may be that much longer. Values that repeat each
-        /// other pay for that text again in each frame, and they decompress fastest.
-        const REPETITIVE: usize = 8;
-        if input.strings().is_none() && input.ptype().is_none() {
-            return Ok(None);
-        }
-        let (mut node, mut frames) = (ArrayNode::new(ID), Vec::new());
-        let (mut records, mut values) = (Buffer::new(input.memory()), 0);
-        let mut rows = (0..input.len()).filter(|&row| input.column().is_valid(row)).peekable();
-        let mut frame_bytes = FRAME_BYTES;
-        while let Some(row) = rows.next() {
-            push_record(input, row, usize::MAX, &mut records)?;
-            values += 1;
-            let is_last = rows.peek().is_none();
-            if records.len() >= frame_bytes || is_last {
-                let frame = compress(records.bytes(), input.memory())?;
-                let may_grow = !is_last && frame_bytes == FRAME_BYTES && input.strings().is_some();
-                if may_grow && frame.len() * REPETITIVE < records.len() {
-                    frame_bytes *= REPETITIVE;
-                    continue;
-                }
-                node = node.with_buffer(frame, 1);
-                frames.push(Frame {
-                    size: records.len() as u64,
-                    values: std::mem::take(&mut values),
-                    oldest_size: 0,
-                });
-                records.clear();
-            }
-        }
-        let node = node.with_metadata(&Metadata { dictionary_size: 0, frames });
+        let search = input.known().map_or_else(|| search(input, cascade), |search| *search);
+        let frames = match (input.strings(), input.ptype()) {
+            (Some(_), _) => string_frames(input, search)?,
+            (_, Some(_)) => paged::with_values(input, |values| number_frames(values, search))?,
+            _ => return Ok(None),
+        };
+        let (frames, buffers): (_, Vec<_>) = frames.into_iter().unzip();
+        let node = ArrayNode::new(ID).with_metadata(&Metadata { dictionary_size: 0, frames });
+        let node = buffers.into_iter().fold(node, |node, buffer| node.with_buffer(buffer, 1));
         Ok(Some(node.with_children(cascade.validity(input)?)))
     }
+}
+
+/// How hard to look for repeated bytes.
+#[derive(Clone, Copy)]
+enum Search {
+    Level(i32),
+    /// For codes in no order, whose chance matches cost more than Huffman coding them does.
+    FewMatches,
+}
+
+fn search(input: &Input, cascade: &Cascade) -> Search {
+    let are_short = |strings: &Strings| strings.bytes.len() < LONG_STRING * strings.len();
+    let is_text = cascade.tries_heavy() && input.strings().is_some_and(are_short);
+    Search::Level(if is_text { TEXT_LEVEL } else { LEVEL })
+}
+
+/// The frame for the `plain` bytes of some `values`.
+fn frame(plain: &[u8], values: usize, search: Search, memory: &Memory) -> Result<(Frame, Bytes)> {
+    let frame = Frame { size: plain.len() as u64, values: values as u64, oldest_size: 0 };
+    Ok((frame, compress_with(search, plain, memory)?))
+}
+
+fn number_frames(values: &Column, search: Search) -> Result<Vec<(Frame, Bytes)>> {
+    let fixed = values.fixed();
+    let parts = fixed.values.bytes().chunks(FRAME_BYTES);
+    parts.map(|plain| frame(plain, plain.len() / fixed.width, search, values.memory())).collect()
+}
+
+fn string_frames(input: &Input, search: Search) -> Result<Vec<(Frame, Bytes)>> {
+    /// Frames that shrink this many times may be that much longer. Values that repeat each
+    /// other pay for that text again in each frame, and they decompress fastest.
+    const REPETITIVE: usize = 8;
+    let (mut frames, mut frame_bytes) = (Vec::new(), FRAME_BYTES);
+    let (mut records, mut values) = (Buffer::new(input.memory()), 0);
+    let mut rows = (0..input.len()).filter(|&row| input.column().is_valid(row)).peekable();
+    while let Some(row) = rows.next() {
+        push_record(input, row, usize::MAX, &mut records)?;
+        values += 1;
+        let is_last = rows.peek().is_none();
+        if records.len() >= frame_bytes || is_last {
+            let frame = frame(records.bytes(), values, search, input.memory())?;
+            let may_grow = !is_last && frame_bytes == FRAME_BYTES;
+            if may_grow && frame.1.len() * REPETITIVE < records.len() {
+                frame_bytes *= REPETITIVE;
+                continue;
+            }
+            frames.push(frame);
+            records.clear();
+            values = 0;
+        }
+    }
+    Ok(frames)
 }
 
 /// Appends a row as a frame holds it, with at most `most` bytes of its value.
@@ -148,10 +216,21 @@ fn push_record(input: &Input, row: usize, most: usize, out: &mut Buffer) -> Resu
 
 /// One frame, which declares its size.
 pub(super) fn compress(bytes: &[u8], memory: &Memory) -> Result<Bytes> {
-    const LEVEL: i32 = 3;
+    compress_with(Search::Level(LEVEL), bytes, memory)
+}
+
+fn compress_with(search: Search, bytes: &[u8], memory: &Memory) -> Result<Bytes> {
     let mut frame = Buffer::new(memory);
     let target = frame.grow::<u8>(zstd::zstd_safe::compress_bound(bytes.len()))?;
-    let size = zstd::bulk::compress_to_buffer(bytes, target, LEVEL)?;
+    let mut compressor = zstd::bulk::Compressor::default();
+    let parameters: &[_] = match search {
+        Search::Level(level) => &[CParameter::CompressionLevel(level)],
+        Search::FewMatches => {
+            &[CParameter::CompressionLevel(1), CParameter::HashLog(6), CParameter::MinMatch(7)]
+        }
+    };
+    parameters.iter().try_for_each(|&parameter| compressor.set_parameter(parameter))?;
+    let size = compressor.compress_to_buffer(bytes, target)?;
     build::copy(&target[..size], memory)
 }
 

@@ -246,7 +246,7 @@ pub(super) fn only(value: &[u8]) -> Range<Vec<u8>> {
 }
 
 /// A value of a type that [`holds_bytes`].
-pub(super) fn bytes_at(column: &Column, row: usize) -> &[u8] {
+pub(crate) fn bytes_at(column: &Column, row: usize) -> &[u8] {
     match column.data() {
         Data::FixedList(list) => {
             &list.elements.fixed().values.bytes()[row * list.size..][..list.size]

@@ -1,7 +1,7 @@
 //! Filters: as stated, as bound to a file's types, and as tests on single columns.
 
 mod bind;
-mod condition;
+pub(crate) mod condition;
 mod decoded;
 mod filter;
 pub(crate) mod key;

@@ -93,7 +93,7 @@ impl NumberSet {
     }
 
     /// The keys in order.
-    pub(super) fn iter(&self) -> impl Iterator<Item = i256> + '_ {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = i256> + '_ {
         let (below, above) = self.wide.split_at(self.wide.partition_point(|key| key.is_negative()));
         let narrow = self.narrow.iter().map(|&key| i256::from(key));
         below.iter().copied().chain(narrow).chain(above.iter().copied())

@@ -115,6 +115,11 @@ impl<'a> Probe<'a> {
         self.evidence != Evidence::Statistics
     }
 
+    /// The positions of the fields that lead to the column.
+    pub(crate) fn path(&self) -> &'a [usize] {
+        self.path
+    }
+
     /// The test.
     pub fn test(&self) -> &'a Test {
         self.test

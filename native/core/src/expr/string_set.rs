@@ -58,7 +58,7 @@ impl StringSet {
     }
 
     /// The strings in order.
-    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.sorted.iter().map(|span| string(self.bytes.bytes(), span))
     }
 

@@ -1,6 +1,7 @@
 //! An open file.
 
 mod bands;
+mod bloom_filters;
 mod open;
 
 use std::any::Any;
@@ -34,6 +35,7 @@ struct Contents {
     statistics: Option<Bytes>,
     metadata: BTreeMap<String, Bytes>,
     gyre_version: Option<String>,
+    bloom_filters: bloom_filters::BloomFilters,
     band_ends: OnceLock<Vec<usize>>,
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::bloom_filters::BloomFilters;
 use super::{Contents, File};
 use crate::dtype::DType;
 use crate::encoding::Encodings;
@@ -178,7 +179,13 @@ impl Opener {
         let Some(entry) = postscript.metadata.remove(checksums::KEY) else { return Ok(None) };
         let stated = Checksums::from_entry(&self.part(entry)?);
         if !self.options.verify_checksums {
-            return Ok(stated.ok().map(|stated| Checksums { segments: Vec::new(), ..stated }));
+            let Ok(mut stated) = stated else { return Ok(None) };
+            stated.segments.clear();
+            // Filters that were copied from another file would rule out rows that are here.
+            if stated.parts.last() != Some(&crc32fast::hash(&self.part(postscript.footer)?)) {
+                stated.bloom_filters = None;
+            }
+            return Ok(Some(stated));
         }
         let stated = stated?;
         ensure!(
@@ -239,10 +246,9 @@ impl Opener {
 
     fn assemble(&self, mut postscript: Postscript, tail: (u64, SegmentBuffer)) -> Result<Opening> {
         let in_footer = |error: Error| error.within("footer");
-        let (gyre_version, checksums) = match self.checksums(&mut postscript).map_err(in_footer)? {
-            Some(stated) => (Some(stated.writer_version), stated.segments),
-            None => (None, Vec::new()),
-        };
+        let stated = self.checksums(&mut postscript).map_err(in_footer)?;
+        let gyre_version = stated.as_ref().map(|stated| stated.writer_version.clone());
+        let Checksums { segments: checksums, bloom_filters, .. } = stated.unwrap_or_default();
         let footer =
             Footer::decode(&self.part(postscript.footer)?, self.size).map_err(in_footer)?;
         ensure!(
@@ -281,6 +287,8 @@ impl Opener {
             name: self.name.clone(),
             size: self.size,
             opening_bytes: self.supplied.iter().map(|(_, buffer)| buffer.len() as u64).sum(),
+            bloom_filters: BloomFilters::new(bloom_filters.unwrap_or_default().groups, root.rows())
+                .map_err(in_footer)?,
             root,
             statistics: postscript.statistics.map(|part| self.part(part)).transpose()?,
             metadata: metadata.collect::<Result<BTreeMap<_, _>>>()?,

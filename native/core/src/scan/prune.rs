@@ -1,4 +1,4 @@
-//! Ruling rows out by statistics and dictionaries, before any is decoded.
+//! Ruling rows out by statistics, dictionaries and Bloom filters, before any is decoded.
 
 use std::ops::Range;
 
@@ -144,11 +144,7 @@ fn judge(
 ) -> Result<Option<Verdict>> {
     match predicate {
         Predicate::Leaf(leaf) => {
-            let probe = leaf.probe().using(evidence);
-            let verdict = match decide_for_file(file, probe)? {
-                None => file.layout().prune(rows.clone(), probe, segments)?,
-                known => Some(Verdict::uniform(rows.clone(), known)),
-            };
+            let verdict = judge_test(leaf.probe().using(evidence), file, rows.clone(), segments)?;
             Ok(verdict.map(|verdict| if leaf.inverted { verdict.not(rows) } else { verdict }))
         }
         Predicate::Pair(_) => Ok(Some(Verdict::uniform(rows, None))),
@@ -163,6 +159,29 @@ fn judge(
             Ok(joined)
         }
     }
+}
+
+/// Apart from the recursion, to keep its large frame off the stack.
+#[inline(never)]
+fn judge_test(
+    probe: Probe,
+    file: &File,
+    rows: Range<usize>,
+    segments: &mut Segments,
+) -> Result<Option<Verdict>> {
+    if let known @ Some(_) = decide_for_file(file, probe)? {
+        return Ok(Some(Verdict::uniform(rows, known)));
+    }
+    let verdict = file.layout().prune(rows.clone(), probe, segments)?;
+    if !probe.may_use_dictionaries() {
+        return Ok(verdict);
+    }
+    // Bloom filters are read in the same step as dictionaries.
+    let both = verdict.zip(file.prune_by_bloom_filters(rows, probe, segments)?);
+    Ok(both.map(|(verdict, filtered)| Verdict {
+        possible: verdict.possible.intersection(&filtered.possible),
+        ..verdict
+    }))
 }
 
 /// What the file's own statistics say of a probe.

@@ -4,6 +4,7 @@
 
 use prost::Message;
 
+use super::bloom_filters::FilterGroups;
 use crate::error::{Result, ensure, error};
 
 /// The key of the entry.
@@ -24,6 +25,8 @@ pub(crate) struct Checksums {
     /// The CRC-32 of each other metadata key, in order. Files of version 0.1.0 have none.
     #[prost(fixed32, repeated, tag = "4")]
     pub(crate) keys: Vec<u32>,
+    #[prost(message, optional, tag = "5")]
+    pub(crate) bloom_filters: Option<FilterGroups>,
 }
 
 impl Checksums {
@@ -64,7 +67,7 @@ pub(crate) fn is_among(bytes: &[u8]) -> bool {
 }
 
 fn starts_with_entry(bytes: &[u8]) -> bool {
-    const FIELDS: usize = 4;
+    const FIELDS: usize = 5;
     // Each field is a key of one byte and a length.
     fn after_field<'a>(field: &&'a [u8]) -> Option<&'a [u8]> {
         let mut rest = field.get(1..)?;

@@ -2,6 +2,7 @@
 //! this module knows a slot number.
 
 pub(crate) mod array;
+pub(crate) mod bloom_filters;
 pub(crate) mod checksums;
 pub(crate) mod dtype;
 pub(crate) mod footer;

@@ -10,11 +10,12 @@ use super::dictionary::{Dictionary, Room};
 use super::options::{ColumnOptions, LARGEST_CHUNK};
 use super::output::{SEGMENT_OVERHEAD, SegmentRole, chunked};
 use super::stage::settle;
-use super::tree::Context;
+use super::tree::{Context, Target};
 use crate::column::Column;
 use crate::compress::Compressor;
 use crate::dtype::{DType, Kind, PType};
 use crate::error::Result;
+use crate::kernel::{Lane, with_lane};
 use crate::readable_since;
 use crate::wire::array::ArrayNode;
 use crate::wire::layout::LayoutTree;
@@ -35,6 +36,14 @@ struct Shared {
     codes: Vec<LayoutTree>,
 }
 
+#[derive(Debug)]
+struct Waiting {
+    chunk: Column,
+    bits: usize,
+    /// Whether no later chunk will share a dictionary with this one.
+    is_last: bool,
+}
+
 /// Writes the rows of one column.
 #[derive(Debug)]
 pub(super) struct Chunks {
@@ -44,6 +53,8 @@ pub(super) struct Chunks {
     cutter: Cutter,
     follows_stripes: bool,
     buffer: Option<Column>,
+    /// Full chunks that are yet to be encoded. With threads they wait for the end of the stripe.
+    waiting: Vec<Waiting>,
     parts: Vec<LayoutTree>,
     shared: Option<Box<Shared>>,
     nullable_codes: bool,
@@ -78,6 +89,7 @@ impl Chunks {
             cutter,
             follows_stripes: options.chunk_rows.is_none(),
             buffer: None,
+            waiting: Vec::new(),
             parts: Vec::new(),
             shared: None,
             // Older readers give the codes the nullability of the values, whatever the file says.
@@ -103,21 +115,61 @@ impl Chunks {
             buffer.append(stage, rows.start..rows.start + count)?;
             rows.start += count;
             if is_full {
-                self.end_chunk(false, context)?;
+                self.cut(false);
+                if context.threads.is_none() {
+                    self.encode_waiting(&context.target())?;
+                }
             }
         }
         Ok(())
     }
 
-    pub(super) fn end_stripe(&mut self, context: &mut Context) -> Result<()> {
-        if self.follows_stripes { self.end_chunk(false, context) } else { Ok(()) }
+    pub(super) fn end_stripe(&mut self) {
+        if self.follows_stripes {
+            self.cut(false);
+        }
     }
 
-    /// Writes all that is held, and frees its memory.
-    pub(super) fn flush(&mut self, context: &mut Context) -> Result<()> {
-        self.end_chunk(true, context)?;
+    /// Has the rows so far wait as a chunk.
+    pub(super) fn cut(&mut self, is_last: bool) {
+        if let Some(chunk) = self.buffer.take_if(|chunk| !chunk.is_empty()) {
+            self.waiting.push(Waiting { chunk, bits: self.cutter.bits(), is_last });
+            self.cutter.restart();
+        }
+    }
+
+    pub(super) fn waiting_bytes(&self) -> usize {
+        self.waiting.iter().map(|waiting| waiting.bits / 8).sum()
+    }
+
+    pub(super) fn encode_waiting(&mut self, target: &Target) -> Result<()> {
+        for Waiting { mut chunk, bits, is_last } in std::mem::take(&mut self.waiting) {
+            settle(&mut chunk)?;
+            let array = self.encode(&chunk, is_last, target)?;
+            let flat = target.output.lock().add_array(
+                &array,
+                chunk.len(),
+                SegmentRole::Data(self.column),
+            )?;
+            self.shared.as_mut().map_or(&mut self.parts, |shared| &mut shared.codes).push(flat);
+
+            let recent = if self.has_written { self.recent } else { (0, 0) };
+            self.recent = (recent.0 / 2 + array.byte_size(), recent.1 / 2 + bits);
+            self.has_written = true;
+            if is_last {
+                self.flush(target)?;
+            } else {
+                chunk.clear();
+                self.buffer.get_or_insert(chunk);
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the dictionary and frees all memory, once the last chunk is encoded.
+    pub(super) fn flush(&mut self, target: &Target) -> Result<()> {
         (self.buffer, self.compressor) = (None, None);
-        self.end_dictionary(context)
+        self.end_dictionary(target)
     }
 
     /// The layout of all rows, after a flush.
@@ -125,49 +177,27 @@ impl Chunks {
         chunked(self.parts)
     }
 
-    /// `is_last` says that no later chunk will share a dictionary with this one.
-    fn end_chunk(&mut self, is_last: bool, context: &mut Context) -> Result<()> {
-        let Some(mut chunk) = self.buffer.take_if(|chunk| !chunk.is_empty()) else { return Ok(()) };
-        settle(&mut chunk)?;
-        let array = self.encode(&chunk, is_last, context)?;
-        let flat = context.output.add_array(&array, chunk.len(), SegmentRole::Data(self.column))?;
-        self.shared.as_mut().map_or(&mut self.parts, |shared| &mut shared.codes).push(flat);
-
-        let (bytes, bits) = if self.has_written { self.recent } else { (0, 0) };
-        self.recent = (bytes / 2 + array.byte_size(), bits / 2 + self.cutter.bits());
-        self.has_written = true;
-        self.cutter.restart();
-        chunk.clear();
-        self.buffer = Some(chunk);
-        Ok(())
-    }
-
     /// The chunk's codes if a dictionary is shared afterwards, or else its values.
-    fn encode(
-        &mut self,
-        chunk: &Column,
-        is_last: bool,
-        context: &mut Context,
-    ) -> Result<ArrayNode> {
+    fn encode(&mut self, chunk: &Column, is_last: bool, target: &Target) -> Result<ArrayNode> {
         // An entry takes up to 40 bytes of the hash table, and a buffer up to twice its length.
         let room = Room {
-            entries: (context.column_share / 64).min(u16::MAX.into()),
-            bytes: (context.column_share / 4).min(context.layout.dictionary_bytes),
+            entries: target.column_share / 32,
+            bytes: (target.column_share / 4).min(target.layout.dictionary_bytes),
         };
         if let Some(shared) = &mut self.shared {
             if let Some(codes) = shared.dictionary.encode(chunk, room, self.nullable_codes)? {
                 return shared.compressor.compress(&codes);
             }
-            self.end_dictionary(context)?;
+            self.end_dictionary(target)?;
         }
         let keeps_models =
-            context.layout.chunk_bytes < MODEL_BYTES && context.column_share >= MODEL_BYTES;
+            target.layout.chunk_bytes < MODEL_BYTES && target.column_share >= MODEL_BYTES;
         let compressor = self.compressor.get_or_insert_with(|| {
             Box::new(self.compressors.compressor().keeping_small_models(keeps_models))
         });
-        let alone = compressor.compress(chunk)?;
+        let (alone, weight) = compressor.compress_and_weigh(chunk, is_last && !self.has_written)?;
         match self.next_trial {
-            Some(0) => match self.try_dictionary(chunk, room, alone.byte_size(), is_last)? {
+            Some(0) => match self.try_dictionary(chunk, room, weight, is_last)? {
                 Some(codes) => {
                     self.failed_trials = 0;
                     return Ok(codes);
@@ -194,21 +224,31 @@ impl Chunks {
         if is_last && is_number || alone < 2 * SEGMENT_OVERHEAD {
             return Ok(None);
         }
-        let room = Room { entries: room.entries.min(chunk.len() / 2), ..room };
-        let mut dictionary = Dictionary::new(chunk);
+        // Only numbers that take many bytes can gain from so many entries that codes are wide.
+        let (codes_ptype, most_entries) = if is_number && alone > 4 * chunk.len() {
+            (PType::U32, chunk.len() / 4 * 3)
+        } else {
+            (PType::U16, chunk.len() / 2)
+        };
+        let room = Room { entries: room.entries.min(most_entries), ..room };
+        let mut dictionary = Dictionary::new(chunk, codes_ptype);
         let Some(codes) = dictionary.encode(chunk, room, self.nullable_codes)? else {
             return Ok(None);
         };
         let values = dictionary.values()?;
         let values_size =
-            self.compressors.compressor().compress(&values)?.byte_size() + SEGMENT_OVERHEAD;
+            self.compressors.compressor().compress_and_weigh(&values, true)?.1 + SEGMENT_OVERHEAD;
         // Later chunks pay only for new values, at about the rate that this one ended with.
-        let early = &codes.fixed().values.typed::<u16>()[..chunk.len() * 3 / 4];
-        let late_entries = values.len() - 1 - usize::from(early.iter().copied().fold(0, u16::max));
+        let last_early = with_lane!(codes_ptype.width(), |T| {
+            let early = &codes.fixed().values.typed::<T>()[..chunk.len() * 3 / 4];
+            early.iter().copied().fold(0, T::max).zero_extend() as usize
+        });
+        let late_entries = values.len() - 1 - last_early;
         let novelty = if is_last { 1.0 } else { (4 * late_entries) as f64 / values.len() as f64 };
         let mut compressor = self.compressors.compressor();
-        let codes = compressor.compress(&codes)?;
-        let cost = codes.byte_size() as f64 + values_size as f64 * novelty.clamp(0.25, 1.0);
+        let (codes, codes_size) =
+            compressor.compress_and_weigh(&codes, is_last && !self.has_written)?;
+        let cost = codes_size as f64 + values_size as f64 * novelty.clamp(0.25, 1.0);
         // Strings are filtered and handed over faster as codes. Numbers only get slower.
         if cost > alone as f64 * if is_number { 0.9 } else { 1.03 } {
             return Ok(None);
@@ -217,15 +257,18 @@ impl Chunks {
         Ok(Some(codes))
     }
 
-    fn end_dictionary(&mut self, context: &mut Context) -> Result<()> {
+    fn end_dictionary(&mut self, target: &Target) -> Result<()> {
         let Some(shared) = self.shared.take() else { return Ok(()) };
         let values = shared.dictionary.values()?;
-        let array = self.compressors.compressor().compress(&values)?;
-        let values =
-            context.output.add_array(&array, values.len(), SegmentRole::Dictionary(self.column))?;
+        let (array, _) = self.compressors.compressor().compress_and_weigh(&values, true)?;
+        let values = target.output.lock().add_array(
+            &array,
+            values.len(),
+            SegmentRole::Dictionary(self.column),
+        )?;
         let codes = chunked(shared.codes);
         let metadata = DictMetadata {
-            codes_ptype: PType::U16 as u32,
+            codes_ptype: shared.dictionary.codes_ptype as u32,
             nullable_codes: Some(self.nullable_codes),
             all_values_referenced: Some(true),
         };
@@ -239,7 +282,10 @@ impl Chunks {
     /// About the bytes that a flush would add to the file.
     pub(super) fn estimate_held(&mut self) -> Result<usize> {
         let dictionary = self.shared.as_ref().map_or(0, |shared| shared.dictionary.byte_size() / 2);
-        let Some(buffer) = self.buffer.as_ref().filter(|buffer| !buffer.is_empty()) else {
+        let first_waiting = self.waiting.first().map(|waiting| &waiting.chunk);
+        let Some(buffer) =
+            first_waiting.or(self.buffer.as_ref()).filter(|buffer| !buffer.is_empty())
+        else {
             return Ok(dictionary);
         };
         // Until a chunk is written, only encoding some rows can tell. Doubling keeps that cheap.
@@ -252,7 +298,8 @@ impl Chunks {
             self.recent = (self.compressors.compressor().compress(&probe)?.byte_size(), bits);
         }
         let (bytes, bits) = self.recent;
-        let held = self.cutter.bits() as f64 * bytes as f64 / bits.max(1) as f64;
+        let held = (self.cutter.bits() + 8 * self.waiting_bytes()) as f64 * bytes as f64
+            / bits.max(1) as f64;
         Ok(dictionary + held as usize + SEGMENT_OVERHEAD)
     }
 }

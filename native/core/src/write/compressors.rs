@@ -25,7 +25,7 @@ impl CompressorFactory {
         let policy = Policy {
             allowed: allowed.map(String::from).collect(),
             chosen: column.encodings.clone(),
-            compact: column.compact.unwrap_or(options.compact),
+            tradeoff: options.tradeoff(column),
             oldest_reader: editions.oldest_reader(),
         };
         Ok(Self(Arc::new((encodings.clone(), Arc::new(policy)))))

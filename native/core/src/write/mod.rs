@@ -5,6 +5,7 @@
 //! which are encoded as they fill. At the end of a stripe every column ends its chunk, and at the
 //! end of a band of stripes their segments go out in column order.
 
+mod bloom_filters;
 mod chunks;
 mod composer;
 mod compressors;
@@ -18,6 +19,7 @@ mod stage;
 mod staged_file;
 mod statistics;
 mod text;
+mod threads;
 mod tree;
 mod writer;
 
@@ -26,6 +28,7 @@ pub use options::{ColumnOptions, LayoutOptions, WriteOptions};
 pub use sink::{FileWriter, StreamWriter};
 pub use staged_file::StagedFile;
 pub use statistics::column::LeafSummary;
+pub use threads::Threads;
 pub use writer::{WriteSummary, Writer};
 
 /// Runs the code in the manual as a test.

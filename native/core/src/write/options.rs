@@ -1,7 +1,10 @@
 //! What a caller can choose about a file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use super::threads::Threads;
+use crate::compress::Tradeoff;
 use crate::edition::Editions;
 use crate::encoding::Encodings;
 use crate::error::{Result, ensure};
@@ -16,14 +19,20 @@ pub(super) const LARGEST_CHUNK: usize = 1 << 30;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct WriteOptions {
-    /// Also tries Pco and zstd, for smaller files that are slower to write and read.
+    /// Uses Pco and zstd wherever they save space, and not only where they save much. Files are
+    /// smaller, and slower to write and read.
     pub compact: bool,
+    /// Keeps to the encodings that are quickest to write and read, in columns that are not compact.
+    pub light: bool,
     /// How rows are cut into segments.
     pub layout: LayoutOptions,
     /// The ids that the file may use.
     pub editions: Editions,
     /// Choices for top-level columns, by name. A root that is not a struct has the empty name.
     pub columns: BTreeMap<String, ColumnOptions>,
+    /// The columns that get Bloom filters, by name, with dots that lead into structs. They need
+    /// [`Self::checksums`].
+    pub bloom_filters: BTreeSet<String>,
     /// User metadata: at most 15 entries, or 16 without checksums, with keys of 1 to 64 bytes.
     pub metadata: BTreeMap<String, Vec<u8>>,
     /// The most bytes that the writer may hold, apart from those that wait to be drained. It cuts
@@ -36,6 +45,9 @@ pub struct WriteOptions {
     pub binary_fallback: bool,
     /// The encodings to choose from. A program's own need [`Editions::NONE`].
     pub encodings: Encodings,
+    /// Threads on which to encode the columns of each stripe side by side. A writer with a
+    /// [`Self::memory_budget`] does not use them, since each needs scratch space of its own.
+    pub threads: Option<Arc<dyn Threads>>,
 }
 
 /// How rows are cut into segments. Sizes in bytes are those of the decoded values, but for a band's.
@@ -55,6 +67,8 @@ pub struct LayoutOptions {
     pub dictionary_bytes: usize,
     /// The rows that each entry of a zone map describes. Zero turns zone maps off.
     pub zone_rows: u32,
+    /// Whether single rows must be cheap to decode, which implies [`WriteOptions::light`].
+    pub point_reads: bool,
 }
 
 /// Choices for one top-level column and all that is nested in it.
@@ -78,11 +92,17 @@ impl LayoutOptions {
         chunk_bytes: 4 << 20,
         dictionary_bytes: 1 << 20,
         zone_rows: 8192,
+        point_reads: false,
     };
 
     /// Small segments, so that one row costs few bytes to read.
-    pub const RANDOM_ACCESS: Self =
-        Self { band_bytes: 0, chunk_bytes: 32 << 10, dictionary_bytes: 32 << 10, ..Self::SCAN };
+    pub const RANDOM_ACCESS: Self = Self {
+        band_bytes: 0,
+        chunk_bytes: 32 << 10,
+        dictionary_bytes: 32 << 10,
+        point_reads: true,
+        ..Self::SCAN
+    };
 
     /// Shrinks the sizes to leave room in `budget` for buffers that are rounded up, the encoded
     /// chunks, the dictionaries and the encoders' scratch space.
@@ -104,14 +124,17 @@ impl Default for WriteOptions {
     fn default() -> Self {
         Self {
             compact: false,
+            light: false,
             layout: LayoutOptions::SCAN,
             editions: Editions::default(),
             columns: BTreeMap::new(),
+            bloom_filters: BTreeSet::new(),
             metadata: BTreeMap::new(),
             memory_budget: None,
             checksums: true,
             binary_fallback: false,
             encodings: Encodings::default(),
+            threads: None,
         }
     }
 }
@@ -124,6 +147,11 @@ impl WriteOptions {
             ![stripe_rows, stripe_bytes, chunk_bytes].contains(&0),
             InvalidArgument,
             "the sizes of stripes and chunks must be above zero"
+        );
+        ensure!(
+            self.checksums || self.bloom_filters.is_empty(),
+            InvalidArgument,
+            "Bloom filters need checksums"
         );
         let (entries, most) =
             (self.metadata.len(), MOST_METADATA_ENTRIES - usize::from(self.checksums));
@@ -142,6 +170,16 @@ impl WriteOptions {
             ensure!(!is_reserved, InvalidArgument, "the metadata key {key:?} is reserved");
         }
         Ok(())
+    }
+
+    pub(super) fn tradeoff(&self, column: &ColumnOptions) -> Tradeoff {
+        if column.compact.unwrap_or(self.compact) {
+            Tradeoff::Compact
+        } else if self.light || self.layout.point_reads {
+            Tradeoff::Light
+        } else {
+            Tradeoff::Balanced
+        }
     }
 
     pub(super) fn memory(&self) -> Memory {

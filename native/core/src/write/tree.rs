@@ -2,6 +2,9 @@
 //! other type is one column of chunks under a zone map.
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::chunks::Chunks;
 use super::compressors::CompressorFactory;
@@ -10,6 +13,7 @@ use super::output::{Output, SegmentRole};
 use super::schema::{in_child, in_column};
 use super::statistics::column::ColumnStatistics;
 use super::statistics::zones::Zones;
+use super::threads::Threads;
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
 use crate::dtype::{DType, Field, Kind};
@@ -26,11 +30,29 @@ pub(super) struct Context {
     pub(super) layout: LayoutOptions,
     pub(super) editions: Editions,
     pub(super) memory: Memory,
-    /// For zone maps, and for columns with no options of their own.
+    /// For columns with no options of their own.
     pub(super) compressors: CompressorFactory,
+    /// Every filter decodes its column's zone map first, so those stay light unless the file is compact.
+    pub(super) zone_compressors: CompressorFactory,
     /// The bytes that one column may keep from stripe to stripe.
     pub(super) column_share: usize,
     pub(super) output: Output,
+    pub(super) threads: Option<Arc<dyn Threads>>,
+}
+
+impl Context {
+    pub(super) fn target(&mut self) -> Target<'_> {
+        let (layout, column_share) = (self.layout, self.column_share);
+        Target { layout, column_share, output: Mutex::new(&mut self.output) }
+    }
+}
+
+/// What encoding a chunk needs of the [`Context`], which several threads can share. The order in
+/// which columns add their segments has no effect on the file.
+pub(super) struct Target<'a> {
+    pub(super) layout: LayoutOptions,
+    pub(super) column_share: usize,
+    pub(super) output: Mutex<&'a mut Output>,
 }
 
 /// The writer of one field, or of the root.
@@ -164,9 +186,9 @@ impl Node {
     }
 
     /// Calls `visit` for each column in order, with its zone map.
-    pub(super) fn for_each_column(
-        &mut self,
-        visit: &mut dyn FnMut(&mut Chunks, Option<&Zones>) -> Result<()>,
+    pub(super) fn for_each_column<'a>(
+        &'a mut self,
+        visit: &mut dyn FnMut(&'a mut Chunks, Option<&Zones>) -> Result<()>,
     ) -> Result<()> {
         match self {
             Self::Struct { dtype, validity, fields, .. } => {

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use super::bloom_filters::BloomFilters;
 use super::compressors::CompressorFactory;
 use super::cut::{Cutter, rows_within};
 use super::options::{ColumnOptions, WriteOptions};
@@ -9,7 +10,7 @@ use super::output::Output;
 use super::schema::{check_batch, check_dtype};
 use super::statistics::column::LeafSummary;
 use super::tree::{Context, Node};
-use super::{stage, text};
+use super::{stage, text, threads};
 use crate::column::Column;
 use crate::dtype::{DType, Kind};
 use crate::error::{Error, Result, error};
@@ -56,6 +57,7 @@ pub struct Writer {
     /// Made for the first batch, which shows how variants are shredded.
     stage: Option<Column>,
     stripe: Cutter,
+    bloom_filters: Vec<BloomFilters>,
     rows: usize,
     /// The decoded bytes taken in since memory was last given back.
     unflushed: usize,
@@ -74,14 +76,23 @@ impl Writer {
             layout,
             editions: options.editions.clone(),
             compressors: CompressorFactory::new(options, &ColumnOptions::default())?,
+            zone_compressors: CompressorFactory::new(
+                &WriteOptions { light: true, ..options.clone() },
+                &ColumnOptions::default(),
+            )?,
             column_share: 0,
             output: Output::new(options, &memory),
             memory,
+            threads: options.threads.clone().filter(|_| options.memory_budget.is_none()),
         };
         let root = Node::root(dtype, options, &mut context)?;
         let columns = context.output.column_bytes().len();
         context.column_share = layout.stripe_bytes / columns.max(1);
+        let bloom_filters = options.bloom_filters.iter();
+        let bloom_filters =
+            bloom_filters.map(|name| BloomFilters::new(dtype, name, layout, &context.memory));
         Ok(Self {
+            bloom_filters: bloom_filters.collect::<Result<_>>()?,
             dtype: dtype.clone(),
             stored_dtype: dtype.clone(),
             binary_fallback: options.binary_fallback,
@@ -169,9 +180,16 @@ impl Writer {
         while start < stage.len() {
             let (count, is_full) = self.stripe.take(stage, start..stage.len());
             root.add(stage, start..start + count, context)?;
+            for filters in &mut self.bloom_filters {
+                filters.add(stage, start..start + count, &mut context.output)?;
+            }
             start += count;
             if is_full {
-                root.for_each_column(&mut |chunks, _| chunks.end_stripe(context))?;
+                root.for_each_column(&mut |chunks, _| {
+                    chunks.end_stripe();
+                    Ok(())
+                })?;
+                threads::encode_waiting(root, context)?;
                 context.output.end_stripe(context.layout.band_bytes)?;
                 self.stripe.restart();
             }
@@ -202,6 +220,8 @@ impl Writer {
         // Ending a band early costs only reads, so chunks are cut short only if that frees too little.
         if self.context.output.held_memory() < self.context.memory.in_use() / 4 {
             self.end_chunks(root)?;
+            let output = &mut self.context.output;
+            self.bloom_filters.iter_mut().try_for_each(|filters| filters.flush(output))?;
         }
         self.context.output.release()?;
         self.context.memory.trim();
@@ -211,12 +231,19 @@ impl Writer {
     fn end_chunks(&mut self, root: &mut Node) -> Result<()> {
         self.stripe.restart();
         self.unflushed = 0;
-        root.for_each_column(&mut |chunks, _| chunks.flush(&mut self.context))
+        root.for_each_column(&mut |chunks, _| {
+            chunks.cut(true);
+            Ok(())
+        })?;
+        threads::encode_waiting(root, &mut self.context)?;
+        let target = self.context.target();
+        root.for_each_column(&mut |chunks, _| chunks.flush(&target))
     }
 
     /// About how large the file would be if it were finished now.
     pub fn estimated_size(&mut self) -> Result<u64> {
-        let mut held = self.schema_bytes;
+        let filters = self.bloom_filters.iter().map(BloomFilters::estimate_held);
+        let mut held = self.schema_bytes + filters.sum::<usize>();
         self.root.as_mut().ok_or_else(closed)?.for_each_column(&mut |chunks, zones| {
             held += chunks.estimate_held()? + zones.map_or(0, |zones| zones.estimate_held());
             Ok(())
@@ -235,6 +262,9 @@ impl Writer {
 
     fn end(&mut self, mut root: Node) -> Result<WriteSummary> {
         self.end_chunks(&mut root)?;
+        self.bloom_filters
+            .drain(..)
+            .try_for_each(|filters| filters.finish(&mut self.context.output))?;
         let statistics = self.statistics(&root)?;
         let (rows, mut all_statistics, mut leaves) = (self.rows as u64, Vec::new(), Vec::new());
         let layout = root.finish(rows, &mut Vec::new(), &mut all_statistics, &mut self.context)?;
@@ -278,6 +308,7 @@ impl Writer {
 
     fn abandon(&mut self) {
         (self.root, self.stage) = (None, None);
+        self.bloom_filters.clear();
         self.context.output.abandon();
         self.context.memory.trim();
     }

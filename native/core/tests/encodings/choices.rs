@@ -1,6 +1,6 @@
 //! What the compressor makes of typical columns. They are long enough to be sampled and searched.
 
-use gyre::compress::{Compressor, Policy};
+use gyre::compress::{Compressor, Policy, Tradeoff};
 use gyre::encoding::Encodings;
 use gyre::{Column, DType, Editions, Extension, IdKind, Kind, Memory, PType, Scalar, TimeUnit};
 use rand::rngs::SmallRng;
@@ -11,7 +11,7 @@ use super::{check_reads, compress, tree};
 const ROWS: usize = 20_000;
 
 fn default_edition() -> Policy {
-    let mut policy = Policy::default();
+    let mut policy = Policy { tradeoff: Tradeoff::Light, ..Policy::default() };
     policy.allowed.retain(|id| Editions::default().allows(IdKind::Encoding, id));
     policy
 }
@@ -129,10 +129,46 @@ fn random_bytes_beside_text_do_not_hide_the_text() {
 fn compact_mode_adds_entropy_coding() {
     let skewed = integers(|_, rng| rng.random::<u64>().trailing_zeros().into());
     expect(&skewed, &default_edition(), "dict(bitpacked(", 3.3);
-    let compact = Policy { compact: true, ..default_edition() };
+    let compact = Policy { tradeoff: Tradeoff::Compact, ..default_edition() };
     expect(&skewed, &compact, "pco", 2.3);
     let names = column(DType::required(Kind::Utf8), ROWS / 2, |_, rng| sentence(rng, 5));
     expect(&names, &compact, "onpair(", 70.0);
+}
+
+#[test]
+fn the_default_takes_heavy_encodings_only_where_they_save_much() {
+    let policy = Policy { tradeoff: Tradeoff::default(), ..default_edition() };
+    let milliseconds = integers(|row, rng| 1000 * (300 * row + rng.random_range(0..300)));
+    expect(&milliseconds, &policy, "pco", 9.5);
+    let skewed = integers(|_, rng| rng.random::<u64>().trailing_zeros().into());
+    expect(&skewed, &policy, "dict(zstd", 2.4);
+    let mut link = String::new();
+    let links = column(DType::required(Kind::Utf8), ROWS, |row, rng| {
+        if row % 5 == 0 {
+            link =
+                format!("https://{:x}.example.org/{:x}", rng.random::<u64>(), rng.random::<u64>());
+        }
+        Scalar::Utf8(format!("{link}/{}", row % 5))
+    });
+    expect(&links, &policy, "zstd", 50.0);
+
+    // Pco would save a tenth of each.
+    let discounts = integers(|_, rng| rng.random_range(0..11));
+    expect(&discounts, &policy, "bitpacked", 4.2);
+    let days = integers(|_, rng| rng.random_range(8036..10_562));
+    expect(&days, &policy, "for(bitpacked)", 12.4);
+}
+
+#[test]
+fn heavy_encodings_get_another_trial_when_the_data_changes() {
+    let policy = Policy { tradeoff: Tradeoff::default(), ..default_edition() };
+    let mut compressor = Compressor::new(&Encodings::default(), policy);
+    let mut top = |column: &Column| tree(&compressor.compress(column).unwrap());
+    let even = integers(|_, rng| rng.random_range(0..1000));
+    (0..5).for_each(|_| assert_eq!(top(&even), "bitpacked"));
+    let multiples = integers(|_, rng| 1000 * rng.random_range(0..1 << 20));
+    top(&multiples);
+    assert_eq!(top(&multiples), "pco");
 }
 
 #[test]

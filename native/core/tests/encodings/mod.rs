@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use gyre::column::Data;
-use gyre::compress::{Compressor, Policy};
+use gyre::compress::{Compressor, Policy, Tradeoff};
 use gyre::encoding::{Array, Encodings};
 use gyre::{
     ArrayNode, Bitmap, Column, Condition, DType, ErrorKind, Kind, Mask, Memory, NumberSet,
@@ -42,7 +42,8 @@ fn compress(column: &Column, policy: &Policy) -> ArrayNode {
 fn policies(rng: &mut SmallRng) -> Vec<Policy> {
     let ids: Vec<_> = Encodings::default().ids().map(String::from).collect();
     let mut policies = vec![Policy::default(); 4];
-    policies[2].compact = true;
+    policies[1].tradeoff = Tradeoff::Light;
+    policies[2].tradeoff = Tradeoff::Compact;
     policies[3].oldest_reader = 36;
     for id in &ids {
         let others = rng.random_range(0..2) * 3;

@@ -6,7 +6,7 @@ mod filters;
 mod limits;
 mod oddities;
 pub mod oracle;
-mod property;
+pub mod property;
 mod pushdown;
 pub mod random;
 mod read_ahead;

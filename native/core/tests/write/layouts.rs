@@ -130,6 +130,32 @@ fn dictionaries_are_shared_only_while_they_pay() {
 }
 
 #[test]
+fn floats_with_more_values_than_16_bits_can_number_share_a_dictionary() {
+    const ROWS: usize = 400_000;
+    let rng = &mut SmallRng::seed_from_u64(5);
+    let readings: Vec<f64> = (0..100_000).map(|_| rng.random()).collect();
+    let values = (0..ROWS).map(|_| pick(rng, &readings));
+    let rows = table([("reading", numbers(&DType::primitive(PType::F64, false), values))]);
+    let written = write(&rows, &options(|_| {}));
+    assert_same(&read(&written.open()), &rows, "readings");
+    assert!(written.bytes.len() < ROWS * 17 / 8 + 8 * readings.len(), "{}", written.bytes.len());
+}
+
+#[test]
+fn only_light_files_and_those_for_point_reads_go_without_pco() {
+    let rng = &mut SmallRng::seed_from_u64(6);
+    let rows = table([("c", longs((0..3000).map(|_| 1000 * rng.random_range(0..1 << 20))))]);
+    let has_pco = |change: fn(&mut gyre::write::WriteOptions)| {
+        let file = write(&rows, &options(change)).open();
+        encodings(&file, file.layout()).contains("vortex.pco")
+    };
+    assert!(has_pco(|_| {}));
+    assert!(!has_pco(|options| options.light = true));
+    assert!(!has_pco(|options| options.layout = LayoutOptions::RANDOM_ACCESS));
+    assert!(has_pco(|options| (options.light, options.compact) = (true, true)));
+}
+
+#[test]
 fn per_column_options_apply_to_their_column_alone() {
     let rng = &mut SmallRng::seed_from_u64(4);
     let skewed = longs((0..2500).map(|_| (rng.random::<f64>().powi(9) * 1e6) as i64));
@@ -137,7 +163,7 @@ fn per_column_options_apply_to_their_column_alone() {
         ["plain", "chunked", "compact", "chosen"].map(|name| (name, slice(&skewed, 0..2500))),
     );
     let options = options(|options| {
-        options.layout.stripe_rows = 2048;
+        (options.layout.stripe_rows, options.light) = (2048, true);
         let mut set = |name: &str, change: fn(&mut ColumnOptions)| {
             change(options.columns.entry(name.to_owned()).or_default())
         };

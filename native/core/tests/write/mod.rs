@@ -1,5 +1,6 @@
 //! Tests of the writer, through the public API and Gyre's own reader.
 
+mod bloom_filters;
 mod corpus;
 mod layouts;
 pub mod random;
@@ -9,3 +10,4 @@ mod scale;
 mod statistics;
 mod support;
 mod text;
+mod threads;

@@ -21,13 +21,22 @@ pub(crate) fn column(strings: &Strings, memory: &Memory, cascade: &Cascade) -> R
     build::integers(cascade.unsigned_for(longest, strings.len()), lengths, memory)
 }
 
-/// About what the lengths of `strings`, the offsets of their `codes` and the validity come to.
-pub(crate) fn size(input: &Input, strings: &Strings, codes: usize, compact: bool) -> usize {
+/// Tells about what the lengths of `strings`, the offsets of their codes and the validity come to,
+/// from the number of codes.
+pub(crate) fn sizer(
+    input: &Input,
+    strings: &Strings,
+    cascade: &Cascade,
+) -> impl Fn(usize) -> usize + use<> {
     let (len, typical) = (strings.len(), strings.bytes.len() / strings.len());
-    // In a compact file the offsets cost only their steps, which is what Pco stores.
-    let offsets =
-        if compact { cost::integers(len, codes / len / 2) } else { cost::rising(len + 1, codes) };
-    cost::integers(len, typical) + offsets + input.validity_size()
+    let fixed = cost::integers(len, typical) + input.validity_size();
+    let (tries_heavy, prices) = (cascade.tries_heavy(), cascade.prices);
+    move |codes| {
+        // Pco stores only the steps between offsets.
+        let steps = cost::integers(len, codes / len / 2);
+        let heavy = if tries_heavy { steps + prices.of_pco(len, steps) } else { usize::MAX };
+        fixed + heavy.min(cost::rising(len + 1, codes))
+    }
 }
 
 pub(crate) struct Lengths(pub(crate) Array);

@@ -15,6 +15,7 @@ use crate::error::{Result, ensure, error};
 use crate::limits::{FOOTER_BYTES, TREE_DEPTH, levels};
 use crate::memory::{Memory, Reservation};
 use crate::wire::array::{self, ArrayBuffer, ArrayNode};
+use crate::wire::bloom_filters::FilterGroup;
 use crate::wire::checksums::{self, Checksums};
 use crate::wire::footer::Footer;
 use crate::wire::layout::LayoutTree;
@@ -148,6 +149,17 @@ impl Output {
     pub(super) fn add_segment(&mut self, bytes: &[u8], alignment: usize) -> Result<u32> {
         let ticket = self.new_ticket(0)?;
         self.place(ticket, self.ready.copy_of(bytes)?, alignment).map(|()| ticket)
+    }
+
+    /// Lists filters whose segments are tickets of [`Self::add_segment`].
+    pub(super) fn list_bloom_filters(&mut self, mut group: FilterGroup) {
+        group.segments.iter_mut().for_each(|ticket| *ticket = self.ids[*ticket as usize]);
+        let entry = self.checksums.as_mut().expect("the options were checked");
+        entry.bloom_filters.get_or_insert_default().groups.push(group);
+    }
+
+    pub(super) fn memory(&self) -> &Memory {
+        &self.memory
     }
 
     fn new_ticket(&mut self, levels: usize) -> Result<u32> {

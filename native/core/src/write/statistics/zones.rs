@@ -208,7 +208,7 @@ impl Zones {
 
     fn write_table(&mut self, role: SegmentRole, context: &mut Context) -> Result<()> {
         if let Some(table) = self.table.take() {
-            let array = context.compressors.compressor().compress(&table)?;
+            let array = context.zone_compressors.compressor().compress(&table)?;
             self.segments.push(context.output.add_array(&array, table.len(), role)?);
         }
         Ok(())

@@ -10,13 +10,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** How to write a file. Immutable. */
 public final class WriteOptions {
-  /** Light encodings, laid out for scans, in the default editions. */
+  /** Encodings that weigh size against speed, laid out for scans, in the default editions. */
   public static final WriteOptions DEFAULT = builder().build();
 
   /** How rows are cut into segments. */
@@ -34,10 +36,12 @@ public final class WriteOptions {
 
   final Map<String, ExtensionType<?>> extensions;
   private final boolean compact;
+  private final boolean light;
   private final boolean binaryFallback;
   private final LayoutPreset layout;
   private final @Nullable List<String> editions;
   private final Map<String, ColumnOptions> columns;
+  private final List<String> bloomFilters;
   private final Map<String, DType> shredded;
   private final Map<String, byte[]> metadata;
   private final long memoryBudget;
@@ -45,6 +49,8 @@ public final class WriteOptions {
   private WriteOptions(Builder builder) {
     extensions = Map.copyOf(builder.extensions);
     compact = builder.compact;
+    light = builder.light;
+    bloomFilters = List.copyOf(builder.bloomFilters);
     binaryFallback = builder.binaryFallback;
     layout = builder.layout;
     editions = builder.editions;
@@ -55,7 +61,7 @@ public final class WriteOptions {
   }
 
   byte[] encode(DType schema) {
-    Wire.Out out = new Wire.Out().type(schema).flag(compact).flag(binaryFallback);
+    Wire.Out out = new Wire.Out().type(schema).flag(compact).flag(light).flag(binaryFallback);
     out.tag(layout).number(memoryBudget);
     out.list(editions == null ? List.of() : editions, out::text);
     out.list(metadata.entrySet(), entry -> out.text(entry.getKey()).bytes(entry.getValue()));
@@ -66,6 +72,7 @@ public final class WriteOptions {
           out.text(name).list(column.encodings(), out::text).number(column.chunkRows());
           out.flag(compacted != null).flag(compacted != null && compacted);
         });
+    out.list(bloomFilters, out::text);
     out.flag(!shredded.isEmpty());
     return (shredded.isEmpty() ? out : out.type(asBuilt(schema))).toBytes();
   }
@@ -109,6 +116,7 @@ public final class WriteOptions {
     private static final List<Setter<?>> SETTERS =
         List.of(
             Setter.of(Options.COMPACT, Builder::compact),
+            Setter.of(Options.LIGHT, Builder::light),
             Setter.of(
                 Options.RANDOM_ACCESS,
                 (builder, random) ->
@@ -117,23 +125,35 @@ public final class WriteOptions {
             Setter.of(Options.MEMORY_BUDGET, Builder::memoryBudget),
             new Setter<>(Options.COLUMN_ENCODINGS, Builder::columnEncodings),
             new Setter<>(Options.COLUMN_COMPACT, Builder::columnCompact),
-            new Setter<>(Options.COLUMN_CHUNK_ROWS, Builder::columnChunkRows));
+            new Setter<>(Options.COLUMN_CHUNK_ROWS, Builder::columnChunkRows),
+            new Setter<>(Options.COLUMN_BLOOM_FILTER, Builder::columnBloomFilter));
 
     private final Map<String, ExtensionType<?>> extensions = new TreeMap<>();
     private boolean compact;
+    private boolean light;
     private boolean binaryFallback;
     private LayoutPreset layout = LayoutPreset.SCAN;
     private @Nullable List<String> editions;
     private final Map<String, ColumnOptions> columns = new TreeMap<>();
+    private final Set<String> bloomFilters = new TreeSet<>();
     private final Map<String, DType> shredded = new TreeMap<>();
     private final Map<String, byte[]> metadata = new TreeMap<>();
     private long memoryBudget;
 
     private Builder() {}
 
-    /** Also tries Pco and zstd, for smaller files that are slower to write and read. */
+    /** Uses Pco and zstd wherever they save space, and not only where they save much. */
     public Builder compact(boolean on) {
       compact = on;
+      return this;
+    }
+
+    /**
+     * Keeps to the encodings that are quickest to write and read, in columns that are not compact.
+     * So does {@link LayoutPreset#RANDOM_ACCESS}.
+     */
+    public Builder light(boolean on) {
+      light = on;
       return this;
     }
 
@@ -186,6 +206,19 @@ public final class WriteOptions {
     }
 
     /**
+     * Gives a column Bloom filters, by which scans find single values in few reads. Dots in the name
+     * lead into structs.
+     */
+    public Builder columnBloomFilter(String column, boolean on) {
+      if (on) {
+        bloomFilters.add(column);
+      } else {
+        bloomFilters.remove(column);
+      }
+      return this;
+    }
+
+    /**
      * Takes a top-level variant column shredded, as Parquet does it. Its builder is then a struct
      * of {@code metadata}, {@code value} and a {@code typed_value} of this type, of which the last
      * two may be null. Readers get whole variants.
@@ -225,9 +258,9 @@ public final class WriteOptions {
 
     /**
      * Sets an option from text, as Spark options and Iceberg properties give it. The keys, after
-     * the prefix, are {@code compact}, {@code layout}, {@code edition}, {@code
+     * the prefix, are {@code compact}, {@code light}, {@code layout}, {@code edition}, {@code
      * memory-budget-bytes}, {@code metadata.<key>}, and {@code column.<name>.} followed by {@code
-     * encodings}, {@code compact} or {@code chunk-rows}. Lists are separated by commas, and a size
+     * encodings}, {@code compact}, {@code chunk-rows} or {@code bloom-filter}. Lists are separated by commas, and a size
      * may have a unit, as in {@code 64m}.
      *
      * @param prefix what the key starts with, such as {@code write.vortex.}; may be empty

@@ -12,12 +12,14 @@ import java.util.List;
 public final class Options {
   // Of a writer.
   public static final Option<Boolean> COMPACT = flag("compact");
+  public static final Option<Boolean> LIGHT = flag("light");
   public static final Option<Boolean> RANDOM_ACCESS =
       oneOf("layout", List.of("scan", "random-access"), List.of(false, true));
   public static final Option<List<String>> EDITION = names("edition");
   public static final Option<List<String>> COLUMN_ENCODINGS = names("column.<name>.encodings");
   public static final Option<Boolean> COLUMN_COMPACT = flag("column.<name>.compact");
   public static final Option<Integer> COLUMN_CHUNK_ROWS = count("column.<name>.chunk-rows", 1);
+  public static final Option<Boolean> COLUMN_BLOOM_FILTER = flag("column.<name>.bloom-filter");
 
   // Of a writer or a scan.
   public static final Option<Long> MEMORY_BUDGET = size("memory-budget-bytes");

@@ -6,7 +6,7 @@ import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types.{DataType, StructType}
 
 /** The options of one read or write, over the session's `spark.sql.vortex.*` defaults. */
 private[gyre] final class VortexOptions private (
@@ -28,7 +28,9 @@ private[gyre] final class VortexOptions private (
   /** A session's default for a column is for those writes that have it. */
   def write(schema: StructType): WriteOptions.Builder = {
     val applicable = defaults.filter { case (key, _) =>
-      !TextOption.columnOf(key).filter(!schema.names.contains(_)).isPresent
+      def has(column: String) = schema.names.contains(column) ||
+        Options.COLUMN_BLOOM_FILTER.isNamedBy(key) && hasPath(schema, column.split('.').toList)
+      !TextOption.columnOf(key).filter(!has(_)).isPresent
     }
     // Spark's strings may hold any bytes, as they may in Parquet.
     val start = WriteOptions.builder().binaryFallback(true)
@@ -36,6 +38,12 @@ private[gyre] final class VortexOptions private (
       case (builder, (key, value)) =>
         if (WriteOptions.Builder.isKey(key)) builder.set("", key, value) else builder
     }
+  }
+
+  private def hasPath(dataType: DataType, path: List[String]): Boolean = (dataType, path) match {
+    case (struct: StructType, name :: rest) =>
+      struct.exists(field => field.name == name && hasPath(field.dataType, rest))
+    case _ => path.isEmpty
   }
 
   private def get[T](option: TextOption[T]): Option[T] =
