@@ -45,10 +45,11 @@ def lookups(warehouse: Warehouse) -> Iterator[list[object]]:
             find(side)
         return (bytes_read(warehouse) - before) / RUNS
 
-    for work, sizes in {
+    totals: dict[str, list[float]] = {
         "Bytes read": [read_by_one(side) for side in FORMATS],
         "Size": [warehouse.size("events", side) for side in FORMATS],
-    }.items():
+    }
+    for work, sizes in totals.items():
         yield [work, *(f"{size / 1e6:.1f} MB" for size in sizes), f"**{sizes[0] / sizes[1]:.2f}x**"]
 
 

@@ -84,8 +84,8 @@ def save(table: pa.Table, path: Path) -> Path:
     return path
 
 
-def convert(source: Path, suffix: str) -> Path:
-    subprocess.run([GYRE, "convert", source, source.with_suffix(suffix)], check=True)
+def convert(source: Path, suffix: str, *flags: str) -> Path:
+    subprocess.run([GYRE, "convert", source, source.with_suffix(suffix), *flags], check=True)
     return source.with_suffix(suffix)
 
 
@@ -111,3 +111,26 @@ def test_shredded_variants_keep_their_values(seed: int, tmp_path: Path) -> None:
 
     vortex.io.write(table, str(tmp_path / "theirs.vortex"))
     assert values_in(tmp_path / "theirs.vortex") == values
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_reference_reads_what_gyre_shreds_from_the_data(seed: int, tmp_path: Path) -> None:
+    rng = random.Random(seed)
+    usual = [{"a": 1, "b": {"c": "text"}}, {"a": "text", "d": [True, False]}, 7]
+    values = [
+        each if rng.random() < 0.7 else random_value(rng) for each in usual for _ in range(50)
+    ]
+    values[seed] = NULL_ROW
+    storage = pa.struct(
+        [pa.field(name, pa.binary(), nullable=False) for name in ("metadata", "value")]
+    )
+    rows = [None if v is NULL_ROW else {"metadata": METADATA, "value": encode(v)} for v in values]
+    schema = pa.schema([pa.field("v", storage, metadata=TAG)])
+    source = save(pa.table([pa.array(rows, storage)], schema=schema), tmp_path / "whole.arrow")
+
+    # Each chunk gets another shape.
+    ours = convert(source, ".vortex", "--shred-variants", "--chunk-rows", "v=50")
+    assert "struct(" in subprocess.check_output([GYRE, "inspect", ours], text=True)
+    assert values_in(ours) == values
+    read_by_reference = vortex.open(str(ours)).to_arrow().read_all()
+    assert values_in(save(read_by_reference, tmp_path / "back.arrow")) == values

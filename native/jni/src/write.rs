@@ -29,6 +29,7 @@ fn read_options(request: &mut Request) -> Result<(DType, WriteOptions)> {
     options.compact = request.flag()?;
     options.light = request.flag()?;
     options.binary_fallback = request.flag()?;
+    options.shred_variants = request.flag()?;
     options.layout = request.one_of(&[LayoutOptions::SCAN, LayoutOptions::RANDOM_ACCESS])?;
     options.memory_budget = request.setting()?.or(options.memory_budget);
     let editions = request.list(Request::text)?;

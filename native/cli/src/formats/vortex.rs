@@ -42,6 +42,9 @@ pub struct WriteArgs {
     /// Give a column Bloom filters, so that a scan finds a value in few reads. May repeat
     #[arg(long, value_name = "COLUMN")]
     bloom_filter: Vec<String>,
+    /// Store the common fields of variants as typed columns
+    #[arg(long)]
+    shred_variants: bool,
     /// Add an entry of user metadata
     #[arg(long, value_name = "KEY=VALUE", value_parser = metadata_entry)]
     metadata: Vec<(String, String)>,
@@ -89,6 +92,7 @@ impl WriteArgs {
         let mut options = WriteOptions::default();
         options.compact = self.compact;
         options.light = self.light;
+        options.shred_variants = self.shred_variants;
         options.editions = Editions::named(&self.edition)?;
         options.layout = match self.layout {
             Layout::Scan => LayoutOptions::SCAN,

@@ -57,6 +57,12 @@ pub trait Decoder: Send + Sync {
     fn bounds(&self) -> Option<RangeInclusive<i128>> {
         None
     }
+
+    /// For variants: whether [`Self::read`] can fill a column of [paths](crate::Projection::Paths).
+    /// If not, it is asked for whole values.
+    fn reads_paths(&self) -> bool {
+        false
+    }
 }
 
 /// Encoded values, ready to be decoded or tested in any order. Clones are cheap.
@@ -168,7 +174,9 @@ impl Array {
         let span = rows.extent();
         self.check_rows(&span)?;
         out.ensure_room(count)?;
-        if count < span.len() {
+        if out.holds_paths_of(&self.dtype) && !self.decoder.reads_paths() {
+            self.read_paths_of_whole(rows, out)?;
+        } else if count < span.len() {
             self.decoder.read(rows, out)?;
         } else if count <= VALUES_AT_ONCE {
             self.decoder.read(span.into(), out)?;
@@ -178,6 +186,12 @@ impl Array {
         let decoded = out.len() - start;
         ensure!(decoded == count, Corrupt, "{decoded} values were decoded for {count} rows");
         Ok(())
+    }
+
+    /// Apart from [`Self::read`], to keep its large frame out of that recursion.
+    #[inline(never)]
+    fn read_paths_of_whole(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        out.append_paths_of(&self.column(rows, out.memory())?)
     }
 
     /// The rows as a new column of the array's own type.

@@ -45,4 +45,8 @@ impl Decoder for Nullable {
     fn bounds(&self) -> Option<RangeInclusive<i128>> {
         self.values.bounds()
     }
+
+    fn reads_paths(&self) -> bool {
+        true
+    }
 }

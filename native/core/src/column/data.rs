@@ -129,7 +129,7 @@ impl Opaque {
 pub struct Offsets(Buffer);
 
 impl Offsets {
-    pub(super) fn new(memory: &Memory) -> Self {
+    pub(crate) fn new(memory: &Memory) -> Self {
         Self(Buffer::new(memory))
     }
 

@@ -5,12 +5,14 @@ mod check;
 mod data;
 mod exchange;
 mod gather;
+mod variant_paths;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use data::{Data, Dictionary, Fixed, FixedList, List, Offsets, Opaque, Strings, Struct, Union};
 pub use gather::Index;
+pub(crate) use variant_paths::PathValues;
 
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
@@ -88,7 +90,11 @@ impl Column {
 
     /// An empty column for the projected parts of values of `dtype`.
     pub fn projected(dtype: &DType, projection: &Projection, memory: &Memory) -> Result<Self> {
-        let Projection::Fields(chosen) = projection else { return Ok(Self::new(dtype, memory)) };
+        let chosen = match projection {
+            Projection::All => return Ok(Self::new(dtype, memory)),
+            Projection::Fields(chosen) => chosen,
+            Projection::Paths(paths) => return Self::of_paths(dtype, paths, memory),
+        };
         let project = |inner: &DType| Self::projected(inner, projection, memory).map(Box::new);
         let (kind, data) = match dtype.storage().kind() {
             Kind::Struct(stored) => {

@@ -76,6 +76,14 @@ pub enum Projection {
     /// These fields of a struct, in this order. Given for a list or a map, it applies to the
     /// elements or to the map's values.
     Fields(Vec<(FieldRef, Projection)>),
+    /// For a variant: a struct of these fields, in which each name is a path such as `$.tags[0]` or
+    /// `$["a.b"]`. A shredded variant decodes only the columns on the paths.
+    ///
+    /// A field's type is a struct of a nullable variant and, optionally, a nullable boolean, signed
+    /// integer, `f32`, `f64`, text, date in days or timestamp in microseconds. The latter takes the
+    /// values of its own kind that fit it, and an `f64` other numbers too. The variant takes the
+    /// rest. Both are null where the path leads nowhere.
+    Paths(Vec<Field>),
 }
 
 impl Projection {

@@ -30,7 +30,7 @@ mod map;
 mod masked;
 mod null;
 mod onpair;
-mod parquet_variant;
+pub(crate) mod parquet_variant;
 mod patched;
 mod pco;
 mod primitive;

@@ -3,6 +3,7 @@
 use prost::Message;
 
 use super::Encoding;
+use super::parts::shredded_paths::{OnDemand, Shredded};
 use super::parts::unshred::{Parts, Shredding};
 use crate::array::{Array, Decoder, Node};
 use crate::column::Column;
@@ -25,6 +26,18 @@ struct Metadata {
     typed_dtype: Option<ProtoDType>,
     #[prost(bool, tag = "3")]
     value_is_nullable: bool,
+    /// Gyre's own: see [`Shredding::Shortest`]. A reader that ignores it gets equal, wider numbers.
+    #[prost(bool, tag = "2000")]
+    numbers_are_shortest: bool,
+}
+
+/// Says so in the node that some shredded variants were compressed to.
+pub(crate) fn note_shortest_numbers(variants: &mut ArrayNode) {
+    for node in variants.children.iter_mut().filter(|node| &*node.id == ID) {
+        let note = Metadata { numbers_are_shortest: true, ..Metadata::default() };
+        // Messages merge when one follows another.
+        node.metadata = [&node.metadata[..], &note.encode_to_vec()].concat().into();
+    }
 }
 
 impl Encoding for ParquetVariant {
@@ -37,7 +50,8 @@ impl Encoding for ParquetVariant {
             return Err(node.wrong_dtype());
         }
         node.buffers::<0>()?;
-        let Metadata { has_value, typed_dtype, value_is_nullable } = node.metadata()?;
+        let Metadata { has_value, typed_dtype, value_is_nullable, numbers_are_shortest } =
+            node.metadata()?;
         let parts = 1 + usize::from(has_value) + usize::from(typed_dtype.is_some());
         ensure!(parts > 1, Corrupt, "a variant has neither a value nor a typed value");
         let first = usize::from(node.stored.children.len() > parts);
@@ -48,6 +62,7 @@ impl Encoding for ParquetVariant {
         let typed = |dtype: ProtoDType| node.child(first + parts - 1, &dtype.to_dtype()?, node.len);
         let validity = (first == 1).then(|| node.validity(0)).transpose()?;
         let columns = Columns {
+            shredding: if numbers_are_shortest { Shredding::Shortest } else { Shredding::Parquet },
             validity: validity.clone(),
             metadata: binary(first, false)?,
             value: has_value.then(|| binary(first + 1, value_is_nullable)).transpose()?,
@@ -63,6 +78,7 @@ impl Encoding for ParquetVariant {
             has_value: true,
             typed_dtype: parts.get(2).map(|typed| typed.dtype().into()),
             value_is_nullable: parts[1].dtype().is_nullable(),
+            numbers_are_shortest: false,
         };
         let mut node =
             ArrayNode::new(ID).with_metadata(&metadata).with_children(cascade.validity(input)?);
@@ -74,6 +90,7 @@ impl Encoding for ParquetVariant {
 }
 
 struct Columns {
+    shredding: Shredding,
     /// Here it only says which rows not to look at.
     validity: Option<Array>,
     metadata: Array,
@@ -81,8 +98,32 @@ struct Columns {
     typed: Option<Array>,
 }
 
+impl Columns {
+    fn read_paths(&self, typed: &Array, rows: Rows, out: &mut Column) -> Result<()> {
+        let memory = &out.memory().clone();
+        let valid = self.validity.as_ref().map(|valid| valid.bits(rows, memory)).transpose()?;
+        let variants = Shredded {
+            shredding: self.shredding,
+            valid: valid.as_ref(),
+            metadata: OnDemand::new(&self.metadata, rows, memory),
+            value: self.value.as_ref().map(|value| OnDemand::new(value, rows, memory)),
+            typed,
+        };
+        out.append_paths(rows.count(), |steps, values| variants.read_path(steps, values))
+    }
+}
+
 impl Decoder for Columns {
+    fn reads_paths(&self) -> bool {
+        self.typed.is_some()
+    }
+
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        if let Some(typed) = &self.typed
+            && out.holds_paths_of(&DType::required(Kind::Variant))
+        {
+            return self.read_paths(typed, rows, out);
+        }
         if let (Some(value), None) = (&self.value, &self.typed)
             && !value.dtype().is_nullable()
         {
@@ -101,6 +142,6 @@ impl Decoder for Columns {
         typed.iter_mut().try_for_each(|typed| typed.check(0))?;
         let is_valid = |row| validity.as_ref().is_none_or(|valid| valid.bools().get(row));
         let parts = Parts { metadata: &metadata, value: value.as_ref(), typed: typed.as_ref() };
-        parts.unshred(Shredding::Parquet, is_valid, out)
+        parts.unshred(self.shredding, is_valid, out)
     }
 }

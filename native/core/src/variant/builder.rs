@@ -6,8 +6,6 @@ use crate::error::{Result, ensure};
 use crate::limits::VARIANT_DEPTH;
 use crate::memory::Memory;
 
-const NO_NAMES: &[u8] = &[0x11, 0, 0];
-
 /// Builds one variant after another in the same storage.
 pub(crate) struct Builder<'a> {
     names: Names<'a>,
@@ -43,7 +41,7 @@ fn put(out: &mut Vec<u8>, number: usize, width: usize) {
 impl<'a> Builder<'a> {
     pub(crate) fn new(memory: &Memory) -> Self {
         Self {
-            names: Names::parse(NO_NAMES).expect("an empty dictionary is valid"),
+            names: Names::none(),
             new_names: Vec::new(),
             value: Buffer::new(memory),
             members: Vec::new(),

@@ -1,6 +1,6 @@
 //! The variant for a value of a type that has no members.
 
-use super::{Builder, SHORT_STRING};
+use super::{Builder, LeafType, SHORT_STRING, Value};
 use crate::dtype::{DType, Kind, Meaning, PType, TimeUnit};
 use crate::error::{Error, Result, error};
 use crate::scalar::{Scalar, i256};
@@ -93,6 +93,21 @@ impl Builder<'_> {
                 self.decimal(unscaled, precision.saturating_add(zeros), scale.max(0) as u8)
             }
             _ => Err(inexact(value, dtype)),
+        }
+    }
+
+    /// Appends an integer or a decimal, in the width that it has.
+    pub(crate) fn exact_number(&mut self, value: Value) -> Result<()> {
+        match value {
+            Value::Number(LeafType::Decimal(digits, scale), unscaled) => {
+                self.decimal(unscaled.into(), digits, scale)
+            }
+            Value::Number(LeafType::Int(width), integer) => {
+                let kind =
+                    [Type::Int8, Type::Int16, Type::Int32, Type::Int64][width.ilog2() as usize];
+                self.primitive(kind, &[&integer.to_le_bytes()[..width]])
+            }
+            _ => unreachable!("no other type has several widths"),
         }
     }
 

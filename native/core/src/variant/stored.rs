@@ -29,7 +29,7 @@ impl<'a> Numbers<'a> {
 /// The field names in a variant's metadata. Objects refer to them by position.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Names<'a> {
-    pub(super) metadata: &'a [u8],
+    pub(crate) metadata: &'a [u8],
     pub(super) len: usize,
     is_sorted: bool,
     offsets: Numbers<'a>,
@@ -37,6 +37,10 @@ pub(crate) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
+    pub(crate) fn none() -> Self {
+        Self { metadata: &[0x11, 0, 0], is_sorted: true, ..Self::default() }
+    }
+
     pub(crate) fn parse(metadata: &'a [u8]) -> Result<Self> {
         let (&header, mut rest) = metadata.split_first().ok_or_else(truncated)?;
         let (version, width) = (header & 0x0f, usize::from(header >> 6) + 1);
@@ -72,9 +76,9 @@ pub(crate) struct Stored<'a> {
 
 /// The fields of an object, or the elements of an array.
 #[derive(Clone, Copy)]
-pub(super) struct Members<'a> {
+pub(crate) struct Members<'a> {
     names: Names<'a>,
-    pub(super) len: usize,
+    pub(crate) len: usize,
     ids: Numbers<'a>,
     offsets: Numbers<'a>,
     values: &'a [u8],
@@ -83,12 +87,18 @@ pub(super) struct Members<'a> {
 }
 
 impl<'a> Stored<'a> {
+    /// `None` for the blank that lies beneath a null.
+    pub(crate) fn parse(metadata: &'a [u8], bytes: &'a [u8]) -> Result<Option<Self>> {
+        let is_blank = metadata.is_empty() || bytes.is_empty();
+        (!is_blank).then(|| Ok(Self { names: Names::parse(metadata)?, bytes })).transpose()
+    }
+
     pub(crate) fn is_object(self) -> bool {
         self.bytes.first().is_some_and(|header| header & 3 == OBJECT)
     }
 
     /// The members, if the value is an object or an array.
-    pub(super) fn members(self) -> Result<Option<Members<'a>>> {
+    pub(crate) fn members(self) -> Result<Option<Members<'a>>> {
         let (&header, mut rest) = self.bytes.split_first().ok_or_else(truncated)?;
         let width_at = |shift: u8| usize::from(header >> shift & 3) + 1;
         let (is_large, id_width) = match header & 3 {
@@ -145,17 +155,17 @@ fn payload_size(header: u8, mut rest: &[u8]) -> Result<usize> {
 
 impl<'a> Members<'a> {
     /// The name of an object's field.
-    pub(super) fn name(&self, index: usize) -> Result<&'a [u8]> {
+    pub(crate) fn name(&self, index: usize) -> Result<&'a [u8]> {
         self.names.get(self.ids.get(index))
     }
 
-    pub(super) fn value(&self, index: usize) -> Result<Stored<'a>> {
+    pub(crate) fn value(&self, index: usize) -> Result<Stored<'a>> {
         let bytes = self.values.get(self.offsets.get(index)..).ok_or_else(truncated)?;
         Stored { names: self.names, bytes }.trimmed()
     }
 
     /// Refuses members that share their bytes, whose copies could be of any size.
-    pub(super) fn check_disjoint(&self) -> Result<()> {
+    pub(crate) fn check_disjoint(&self) -> Result<()> {
         let sizes = (0..self.len).map(|index| self.value(index).map(|value| value.bytes.len()));
         let fits = sizes.sum::<Result<usize>>()? <= self.values.len();
         ensure!(fits, Corrupt, "the members of a variant overlap");

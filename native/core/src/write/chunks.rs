@@ -9,6 +9,7 @@ use super::cut::{Cutter, weight};
 use super::dictionary::{Dictionary, Room};
 use super::options::{ColumnOptions, LARGEST_CHUNK};
 use super::output::{SEGMENT_OVERHEAD, SegmentRole, chunked};
+use super::shred::{Shredded, shred};
 use super::stage::settle;
 use super::tree::{Context, Target};
 use crate::column::Column;
@@ -52,6 +53,7 @@ pub(super) struct Chunks {
     compressor: Option<Box<Compressor>>,
     cutter: Cutter,
     follows_stripes: bool,
+    shreds_variants: bool,
     buffer: Option<Column>,
     /// Full chunks that are yet to be encoded. With threads they wait for the end of the stripe.
     waiting: Vec<Waiting>,
@@ -88,6 +90,7 @@ impl Chunks {
             compressor: None,
             cutter,
             follows_stripes: options.chunk_rows.is_none(),
+            shreds_variants: context.shred_variants,
             buffer: None,
             waiting: Vec::new(),
             parts: Vec::new(),
@@ -145,7 +148,12 @@ impl Chunks {
     pub(super) fn encode_waiting(&mut self, target: &Target) -> Result<()> {
         for Waiting { mut chunk, bits, is_last } in std::mem::take(&mut self.waiting) {
             settle(&mut chunk)?;
-            let array = self.encode(&chunk, is_last, target)?;
+            let array = match self.shredded(&chunk)? {
+                Some(shredded) => {
+                    shredded.encode(|variants| self.encode(variants, is_last, target))
+                }
+                None => self.encode(&chunk, is_last, target),
+            }?;
             let flat = target.output.lock().add_array(
                 &array,
                 chunk.len(),
@@ -175,6 +183,10 @@ impl Chunks {
     /// The layout of all rows, after a flush.
     pub(super) fn into_layout(self) -> LayoutTree {
         chunked(self.parts)
+    }
+
+    fn shredded(&self, chunk: &Column) -> Result<Option<Shredded>> {
+        if self.shreds_variants { shred(chunk) } else { Ok(None) }
     }
 
     /// The chunk's codes if a dictionary is shared afterwards, or else its values.
@@ -295,6 +307,7 @@ impl Chunks {
             let mut probe = buffer.empty_like();
             probe.append(buffer, rows)?;
             settle(&mut probe)?;
+            let probe = self.shredded(&probe)?.map_or(probe, |shredded| shredded.variants);
             self.recent = (self.compressors.compressor().compress(&probe)?.byte_size(), bits);
         }
         let (bytes, bits) = self.recent;

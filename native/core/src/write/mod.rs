@@ -14,6 +14,7 @@ mod dictionary;
 mod options;
 mod output;
 mod schema;
+mod shred;
 mod sink;
 mod stage;
 mod staged_file;

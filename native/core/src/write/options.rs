@@ -43,6 +43,8 @@ pub struct WriteOptions {
     /// Stores a text column, at any depth, as binary if one of its values is not UTF-8, instead of
     /// failing. [`WriteSummary::dtype`](super::WriteSummary::dtype) tells the outcome.
     pub binary_fallback: bool,
+    /// Stores the common fields of whole variants, outside lists and maps, as typed columns.
+    pub shred_variants: bool,
     /// The encodings to choose from. A program's own need [`Editions::NONE`].
     pub encodings: Encodings,
     /// Threads on which to encode the columns of each stripe side by side. A writer with a
@@ -133,6 +135,7 @@ impl Default for WriteOptions {
             memory_budget: None,
             checksums: true,
             binary_fallback: false,
+            shred_variants: false,
             encodings: Encodings::default(),
             threads: None,
         }

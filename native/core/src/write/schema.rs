@@ -52,6 +52,10 @@ fn check_node(dtype: &DType, editions: &Editions, depth: usize, nodes: &mut usiz
     }
 }
 
+pub(super) fn is_valid_name(name: &str) -> bool {
+    check_name(name, &mut HashSet::new()).is_ok()
+}
+
 fn check_name<'a>(name: &'a str, earlier: &mut HashSet<&'a str>) -> Result<()> {
     ensure!(earlier.insert(name), InvalidArgument, "the name is used twice");
     ensure!(!name.contains('\0'), InvalidArgument, "a name cannot hold a NUL character");

@@ -29,6 +29,7 @@ use crate::wire::layout::LayoutTree;
 pub(super) struct Context {
     pub(super) layout: LayoutOptions,
     pub(super) editions: Editions,
+    pub(super) shred_variants: bool,
     pub(super) memory: Memory,
     /// For columns with no options of their own.
     pub(super) compressors: CompressorFactory,

@@ -80,6 +80,7 @@ impl Writer {
                 &WriteOptions { light: true, ..options.clone() },
                 &ColumnOptions::default(),
             )?,
+            shred_variants: options.shred_variants,
             column_share: 0,
             output: Output::new(options, &memory),
             memory,

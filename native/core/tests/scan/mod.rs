@@ -61,7 +61,7 @@ fn open_mapped(bytes: &Bytes, options: &OpenOptions) -> File {
 }
 
 /// All the rows of a scan as one column.
-fn read_all(file: &File, options: &ScanOptions) -> Result<Column> {
+pub fn read_all(file: &File, options: &ScanOptions) -> Result<Column> {
     let mut scan = file.scan(options)?;
     let mut table = Column::projected(file.dtype(), &options.projection, &Memory::unlimited())?;
     while let Some(batch) = scan.next_batch()? {

@@ -11,3 +11,4 @@ mod statistics;
 mod support;
 mod text;
 mod threads;
+mod variants;

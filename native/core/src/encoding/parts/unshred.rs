@@ -3,13 +3,16 @@
 use crate::column::{Column, Data};
 use crate::dtype::Kind;
 use crate::error::{Result, ensure, error};
-use crate::variant::{Builder, NULL, Names, Stored};
+use crate::variant::{Builder, LeafType, NULL, Names, Stored};
 
 /// How the typed part of a variant is laid out.
 #[derive(Clone, Copy)]
 pub(crate) enum Shredding {
     /// Parquet's way: each field or element is a struct of its own `value` and `typed_value`.
     Parquet,
+    /// The same, where the columns for numbers of any width stand for their
+    /// [shortest](crate::variant::Value::shortest) forms.
+    Shortest,
     /// As plain values, whose fields replace those of the untyped part.
     Plain,
 }
@@ -82,7 +85,8 @@ impl<'a> Merge<'a, '_> {
     fn typed(&mut self, typed: &'a Column, row: usize, untyped: Option<Stored<'a>>) -> Result<()> {
         let dtype = typed.dtype();
         let rest = untyped.filter(|untyped| untyped.is_object());
-        if let (Shredding::Parquet, Some(untyped)) = (self.shredding, untyped) {
+        if let (Shredding::Parquet | Shredding::Shortest, Some(untyped)) = (self.shredding, untyped)
+        {
             let merges = rest.is_some() && dtype.fields().is_some();
             let says_nothing = matches!(untyped.bytes, [] | NULL);
             ensure!(
@@ -93,7 +97,7 @@ impl<'a> Merge<'a, '_> {
         }
         match (typed.data(), dtype.storage().kind()) {
             (Data::Strings(strings), _) => self.builder.bytes(strings.get(row), dtype),
-            (Data::Bool(_) | Data::Fixed(_), _) => self.builder.number(&typed.scalar(row)?, dtype),
+            (Data::Bool(_) | Data::Fixed(_), _) => self.number(typed, row),
             (Data::Struct(parts), Kind::Variant) => {
                 let [metadata, bytes] = [0, 1].map(|part| parts.fields[part].strings().get(row));
                 self.variant(Stored { names: Names::parse(metadata)?, bytes }, rest)
@@ -125,6 +129,15 @@ impl<'a> Merge<'a, '_> {
                 self.array(&list.elements, list.offsets.span(row..row + 1))
             }
             _ => Err(error!(Unsupported, "a variant cannot be shredded as {dtype}")),
+        }
+    }
+
+    fn number(&mut self, typed: &Column, row: usize) -> Result<()> {
+        match (self.shredding, LeafType::of(typed.dtype())) {
+            (Shredding::Shortest, Some(leaf)) if leaf.is_for_any_width() => {
+                self.builder.exact_number(typed.value_at(row, leaf).shortest())
+            }
+            _ => self.builder.number(&typed.scalar(row)?, typed.dtype()),
         }
     }
 

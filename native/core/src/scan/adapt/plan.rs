@@ -260,8 +260,17 @@ impl<'a> Matcher<'a> {
                     Node::new(field, stored(position, dtype, projection), action)
                 })
             }
+            (Kind::Variant, Kind::Struct(paths), Extent::Whole) if names_paths(paths) => {
+                Ok(Self::paths(field, position, dtype, paths))
+            }
             _ => self.leaf(field, position, dtype),
         }
+    }
+
+    #[inline(never)]
+    fn paths(field: &ReadField, position: usize, dtype: &DType, paths: &[Field]) -> Node {
+        let stored = stored(position, dtype, Projection::Paths(paths.to_vec()));
+        Node::new(field, stored, Action::Move(Conversion::None))
     }
 
     #[inline(never)]
@@ -346,6 +355,11 @@ impl<'a> Matcher<'a> {
 
 fn stored(position: usize, dtype: &DType, projection: Projection) -> Option<StoredField> {
     Some(StoredField { position, dtype: dtype.clone(), projection, copy: None })
+}
+
+/// Whether a struct that a variant is to be read as asks for [`Projection::Paths`].
+fn names_paths(fields: &[Field]) -> bool {
+    !fields.is_empty() && fields.iter().all(|field| field.name.starts_with('$'))
 }
 
 /// Whether a stored list or map can be read as the wanted one, as far as its own shape goes.

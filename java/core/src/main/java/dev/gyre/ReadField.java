@@ -155,6 +155,11 @@ public final class ReadField implements Serializable {
     return new ReadField(field, origin, id, null);
   }
 
+  ReadField storedAs(DType type) {
+    Checks.argument(origin instanceof Stored, "The field '%s' is not a stored one", name());
+    return new ReadField(DType.field(name(), type), new Stored(type), id, absent);
+  }
+
   /** Returns the name in batches and in filters. */
   public String name() {
     return field.name();

@@ -78,6 +78,22 @@ public final class ReadSchema implements Serializable {
     return new ReadSchema(named, all, letterCase, ids);
   }
 
+  /**
+   * Hands over a field that {@link ReadField#stored} made as another type, such as a variant as
+   * some of its paths. It keeps its id and default.
+   */
+  public ReadSchema withType(String name, DType type) {
+    Checks.argument(
+        fields.stream().anyMatch(field -> field.name().equals(name)),
+        "No field is named '%s'",
+        name);
+    List<ReadField> changed =
+        fields.stream()
+            .map(field -> field.name().equals(name) ? field.storedAs(type) : field)
+            .toList();
+    return new ReadSchema(changed, tested, letterCase, ids);
+  }
+
   /** Returns the fields of each batch. */
   public List<ReadField> fields() {
     return fields;

@@ -38,6 +38,7 @@ public final class WriteOptions {
   private final boolean compact;
   private final boolean light;
   private final boolean binaryFallback;
+  private final boolean shredVariants;
   private final LayoutPreset layout;
   private final @Nullable List<String> editions;
   private final Map<String, ColumnOptions> columns;
@@ -52,6 +53,7 @@ public final class WriteOptions {
     light = builder.light;
     bloomFilters = List.copyOf(builder.bloomFilters);
     binaryFallback = builder.binaryFallback;
+    shredVariants = builder.shredVariants;
     layout = builder.layout;
     editions = builder.editions;
     columns = new TreeMap<>(builder.columns);
@@ -62,7 +64,7 @@ public final class WriteOptions {
 
   byte[] encode(DType schema) {
     Wire.Out out = new Wire.Out().type(schema).flag(compact).flag(light).flag(binaryFallback);
-    out.tag(layout).number(memoryBudget);
+    out.flag(shredVariants).tag(layout).number(memoryBudget);
     out.list(editions == null ? List.of() : editions, out::text);
     out.list(metadata.entrySet(), entry -> out.text(entry.getKey()).bytes(entry.getValue()));
     out.number(columns.size());
@@ -117,6 +119,7 @@ public final class WriteOptions {
         List.of(
             Setter.of(Options.COMPACT, Builder::compact),
             Setter.of(Options.LIGHT, Builder::light),
+            Setter.of(Options.SHRED_VARIANTS, Builder::shredVariants),
             Setter.of(
                 Options.RANDOM_ACCESS,
                 (builder, random) ->
@@ -132,6 +135,7 @@ public final class WriteOptions {
     private boolean compact;
     private boolean light;
     private boolean binaryFallback;
+    private boolean shredVariants;
     private LayoutPreset layout = LayoutPreset.SCAN;
     private @Nullable List<String> editions;
     private final Map<String, ColumnOptions> columns = new TreeMap<>();
@@ -164,6 +168,12 @@ public final class WriteOptions {
      */
     public Builder binaryFallback(boolean on) {
       binaryFallback = on;
+      return this;
+    }
+
+    /** Stores the common fields of variants, outside lists and maps, as typed columns. */
+    public Builder shredVariants(boolean on) {
+      shredVariants = on;
       return this;
     }
 
@@ -206,8 +216,8 @@ public final class WriteOptions {
     }
 
     /**
-     * Gives a column Bloom filters, by which scans find single values in few reads. Dots in the name
-     * lead into structs.
+     * Gives a column Bloom filters, by which scans find single values in few reads. Dots in the
+     * name lead into structs.
      */
     public Builder columnBloomFilter(String column, boolean on) {
       if (on) {
@@ -258,10 +268,10 @@ public final class WriteOptions {
 
     /**
      * Sets an option from text, as Spark options and Iceberg properties give it. The keys, after
-     * the prefix, are {@code compact}, {@code light}, {@code layout}, {@code edition}, {@code
-     * memory-budget-bytes}, {@code metadata.<key>}, and {@code column.<name>.} followed by {@code
-     * encodings}, {@code compact}, {@code chunk-rows} or {@code bloom-filter}. Lists are separated by commas, and a size
-     * may have a unit, as in {@code 64m}.
+     * the prefix, are {@code compact}, {@code light}, {@code shred-variants}, {@code layout},
+     * {@code edition}, {@code memory-budget-bytes}, {@code metadata.<key>}, and {@code
+     * column.<name>.} followed by {@code encodings}, {@code compact}, {@code chunk-rows} or {@code
+     * bloom-filter}. Lists are separated by commas, and a size may have a unit, as in {@code 64m}.
      *
      * @param prefix what the key starts with, such as {@code write.vortex.}; may be empty
      * @throws IllegalArgumentException naming the whole key and its choices

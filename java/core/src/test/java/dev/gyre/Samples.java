@@ -34,7 +34,8 @@ final class Samples {
 
   static long noise(long id) {
     long mixed = id * 0x9e3779b97f4a7c15L;
-    return mixed ^ (mixed >>> 29);
+    mixed = (mixed ^ (mixed >>> 29)) * 0xbf58476d1ce4e5b9L;
+    return mixed ^ (mixed >>> 32);
   }
 
   static String name(long id) {

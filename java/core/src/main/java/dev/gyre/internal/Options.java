@@ -13,6 +13,7 @@ public final class Options {
   // Of a writer.
   public static final Option<Boolean> COMPACT = flag("compact");
   public static final Option<Boolean> LIGHT = flag("light");
+  public static final Option<Boolean> SHRED_VARIANTS = flag("shred-variants");
   public static final Option<Boolean> RANDOM_ACCESS =
       oneOf("layout", List.of("scan", "random-access"), List.of(false, true));
   public static final Option<List<String>> EDITION = names("edition");

@@ -239,7 +239,11 @@ class WriteTest {
         IntStream.range(0, 20_000).mapToObj(i -> ("line " + i / 3).repeat(9) + i).toArray();
     Function<String, Long> size =
         key ->
-            write(VORTEX, schema, column(schema, text), builder -> builder.set(key, "true"))
+            write(
+                    VORTEX,
+                    schema,
+                    column(schema, text),
+                    builder -> builder.set("write.vortex.light", "true").set(key, "true"))
                 .entry()
                 .fileSizeInBytes();
     long plain = size.apply("write.vortex.column.absent.compact");

@@ -80,14 +80,16 @@ class WriteTest extends SparkTest {
     String rows =
         "SELECT concat(repeat(md5(string(id % 4000)), 3), id) AS Text FROM range(0, 30000, 1, 1)";
     writing(rows).save(path("default"));
-    writing(rows).option("compact", true).save(path("compact"));
-    writing(rows).option("column.Text.compact", true).save(path("column"));
+    writing(rows).option("light", true).save(path("light"));
+    writing(rows).option("light", true).option("compact", true).save(path("compact"));
+    writing(rows).option("light", true).option("column.Text.compact", true).save(path("column"));
     writing(rows).option("layout", "random-access").save(path("layout"));
     set("spark.sql.vortex.metadata.Owner", "me");
     writing(rows).option("edition", "core2025.05.0").save(path("edition"));
 
-    assertThat(size("compact")).isLessThan(size("default")).isEqualTo(size("column"));
-    assertThat(size("layout")).isNotEqualTo(size("default"));
+    assertThat(size("default")).isLessThan(size("light"));
+    assertThat(size("compact")).isLessThan(size("light")).isEqualTo(size("column"));
+    assertThat(size("layout")).isNotIn(size("default"), size("light"));
     assertSameRows(reader().load(path("edition")), sql(rows));
     try (VortexFile file = VortexFile.open(filesIn(path("edition")).get(0))) {
       assertThat(file.metadata("Owner").orElseThrow())

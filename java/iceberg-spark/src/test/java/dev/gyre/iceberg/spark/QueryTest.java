@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gyre.spark.testing.AwkwardText;
+import dev.gyre.spark.testing.Plans;
 import dev.gyre.testing.NoNativeLeaks;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +24,28 @@ import org.junit.jupiter.api.Test;
 /** Types, filters and plans. The right answer is Parquet's unless a test spells it out. */
 class QueryTest {
   private static final String NO_BATCHES = " WITH ('vectorization-enabled' = 'false')";
+
+  @Test
+  void pathsOfAVariantAreReadAloneUnderDeletesAndANewName() {
+    Twins twins =
+        Twins.create("(id bigint, old variant)", Twins.rowLevel(3, "merge-on-read"))
+            .run(
+                """
+                INSERT INTO $t SELECT id, parse_json(IF(id % 9 = 0, '{"n": "7"}',
+                  concat('{"n": ', id, ', "user": {"name": "u', id % 3, '"}}'))) FROM range(500)""",
+                "ALTER TABLE $t RENAME COLUMN old TO v",
+                "ALTER TABLE $t ADD COLUMN added variant",
+                "INSERT INTO $t VALUES (500, NULL, parse_json('{}'))",
+                "DELETE FROM $t WHERE id % 10 = 1");
+    String paths =
+        """
+        SELECT v:user.name::string, sum(v:n::bigint), count(added:n::int) FROM $t
+        WHERE v:n::int > 3 GROUP BY 1""";
+    assertThat(twins.same(paths)).hasSize(4);
+    assertThat(Plans.explain(Sql.spark().sql(twins.onVortex(paths))))
+        .contains("v:struct<$[", "added:struct<$[");
+    twins.same("SELECT id, to_json(v) FROM $t");
+  }
 
   @Test
   void everyTypeIsReadInBatchesAndInRows() {

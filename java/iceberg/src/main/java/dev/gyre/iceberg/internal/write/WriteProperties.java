@@ -27,7 +27,8 @@ final class WriteProperties {
       TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX;
 
   // An engine's strings may hold any bytes, as they may in Parquet.
-  private final WriteOptions.Builder options = WriteOptions.builder().binaryFallback(true);
+  private final WriteOptions.Builder options =
+      WriteOptions.builder().binaryFallback(true).shredVariants(true);
   private final Map<String, String> given = new TreeMap<>();
   private final Set<String> parquetBloomFilters = new TreeSet<>();
   private long splitSize = 64L << 20;
@@ -85,7 +86,9 @@ final class WriteProperties {
     String name = key.substring(PREFIX.length());
     boolean mayBeNested = Options.COLUMN_BLOOM_FILTER.isNamedBy(name);
     return Option.columnOf(name)
-        .map(column -> (mayBeNested ? schema.findField(column) : schema.asStruct().field(column)) != null)
+        .map(
+            column ->
+                (mayBeNested ? schema.findField(column) : schema.asStruct().field(column)) != null)
         .orElse(true);
   }
 

@@ -54,7 +54,8 @@ private[internal] object SchemaInference extends Logging {
   ): Iterator[StructType] = {
     val skips = options.fileSource
     files.flatMap { case (path, length) =>
-      try Some(FileAccess.using(new Path(path), length, conf)(FileSchemas.of(_, options.nanosAsLong)))
+      try
+        Some(FileAccess.using(new Path(path), length, conf)(FileSchemas.of(_, options.nanosAsLong)))
       catch {
         case NonFatal(failure) =>
           val skipped =

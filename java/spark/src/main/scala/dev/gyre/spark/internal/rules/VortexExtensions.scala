@@ -21,10 +21,12 @@ final class VortexExtensions extends SparkSessionExtensionsProvider {
         ScanRelationsThroughV2
       }
       // With adaptive execution the first of these comes first, and it alone shows in EXPLAIN.
-      extensions.injectQueryStagePrepRule(_ => PushIntoScans)
-      extensions.injectColumnar { _ =>
-        new ColumnarRule {
-          override def preColumnarTransitions: Rule[SparkPlan] = PushIntoScans
+      for (rule <- Seq(PushIntoScans, ReadVariantPaths)) {
+        extensions.injectQueryStagePrepRule(_ => rule)
+        extensions.injectColumnar { _ =>
+          new ColumnarRule {
+            override def preColumnarTransitions: Rule[SparkPlan] = rule
+          }
         }
       }
       CometRules.addTo(extensions)

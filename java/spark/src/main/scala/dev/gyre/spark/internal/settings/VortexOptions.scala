@@ -33,7 +33,7 @@ private[gyre] final class VortexOptions private (
       !TextOption.columnOf(key).filter(!has(_)).isPresent
     }
     // Spark's strings may hold any bytes, as they may in Parquet.
-    val start = WriteOptions.builder().binaryFallback(true)
+    val start = WriteOptions.builder().binaryFallback(true).shredVariants(true)
     (CaseInsensitiveMap(applicable) ++ own).originalMap.foldLeft(start) {
       case (builder, (key, value)) =>
         if (WriteOptions.Builder.isKey(key)) builder.set("", key, value) else builder

@@ -13,6 +13,7 @@ import dev.gyre.spark.internal.scan.{
 import dev.gyre.spark.internal.settings.ExecutorSetup
 import dev.gyre.spark.internal.shim.Converters._
 import dev.gyre.spark.internal.shim.SparkInternals
+import dev.gyre.spark.internal.types.SparkTypes
 import dev.gyre.{ReadSchema, RowRange}
 import org.apache.iceberg._
 import org.apache.iceberg.encryption.EncryptingFileIO
@@ -49,6 +50,13 @@ private final class IcebergTaskScan(
   override protected val batches: PartitionReader[ColumnarBatch] =
     new ReaderChain(tasks.iterator.map(readTask))
 
+  /** The plan may want only some paths of a variant, which Iceberg's schema cannot say. */
+  private def withVariantPaths(schema: ReadSchema): ReadSchema = plan.columns
+    .filter(column => output.asStruct.fieldType(column.name).isVariantType)
+    .foldLeft(schema)((all, column) =>
+      all.withType(column.name, SparkTypes.toRequested(column.dataType))
+    )
+
   private def readTask(task: FileScanTask): FileReader = {
     SparkInternals.setInputFile(task.file.location, task.start, task.length)
     val constants =
@@ -62,7 +70,7 @@ private final class IcebergTaskScan(
       val candidates = FileRead(
         file,
         new RowRange(file.rowAtOffset(task.start), file.rowAtOffset(task.start + task.length)),
-        readAs(output),
+        withVariantPaths(readAs(output)),
         plan.columns.map(_.dataType),
         metrics,
         conditions.filter,
