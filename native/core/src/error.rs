@@ -21,6 +21,8 @@ pub enum ErrorKind {
     OverBudget,
     /// One column or buffer cannot hold the values, whatever the budget.
     TooLarge,
+    /// A computed value does not fit its type, or a divisor is zero.
+    Arithmetic,
     /// The caller asked for the work to stop.
     Cancelled,
 }

@@ -50,6 +50,8 @@ mod file;
 
 mod scan;
 
+pub mod compute;
+
 pub mod write;
 
 pub mod arrow;

@@ -49,6 +49,12 @@ pub(crate) const VARIANT_DEPTH: Limit = Limit { name: "variant nesting depth", m
 /// Recursion must fit the stack of a JVM thread. Chains of one operator count as one level.
 pub(crate) const FILTER_DEPTH: Limit = Limit { name: "filter nesting depth", max: 128 };
 
+/// Recursion must fit the stack of a JVM thread.
+pub(crate) const EXPRESSION_DEPTH: Limit = Limit { name: "expression nesting depth", max: 128 };
+
+/// The groups of one aggregator, which are numbered in 32 bits.
+pub(crate) const GROUPS: Limit = Limit { name: "number of groups", max: 1 << 31 };
+
 /// The values of an `IN` or a key set. Each takes some tens of bytes while the set is built.
 pub(crate) const KEYS: Limit = Limit { name: "number of keys", max: 1 << 26 };
 

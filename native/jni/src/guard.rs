@@ -60,6 +60,7 @@ fn core_class(error: &gyre::Error) -> Option<&'static JNIStr> {
         ErrorKind::Unsupported => jni_str!("dev/gyre/UnsupportedFeatureException"),
         ErrorKind::InvalidArgument => jni_str!("java/lang/IllegalArgumentException"),
         ErrorKind::OverBudget | ErrorKind::TooLarge => jni_str!("dev/gyre/MemoryBudgetException"),
+        ErrorKind::Arithmetic => jni_str!("java/lang/ArithmeticException"),
         ErrorKind::Cancelled => jni_str!("dev/gyre/ClosedException"),
         ErrorKind::Io if io_kind() == Some(io::ErrorKind::NotFound) => {
             jni_str!("java/io/FileNotFoundException")

@@ -40,7 +40,8 @@ fn key(handle: i64) -> Option<DefaultKey> {
 pub fn find<T: Any + Send + Sync>(handle: i64) -> Result<Option<Arc<T>>> {
     let key = key(handle).ok_or_else(|| Failure::argument(format!("{handle} is not a handle")))?;
     let object = TABLE.read().get(key).map(|entry| entry.object.clone());
-    let object = object.ok_or(Failure::Closed("the file, scan, writer or key set is closed"))?;
+    let object =
+        object.ok_or(Failure::Closed("the file, scan, writer, aggregator or key set is closed"))?;
     Ok(object.downcast().ok())
 }
 

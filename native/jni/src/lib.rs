@@ -19,6 +19,7 @@ mod ranges;
 mod scan;
 mod write;
 
+mod aggregate;
 mod arrow;
 
 use gyre::Memory;

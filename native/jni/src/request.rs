@@ -15,7 +15,7 @@ pub const MAX_TYPE_DEPTH: usize = 72;
 const MAX_FILTER_DEPTH: usize = 128;
 
 /// In the order of `Filter.Op`.
-const COMPARISONS: [Comparison; 7] = {
+pub const COMPARISONS: [Comparison; 7] = {
     use Comparison::*;
     [Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual, NullSafeEqual]
 };
@@ -101,6 +101,14 @@ impl<'a> Request<'a> {
         self.depth += 1;
         let value = read(self);
         self.depth -= 1;
+        value
+    }
+
+    /// Reads a part whose nesting has a limit of its own.
+    pub fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::take(&mut self.depth);
+        let value = read(self);
+        self.depth = outer;
         value
     }
 

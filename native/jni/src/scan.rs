@@ -1,6 +1,7 @@
 //! Scans and takes, one crossing for each batch.
 
 use gyre::{File, Filter, FloatRules, RowSet, Scan, ScanOptions, Selection, Step};
+use jni::Env;
 use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray};
 
 use crate::arrays::longs;
@@ -10,8 +11,8 @@ use crate::reply::Reply;
 use crate::request::Request;
 use crate::transfer::Exporter;
 
-const BATCH: i32 = 0;
-const END: i32 = 1;
+pub const BATCH: i32 = 0;
+pub const END: i32 = 1;
 const NEEDS_BYTES: i32 = 2;
 
 pub struct ScanState {
@@ -33,6 +34,21 @@ impl ScanState {
 
     pub fn with<R>(handle: i64, call: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         handles::get::<Exclusive<Self>>(handle)?.with(call)
+    }
+
+    /// Copies the current batch into the arrays of the scan's Java batch.
+    pub fn export<'local>(
+        &mut self,
+        env: &mut Env<'local>,
+        arrays: &JObjectArray<'local>,
+        header: &JIntArray,
+    ) -> Result<()> {
+        let Self { scan, exporter, positions, .. } = self;
+        if let Some(positions) = positions {
+            positions.clear();
+            positions.extend(scan.positions().iter().map(|row| row as u64));
+        }
+        exporter.export(env, scan.batch(), positions.as_deref(), arrays, header)
     }
 
     /// Moves the scan on, calls `deliver` if that gives a batch, and returns the step's number.
@@ -103,15 +119,7 @@ entry_points!(
     }
 
     fn next(env: Env, scan: i64, arrays: JObjectArray<'local>, header: JIntArray<'local>) -> i32 {
-        ScanState::with(scan, |state| {
-            state.poll(|ScanState { scan, exporter, positions, .. }| {
-                if let Some(positions) = positions {
-                    positions.clear();
-                    positions.extend(scan.positions().iter().map(|row| row as u64));
-                }
-                exporter.export(env, scan.batch(), positions.as_deref(), &arrays, &header)
-            })
-        })
+        ScanState::with(scan, |state| state.poll(|state| state.export(env, &arrays, &header)))
     }
 
     fn counters(env: Env, scan: i64) -> JLongArray<'local> {

@@ -86,6 +86,18 @@ impl Test {
         let (start, len) = (out.len(), column.len());
         match (self.condition(), column.data()) {
             (Condition::NotNull, _) | (_, Data::Null(_)) => out.extend_constant(len, true),
+            (_, Data::Dictionary(kept)) if kept.values.len() <= len => {
+                let mut passing = Bitmap::new();
+                self.apply(&kept.values, &mut passing)?;
+                compare::test_each(kept.codes.typed::<u32>(), out, |code| {
+                    passing.get(code as usize)
+                });
+            }
+            (_, Data::Dictionary(_)) => {
+                let mut strings = column.empty_like();
+                strings.append(column, 0..len)?;
+                self.apply(&strings, out)?;
+            }
             (Condition::Keys(_) | Condition::KeyAmong(..), Data::Bool(bits)) => {
                 let passes = |key| self.condition().covers_keys(Some(&key), Some(&key));
                 let pass = [i256::ZERO, i256::ONE].map(|key| passes(key) == Some(true));
@@ -250,6 +262,9 @@ pub(crate) fn bytes_at(column: &Column, row: usize) -> &[u8] {
     match column.data() {
         Data::FixedList(list) => {
             &list.elements.fixed().values.bytes()[row * list.size..][..list.size]
+        }
+        Data::Dictionary(kept) => {
+            kept.values.strings().get(kept.codes.typed::<u32>()[row] as usize)
         }
         _ => column.strings().get(row),
     }

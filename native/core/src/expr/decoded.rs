@@ -7,7 +7,7 @@ use crate::error::Result;
 
 impl Predicate {
     /// Fills the empty `out` with whether each of `rows` passes. They are whole values of the type
-    /// that the predicate was bound to, and no tested string is a dictionary code.
+    /// that the predicate was bound to.
     pub(crate) fn apply(&self, rows: &Column, out: &mut Bitmap) -> Result<()> {
         match self {
             Self::Leaf(leaf) => {

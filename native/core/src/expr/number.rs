@@ -199,7 +199,7 @@ pub(super) fn widen(bits: i64, ptype: PType) -> f64 {
 
 impl FloatRules {
     #[inline]
-    pub(super) fn compare(self, left: f64, right: f64) -> Ordering {
+    pub(crate) fn compare(self, left: f64, right: f64) -> Ordering {
         match self {
             Self::TotalOrder => left.total_cmp(&right),
             Self::Sql => {

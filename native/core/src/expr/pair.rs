@@ -25,7 +25,7 @@ pub(crate) struct Pair {
 
 impl Comparison {
     /// Whether it holds between values of which the left is less, equal and greater.
-    pub(super) fn accepts(self) -> [bool; 3] {
+    pub(crate) fn accepts(self) -> [bool; 3] {
         match self {
             Self::Equal | Self::NullSafeEqual => [false, true, false],
             Self::NotEqual => [true, false, true],

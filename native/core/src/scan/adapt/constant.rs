@@ -23,6 +23,11 @@ impl Constant {
     /// The null of any type.
     pub const NULL: Self = Self::Literal(Literal::Null);
 
+    pub(crate) fn as_value_of(&self, dtype: &DType) -> Result<Scalar> {
+        let scalar = self.to_scalar(dtype);
+        scalar.ok_or_else(|| error!(InvalidArgument, "{self:?} is not a value of {dtype}"))
+    }
+
     fn to_scalar(&self, dtype: &DType) -> Option<Scalar> {
         let parts = match self {
             Self::Literal(literal) => return literal_to_scalar(literal, dtype),
@@ -81,9 +86,7 @@ pub(super) struct Repeated {
 
 impl Repeated {
     pub(super) fn new(value: &Constant, dtype: &DType, memory: &Memory) -> Result<Self> {
-        let scalar = value.to_scalar(dtype);
-        let scalar =
-            scalar.ok_or_else(|| error!(InvalidArgument, "{value:?} is not a value of {dtype}"))?;
+        let scalar = value.as_value_of(dtype)?;
         let mut row = Column::new(dtype, memory);
         row.append_scalar(&scalar, 1)?;
         Ok(Self { scalar, row: Arc::new(row) })

@@ -46,6 +46,8 @@ class ExamplesTest {
             "[2013-01-02, JFK, -3]",
             "72 minutes late from JFK");
     assertThat(run(ReadAsSchema::main, "copy.vortex")).containsExactly("[75, ?, 0]", "[-3, ?, 2]");
+    assertThat(run(TotalDelays::main, "copy.vortex"))
+        .containsExactly("[JFK, 2, 4320]", "[EWR, 1, null]");
   }
 
   @Test

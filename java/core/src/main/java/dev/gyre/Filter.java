@@ -146,6 +146,10 @@ public final class Filter implements Serializable {
     return kind == Kind.NOT ? children.get(0) : new Filter(Kind.NOT, List.of(this));
   }
 
+  boolean namesKeySet() {
+    return keys != null || children.stream().anyMatch(Filter::namesKeySet);
+  }
+
   @Override
   public boolean equals(Object other) {
     return other instanceof Filter that

@@ -99,6 +99,18 @@ final class Native {
 
   static native long[] counters(long scan);
 
+  static native long beginAggregator(byte[] rowsAndAggregation);
+
+  static native byte[] totalsSchema(long aggregator);
+
+  /** As {@link #next}, but the arrays are filled only with a batch that the aggregator refuses. */
+  static native int aggregateNext(
+      long aggregator, long scan, @Nullable Object[] arrays, int[] header) throws IOException;
+
+  static native void flushTotals(long aggregator);
+
+  static native int nextTotals(long aggregator, @Nullable Object[] arrays, int[] header);
+
   static native long beginWrite(byte[] schemaAndOptions);
 
   static native void write(long writer, @Nullable Object[] arrays, int[] header);

@@ -68,14 +68,21 @@ public final class ReadSchema implements Serializable {
     return new ReadSchema(fields, tested, letterCase, fieldIds);
   }
 
-  /** Hands over only the field that a filter means by this name. Filters can test all as before. */
-  public ReadSchema select(String name) {
+  /**
+   * Hands over only the fields that a filter means by these names. Filters can test all as before.
+   */
+  public ReadSchema select(String... names) {
     Set<String> shadowed = tested.stream().map(ReadField::name).collect(toSet());
     Stream<ReadField> others = fields.stream().filter(field -> !shadowed.contains(field.name()));
     List<ReadField> all = Stream.concat(tested.stream(), others).toList();
+    return new ReadSchema(
+        Stream.of(names).map(name -> only(name, all)).toList(), all, letterCase, ids);
+  }
+
+  private static ReadField only(String name, List<ReadField> all) {
     List<ReadField> named = all.stream().filter(field -> field.name().equals(name)).toList();
     Checks.argument(named.size() == 1, "%s fields are named '%s' in %s", named.size(), name, all);
-    return new ReadSchema(named, all, letterCase, ids);
+    return named.get(0);
   }
 
   /**

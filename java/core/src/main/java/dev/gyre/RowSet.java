@@ -103,9 +103,23 @@ public final class RowSet {
       if (position < 0) {
         throw new IllegalArgumentException("A row's position must not be negative: " + position);
       }
-      long index = position / Long.SIZE;
+      return addWord(position / Long.SIZE, bit(position));
+    }
+
+    /** Adds the positions from {@code start} up to {@code end}. */
+    public Builder addRange(long start, long end) {
+      Checks.notNegative(start, "A row's position");
+      for (long from = start; from < end; ) {
+        int bits = (int) Math.min(end - from, Long.SIZE - from % Long.SIZE);
+        addWord(from / Long.SIZE, (-1L >>> (Long.SIZE - bits)) << (from % Long.SIZE));
+        from += bits;
+      }
+      return this;
+    }
+
+    private Builder addWord(long index, long bits) {
       if (count > 0 && indices[count - 1] == index) {
-        words[count - 1] |= bit(position);
+        words[count - 1] |= bits;
         return this;
       }
       if (count == indices.length) {
@@ -115,7 +129,7 @@ public final class RowSet {
       }
       ascends &= count == 0 || indices[count - 1] < index;
       indices[count] = index;
-      words[count++] = bit(position);
+      words[count++] = bits;
       return this;
     }
 

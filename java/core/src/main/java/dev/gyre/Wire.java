@@ -75,6 +75,12 @@ final class Wire {
       return this;
     }
 
+    /** Writes a message that was made earlier. */
+    Out raw(byte[] message) {
+      bytes.writeBytes(message);
+      return this;
+    }
+
     /** Writes a part of an array as one byte string. */
     Out numbers(long[] values, int from, int to) {
       ByteBuffer buffer = ByteBuffer.allocate(Math.multiplyExact(to - from, Long.BYTES));

@@ -30,6 +30,8 @@ public final class Options {
   public static final Option<Boolean> MERGE_SCHEMA = flag("mergeSchema");
   public static final Option<Boolean> NANOS_AS_LONG = flag("nanosAsLong");
   public static final Option<Boolean> PLANNING = flag("planning.enabled");
+  public static final Option<Boolean> AGGREGATES = flag("aggregates.enabled");
+  public static final Option<Integer> SHARED_KEYS_MIN_ROWS = count("shared-keys.min-rows", 0);
   public static final Option<Long> SPLIT_SIZE = size("split-size-bytes");
 
   // System properties, for programs such as executors that cannot call Gyre's own setters.

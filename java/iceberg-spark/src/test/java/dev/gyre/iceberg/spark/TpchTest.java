@@ -20,6 +20,7 @@ class TpchTest {
 
   @BeforeAll
   static void load() {
+    ON_VORTEX.conf().set("spark.sql.vortex.shared-keys.min-rows", 0);
     for (String name : Tpch.tableNames()) {
       Dataset<Row> rows = Tpch.table(Sql.spark(), name);
       rows.createOrReplaceTempView("tpch_rows");

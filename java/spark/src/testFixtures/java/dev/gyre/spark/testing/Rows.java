@@ -32,7 +32,7 @@ public final class Rows {
     assertThat(actual.size()).as(description).isEqualTo(expected.size());
   }
 
-  private static String text(Object value) {
+  static String text(Object value) {
     if (value instanceof Row row) {
       return IntStream.range(0, row.size())
           .mapToObj(i -> text(row.get(i)))

@@ -2,6 +2,7 @@ package dev.gyre.spark.internal.shim;
 
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.rdd.InputFileBlockHolder;
+import org.apache.spark.sql.catalyst.expressions.Divide;
 import org.apache.spark.sql.errors.QueryCompilationErrors;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
@@ -27,6 +28,10 @@ public final class SparkInternals {
 
   public static StructType merge(StructType left, StructType right) {
     return left.merge(right, true);
+  }
+
+  public static boolean failsOnZero(Divide divide) {
+    return divide.failOnError();
   }
 
   public static String sizeText(long bytes) {

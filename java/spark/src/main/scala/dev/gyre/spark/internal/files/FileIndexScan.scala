@@ -102,13 +102,22 @@ private[internal] final class FileIndexScan(
     }
   }
 
+  private lazy val storedBytes = listing.flatMap(_.files).map(_.getLen).sum
+
+  override def estimatedRows: Long = {
+    val usualCompression = 6
+    storedBytes * usualCompression / source.dataSchema.defaultSize.max(usualCompression)
+  }
+
+  override def countRows(): Long =
+    RowCountEstimator.estimate(listing.flatMap(_.files), hadoopConf).getOrElse(estimatedRows)
+
   /** Scaled as Spark scales Parquet's, so that joins are planned alike. */
   private lazy val sizeInBytes: Long = {
     val rowOverhead = 8.0
     val share = (rowOverhead + readSchema().defaultSize) /
       (rowOverhead + source.dataSchema.defaultSize + partitionSchema.defaultSize)
-    val stored = listing.flatMap(_.files).map(_.getLen).sum
-    (stored.toDouble * conf.fileCompressionFactor * share).ceil.toLong
+    (storedBytes.toDouble * conf.fileCompressionFactor * share).ceil.toLong
   }
 
   /** It costs a few footers, and only the cost-based optimiser uses it. */

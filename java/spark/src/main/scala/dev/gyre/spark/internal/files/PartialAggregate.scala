@@ -1,7 +1,7 @@
 package dev.gyre.spark.internal.files
 
 import dev.gyre.spark.internal.pushdown.NativeConditions
-import dev.gyre.spark.internal.scan.{FileReader, ReaderChain}
+import dev.gyre.spark.internal.scan.{FileReader, OneBatch, ReaderChain}
 import dev.gyre.spark.internal.shim.Converters._
 import dev.gyre.spark.internal.types.{NativeValues, SparkTypes}
 import dev.gyre.{ColumnStatistics, Constant, Filter, Literal, ReadField, RowRange}
@@ -29,7 +29,18 @@ private[internal] final case class PartialAggregate(
 
   /** Spark adds up counts, and the sum of no rows would be null rather than 0. */
   def closingRow: Option[PartitionReader[ColumnarBatch]] =
-    if (groups.isEmpty) Some(new NeutralRow(measures)) else None
+    if (groups.isEmpty) Some(new OneBatch(neutralRow)) else None
+
+  /** One row that changes none of the measures. */
+  private def neutralRow: ColumnarBatch = {
+    val vectors = measures.map { measure =>
+      val vector = new ConstantColumnVector(1, measure.dataType)
+      if (measure.identity == Literal.NULL) vector.setNull()
+      else vector.setLong(measure.identity.asLong)
+      vector
+    }
+    new ColumnarBatch(vectors.toArray[ColumnVector], 1)
+  }
 
   def read(file: PartitionedFile, split: OpenSplit): PartitionReader[ColumnarBatch] = {
     val answers = settle(split)
@@ -154,26 +165,4 @@ private[internal] object Measure {
       extends Measure(field.dataType, Literal.NULL) {
     override def toString: String = s"${if (greatest) "MAX" else "MIN"}(${field.name})"
   }
-}
-
-/** One row that changes none of the measures, and needs no file. */
-private final class NeutralRow(measures: Seq[Measure]) extends PartitionReader[ColumnarBatch] {
-  private var calls = 0
-
-  override def next(): Boolean = {
-    calls += 1
-    calls == 1
-  }
-
-  override def get(): ColumnarBatch = {
-    val vectors = measures.map { measure =>
-      val vector = new ConstantColumnVector(1, measure.dataType)
-      if (measure.identity == Literal.NULL) vector.setNull()
-      else vector.setLong(measure.identity.asLong)
-      vector
-    }
-    new ColumnarBatch(vectors.toArray[ColumnVector], 1)
-  }
-
-  override def close(): Unit = ()
 }

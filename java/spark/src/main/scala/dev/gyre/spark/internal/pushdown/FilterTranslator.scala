@@ -140,7 +140,7 @@ private[gyre] object FilterTranslator {
     case symmetric => symmetric
   }
 
-  private object Comparison {
+  private[pushdown] object Comparison {
     def unapply(condition: Expression): Option[(Op, Expression, Expression)] =
       Some(condition).collect {
         case EqualTo(left, right) => (Op.EQ, left, right)

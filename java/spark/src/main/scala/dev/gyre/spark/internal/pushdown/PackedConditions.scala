@@ -1,14 +1,11 @@
 package dev.gyre.spark.internal.pushdown
 
 import dev.gyre.spark.internal.shim.Converters._
-import dev.gyre.spark.internal.shim.SparkShim
-import dev.gyre.spark.internal.types.SparkTypes
 import dev.gyre.{Filter, KeySet}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{Expression, InSet}
-import org.apache.spark.sql.types._
-import org.apache.spark.unsafe.types.UTF8String
+import org.apache.spark.sql.types.StructType
 
 /**
  * Conditions as they travel to tasks. A list of keys goes as one array, which is quick to send, and
@@ -16,18 +13,18 @@ import org.apache.spark.unsafe.types.UTF8String
  */
 private[gyre] final class PackedConditions private (
     others: NativeConditions,
-    exactLists: List[PackedConditions.KeyList],
-    hintedLists: List[PackedConditions.KeyList]
+    exactLists: List[PackedConditions.Listed],
+    hintedLists: List[PackedConditions.Listed]
 ) extends Serializable {
 
   /** Makes the native filters. `own` gets each set, to close when the scans have begun. */
   def unpack(own: KeySet => Unit): NativeConditions = {
-    def allOf(lists: List[PackedConditions.KeyList]) = Filter.allOf(lists.map { list =>
-      val set = list.toSet
+    def allOf(lists: List[PackedConditions.Listed]) = Filter.allOf(lists.map { case (path, keys) =>
+      val set = keys.toSet
       own(set)
-      Filter.column(list.path.asJava).in(set)
+      Filter.column(path.asJava).in(set)
     }.asJava)
-    val columns = (exactLists ++ hintedLists).map(_.path.head).toSet
+    val columns = (exactLists ++ hintedLists).map(_._1.head).toSet
     others.and(NativeConditions(allOf(exactLists), allOf(hintedLists), columns))
   }
 }
@@ -55,31 +52,16 @@ private[gyre] object PackedConditions {
       .filter(_.nonEmpty)
       .map(tests => spark.sparkContext.broadcast(apply(Conditions(hints = tests), columns)))
 
-  private def keyList(condition: Expression, columns: StructType): Option[KeyList] =
-    condition match {
-      case InSet(key @ Operand(operand), values) if columns.names.contains(operand.column.name) =>
-        val path = operand.path.toList
-        val present = values.iterator.filter(_ != null)
-        Some(key.dataType).collect {
-          case _: IntegerType | _: LongType | _: DateType | _: TimestampType |
-              _: TimestampNTZType =>
-            new Counts(path, key.dataType, present.map(_.asInstanceOf[Number].longValue).toArray)
-          case text if SparkShim.isBytewiseString(text) =>
-            new Texts(path, present.map(_.asInstanceOf[UTF8String].getBytes).toArray)
-        }
-      case _ => None
+  /** The hint that the field at a path has one of these keys. */
+  def among(path: List[String], keys: KeyList): PackedConditions =
+    new PackedConditions(NativeConditions(), Nil, List(path -> keys))
+
+  private[pushdown] type Listed = (List[String], KeyList)
+
+  private def keyList(condition: Expression, columns: StructType): Option[Listed] =
+    Some(condition).collect {
+      case InSet(key @ Operand(operand), values)
+          if columns.names.contains(operand.column.name) && KeyList.holds(key.dataType) =>
+        operand.path.toList -> KeyList.of(key.dataType, values.iterator.filter(_ != null))
     }
-
-  private sealed abstract class KeyList(val path: List[String]) extends Serializable {
-    def toSet: KeySet
-  }
-
-  private final class Counts(path: List[String], dataType: DataType, values: Array[Long])
-      extends KeyList(path) {
-    override def toSet: KeySet = KeySet.of(SparkTypes.toRequested(dataType), values)
-  }
-
-  private final class Texts(path: List[String], values: Array[Array[Byte]]) extends KeyList(path) {
-    override def toSet: KeySet = KeySet.ofBytes(java.util.Arrays.asList(values: _*))
-  }
 }

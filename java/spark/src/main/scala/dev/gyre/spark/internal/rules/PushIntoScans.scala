@@ -1,10 +1,16 @@
 package dev.gyre.spark.internal.rules
 
 import dev.gyre.Filter
-import dev.gyre.spark.internal.pushdown.{Conditions, FilterTranslator, RuntimeCondition}
+import dev.gyre.spark.internal.pushdown.{
+  Conditions,
+  FilterTranslator,
+  RowCondition,
+  RuntimeCondition
+}
 import dev.gyre.spark.internal.scan.{PushedScan, ScanRequest, TopN}
 import dev.gyre.spark.internal.settings.VortexOptions
 import dev.gyre.spark.internal.types.NativeValues
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
@@ -12,7 +18,8 @@ import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 import org.apache.spark.sql.types.StructType
 
 /**
- * Moves filters, the choice of columns, limits and top-N into the scans of Vortex files.
+ * Moves filters, the choice of columns, limits, top-N and partial aggregates into the scans of
+ * Vortex files.
  *
  * It works on the physical plan. Until then the query is planned just as on Parquet, with its
  * filters in sight, and by then the files are listed and the subqueries planned.
@@ -21,32 +28,35 @@ private[internal] object PushIntoScans extends Rule[SparkPlan] with PredicateHel
 
   override def apply(plan: SparkPlan): SparkPlan =
     // Under adaptive execution the rule sees the whole plan, and then each stage of it again.
-    if (!VortexOptions.isPlanning(conf) || plan.exists(Gyre.unapply(_).isDefined)) plan
-    else
-      plan.transformUp {
-        case node: BatchScanExec => takeOver(node)
-        case filter @ FilterExec(_, Gyre(node, scan)) => pushFilter(filter, node, scan)
-        case project @ ProjectExec(_, Gyre(node, scan)) =>
-          project.copy(child = keepColumns(project.references, node, scan))
-        case project @ ProjectExec(_, filter @ FilterExec(_, Gyre(node, scan))) =>
-          val used = project.references ++ filter.references
-          project.withNewChildren(Seq(filter.copy(child = keepColumns(used, node, scan))))
-        case local: LocalLimitExec => local.mapChildren(pushLimit(local.limit, _))
-        case first: CollectLimitExec if first.limit >= 0 =>
-          first.mapChildren(pushLimit(first.limit, _))
-        case top: TakeOrderedAndProjectExec if 0 < top.limit && top.limit <= TopN.MaxCount =>
-          top.mapChildren(child =>
-            top.sortOrder.headOption.fold(child)(pushTopN(_, top.limit, child))
-          )
+    if (!VortexOptions.isPlanning(conf) || plan.exists(GyreScan.unapply(_).isDefined)) plan
+    else {
+      val pushed = pushOperators(plan)
+      if (!pushed.exists(GyreScan.unapply(_).isDefined)) pushed
+      else {
+        val joined = if (conf.dynamicPartitionPruningEnabled) ShareJoinKeys(pushed) else pushed
+        // Comet finishes an aggregate natively only if it has made the partial one.
+        val isSparks = CometRules.activeIn(SparkSession.active).isEmpty
+        if (isSparks && VortexOptions.pushesAggregates(conf)) PushTotals(joined) else joined
       }
-
-  /** A scan node that Gyre has taken over. */
-  private object Gyre {
-    def unapply(plan: SparkPlan): Option[(BatchScanExec, PushedScan)] = plan match {
-      case node: BatchScanExec => Some(node.scan).collect { case scan: PushedScan => (node, scan) }
-      case _ => None
     }
-  }
+
+  private def pushOperators(plan: SparkPlan): SparkPlan =
+    plan.transformUp {
+      case node: BatchScanExec => takeOver(node)
+      case filter @ FilterExec(_, GyreScan(node, scan)) => pushFilter(filter, node, scan)
+      case project @ ProjectExec(_, GyreScan(node, scan)) =>
+        project.copy(child = keepColumns(project.references, node, scan))
+      case project @ ProjectExec(_, filter @ FilterExec(_, GyreScan(node, scan))) =>
+        val used = project.references ++ filter.references
+        project.withNewChildren(Seq(filter.copy(child = keepColumns(used, node, scan))))
+      case local: LocalLimitExec => local.mapChildren(pushLimit(local.limit, _))
+      case first: CollectLimitExec if first.limit >= 0 =>
+        first.mapChildren(pushLimit(first.limit, _))
+      case top: TakeOrderedAndProjectExec if 0 < top.limit && top.limit <= TopN.MaxCount =>
+        top.mapChildren(child =>
+          top.sortOrder.headOption.fold(child)(pushTopN(_, top.limit, child))
+        )
+    }
 
   private def takeOver(node: BatchScanExec): SparkPlan =
     ScanAdapter.filesOf(node.scan, Some(node)) match {
@@ -81,12 +91,21 @@ private[internal] object PushIntoScans extends Rule[SparkPlan] with PredicateHel
       .map { case (condition, number) => RuntimeCondition.ofScalars(condition, number) }
       .unzip
 
-    val request = scan.request.copy(conditions = Conditions(exact, inexact.filter(drops)))
+    // Only from the front, since a condition may count on those before it to keep errors away.
+    val others = conjuncts.filterNot(exact.contains)
+    val evaluated = others.iterator
+      .map(RowCondition.of(_, scan.files.testable))
+      .takeWhile(_.exists(_.isOfFewValues))
+      .flatten
+      .toList
+
+    val request = scan.request
+      .copy(conditions = Conditions(exact, inexact.filter(drops)), evaluated = evaluated)
     val filtered = node.copy(
       scan = PushedScan(scan.files, request, scan.awaited ++ awaited),
       runtimeFilters = node.runtimeFilters ++ filters.flatten
     )
-    val left = conjuncts.filterNot(exact.contains)
+    val left = others.drop(evaluated.length)
     // The filter's output says which columns it has freed of nulls. So does the scan's now.
     val notNull = AttributeSet(exact.collect { case IsNotNull(column: Attribute) => column })
     val output = node.output.map(c => if (notNull.contains(c)) c.withNullability(false) else c)
@@ -107,7 +126,7 @@ private[internal] object PushIntoScans extends Rule[SparkPlan] with PredicateHel
 
   private def pushLimit(limit: Int, plan: SparkPlan): SparkPlan = plan match {
     case project: ProjectExec => project.mapChildren(pushLimit(limit, _))
-    case Gyre(node, scan) if scan.awaited.isEmpty =>
+    case GyreScan(node, scan) if scan.awaited.isEmpty =>
       node.copy(scan = scan.copy(request = scan.request.copy(limit = Some(limit))))
     case other => other
   }
@@ -120,7 +139,7 @@ private[internal] object PushIntoScans extends Rule[SparkPlan] with PredicateHel
         }
         project.mapChildren(pushTopN(order.copy(child = source.getOrElse(key)), count, _))
       // A threshold must come only from rows that are sure to be in the result.
-      case (key: Attribute, Gyre(node, scan))
+      case (key: Attribute, GyreScan(node, scan))
           if !scan.files.skipsDamage && scan.awaited.isEmpty && scan.request.limit.isEmpty =>
         val topN = for {
           column <- node.output.find(_.exprId == key.exprId)

@@ -20,6 +20,12 @@ private[gyre] trait PlannedFiles {
   /** The columns by whose values whole files can be left out. */
   def partitionColumns: Set[String]
 
+  /** About how many rows the files hold, from the listing alone. */
+  def estimatedRows: Long
+
+  /** A closer figure, which may cost a few reads. */
+  def countRows(): Long = estimatedRows
+
   /** Whether the listing holds only rows that meet this condition. */
   def guarantees(condition: Expression): Boolean
 

@@ -19,7 +19,7 @@ private[internal] final case class PushedScan(
 ) extends SupportsRuntimeV2Filtering
     with SupportsMetadata {
 
-  override def readSchema(): StructType = request.columns
+  override def readSchema(): StructType = request.totals.fold(request.columns)(_.schema)
 
   override def columnarSupportMode(): Scan.ColumnarSupportMode = Scan.ColumnarSupportMode.SUPPORTED
 
@@ -47,8 +47,18 @@ private[internal] final case class PushedScan(
     "Reader" -> "Gyre",
     "PushedFilters" -> PushedScan.listed(request.conditions.exact),
     "PruningFilters" -> PushedScan.listed(request.conditions.hints),
-    "ReadSchema" -> readSchema().catalogString
+    "ReadSchema" -> request.columns.catalogString
   ) ++
+    Some(request.evaluated.map(_.text))
+      .filter(_.nonEmpty)
+      .map("EvaluatedFilters" -> PushedScan.listed(_)) ++
+    Some(request.sharedKeys).filter(_.nonEmpty).map("SharedKeys" -> PushedScan.listed(_)) ++
+    request.totals.toSeq.flatMap { totals =>
+      Seq(
+        "PushedAggregation" -> PushedScan.listed(totals.measures.map(_.text)),
+        "PushedGroupBy" -> PushedScan.listed(totals.keys.map(_.text))
+      )
+    } ++
     request.limit.map("PushedLimit" -> _.toString) ++
     request.topN.map("PushedTopN" -> _.toString) ++
     Some(awaited.map(_.expression))

@@ -3,9 +3,16 @@ package dev.gyre.spark.internal.scan
 import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** The batches of several readers. Each is made only when the one before it has been closed. */
-private[gyre] final class ReaderChain(readers: Iterator[PartitionReader[ColumnarBatch]])
-    extends PartitionReader[ColumnarBatch] {
+/**
+ * The batches of several readers. Each is made only when the one before it has been closed.
+ *
+ * @param owned
+ *   closed along with the chain
+ */
+private[gyre] final class ReaderChain(
+    readers: Iterator[PartitionReader[ColumnarBatch]],
+    owned: Option[AutoCloseable] = None
+) extends PartitionReader[ColumnarBatch] {
   @volatile private var current = Option.empty[PartitionReader[ColumnarBatch]]
   private var closed = false
 
@@ -28,6 +35,7 @@ private[gyre] final class ReaderChain(readers: Iterator[PartitionReader[Columnar
 
   override def close(): Unit = synchronized {
     closed = true
-    current.foreach(_.close())
+    try current.foreach(_.close())
+    finally owned.foreach(_.close())
   }
 }

@@ -3,7 +3,13 @@ package dev.gyre.spark.internal.scan
 import scala.collection.mutable
 
 import dev.gyre.KeySet
-import dev.gyre.spark.internal.pushdown.{NativeConditions, PackedConditions}
+import dev.gyre.spark.internal.pushdown.{
+  KeyList,
+  NativeConditions,
+  PackedConditions,
+  RowCondition,
+  Totals
+}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.metric.CustomTaskMetric
@@ -17,22 +23,30 @@ private[gyre] final case class TaskPlan(
     conditions: PackedConditions,
     form: BatchForm,
     limit: Option[Int],
-    topN: Option[TopN]
+    topN: Option[TopN],
+    evaluated: Seq[RowCondition],
+    totals: Option[Totals],
+    sharedKeys: List[(List[String], Broadcast[KeyList])]
 )
 
 private[gyre] object TaskPlan {
+
+  /** Runs the jobs that find the shared keys, so it is only for a scan that is about to start. */
   def of(request: ScanRequest, testable: StructType): TaskPlan = TaskPlan(
     request.columns,
     PackedConditions(request.conditions, testable),
     request.form,
     request.limit,
-    request.topN
+    request.topN,
+    request.evaluated,
+    request.totals,
+    request.sharedKeys.toList.flatMap(shared => shared.source.keys.map(shared.path -> _))
   )
 }
 
 /**
- * One task of a scan, whoever listed its files. The filters, the limit, the top-N threshold and the
- * metrics span all of them.
+ * One task of a scan, whoever listed its files. The filters, the limit, the top-N threshold, the
+ * totals and the metrics span all of them.
  *
  * @param runtime
  *   hints that were learnt while the query ran
@@ -42,36 +56,60 @@ private[gyre] abstract class TaskScan(plan: TaskPlan, runtime: Option[Broadcast[
   private val keySets = mutable.Buffer.empty[KeySet]
   private val threshold = plan.topN.map(new TopNThreshold(_))
   private var remaining = plan.limit.fold(Long.MaxValue)(_.toLong)
+  private val totals = plan.totals.map(new TaskTotals(_))
+  private val selector =
+    Some(plan.evaluated).filter(_.nonEmpty).map(new RowSelector(_, plan.limit.isDefined))
 
   protected val metrics = new ScanMetrics
 
-  protected lazy val conditions: NativeConditions =
-    (plan.conditions +: runtime.map(_.value).toSeq).map(_.unpack(own)).reduce(_.and(_))
+  protected lazy val conditions: NativeConditions = {
+    val shared = plan.sharedKeys.map { case (path, keys) =>
+      PackedConditions.among(path, keys.value)
+    }
+    (plan.conditions +: shared ++: runtime.map(_.value).toList)
+      .map(_.unpack(own))
+      .foldLeft(NativeConditions(columns = selector.toSeq.flatMap(_.columnNames).toSet))(_.and(_))
+  }
 
   /** The batches of all of the task's files, each of which goes through [[read]]. */
   protected def batches: PartitionReader[ColumnarBatch]
 
-  /** Reads the rows of a file that the task still wants. */
-  protected def read(wanted: FileRead): FileReader = {
+  private lazy val output = totals.fold(batches) { totals =>
+    new ReaderChain(Iterator(() => batches, () => totals.rest()).map(_()))
+  }
+
+  /** Reads the rows of a file that the task still wants. The file must stay open meanwhile. */
+  protected def read(wanted: FileRead): PartitionReader[ColumnarBatch] =
+    selector.fold(readSelected(wanted))(_.select(wanted)(readSelected))
+
+  private def readSelected(wanted: FileRead): PartitionReader[ColumnarBatch] = {
     val narrowed = threshold.fold(wanted)(top => wanted.andOptionally(top.narrow(wanted)))
-    new FileReader(narrowed.copy(limit = remaining, form = plan.form))
+    new FileReader(narrowed.copy(limit = remaining, form = totals.getOrElse(plan.form)))
   }
 
   private def own(set: KeySet): Unit = keySets.synchronized(keySets += set)
 
   override def next(): Boolean = {
-    val more = remaining > 0 && batches.next()
-    if (more) remaining -= batches.get().numRows else close()
+    val more = remaining > 0 && output.next()
+    if (!more) close()
+    else
+      output.get() match {
+        case failed: FailedBatch => throw failed.error
+        case batch => remaining -= batch.numRows
+      }
     more
   }
 
-  override def get(): ColumnarBatch = batches.get()
+  override def get(): ColumnarBatch = output.get()
 
   override def currentMetricsValues(): Array[CustomTaskMetric] = metrics.values
 
   override def close(): Unit =
     try batches.close()
-    finally keySets.synchronized(keySets.foreach(_.close()))
+    finally {
+      totals.foreach(_.close())
+      keySets.synchronized(keySets.foreach(_.close()))
+    }
 }
 
 private[gyre] abstract class ColumnarReaderFactory extends PartitionReaderFactory {

@@ -54,9 +54,20 @@ private[gyre] object VortexOptions {
   private val SessionPrefix = "spark.sql.vortex."
 
   /** Whether the rules that make queries faster are switched on. Every query asks. */
-  def isPlanning(conf: SQLConf): Boolean = {
-    val key = SessionPrefix + Options.PLANNING.key
-    Options.PLANNING.parse(key, conf.getConfString(key, "true")).booleanValue
+  def isPlanning(conf: SQLConf): Boolean = isOn(Options.PLANNING, conf)
+
+  def pushesAggregates(conf: SQLConf): Boolean = isOn(Options.AGGREGATES, conf)
+
+  /** With fewer rows than this, a scan saves less by shared keys than it takes to start a job. */
+  def sharedKeysMinRows(conf: SQLConf): Int =
+    inSession(Options.SHARED_KEYS_MIN_ROWS, conf, "100000").intValue
+
+  private def isOn(switch: TextOption[java.lang.Boolean], conf: SQLConf) =
+    inSession(switch, conf, "true").booleanValue
+
+  private def inSession[T](option: TextOption[T], conf: SQLConf, default: String): T = {
+    val key = SessionPrefix + option.key
+    option.parse(key, conf.getConfString(key, default))
   }
 
   def apply(spark: SparkSession, options: Map[String, String]): VortexOptions = {

@@ -37,6 +37,9 @@ private final case class IcebergFiles(stock: Scan)(node: Option[BatchScanExec])
     identities.flatMap(id => Option(projection.asStruct.field(id))).map(_.name).toSet
   }
 
+  override lazy val estimatedRows: Long =
+    IcebergInternals.tasks(stock).map(_.estimatedRowsCount).sum
+
   /** Iceberg takes the filters that its listing settles out of the plan itself. */
   override def guarantees(condition: Expression): Boolean = false
 

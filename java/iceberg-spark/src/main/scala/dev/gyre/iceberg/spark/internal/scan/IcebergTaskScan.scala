@@ -2,14 +2,7 @@ package dev.gyre.iceberg.spark.internal.scan
 
 import dev.gyre.iceberg.internal.io.InputFiles
 import dev.gyre.iceberg.internal.schema.AddedFiles
-import dev.gyre.spark.internal.scan.{
-  FileOpener,
-  FileRead,
-  FileReader,
-  ReaderChain,
-  TaskPlan,
-  TaskScan
-}
+import dev.gyre.spark.internal.scan.{FileOpener, FileRead, ReaderChain, TaskPlan, TaskScan}
 import dev.gyre.spark.internal.settings.ExecutorSetup
 import dev.gyre.spark.internal.shim.Converters._
 import dev.gyre.spark.internal.shim.SparkInternals
@@ -57,7 +50,7 @@ private final class IcebergTaskScan(
       all.withType(column.name, SparkTypes.toRequested(column.dataType))
     )
 
-  private def readTask(task: FileScanTask): FileReader = {
+  private def readTask(task: FileScanTask): PartitionReader[ColumnarBatch] = {
     SparkInternals.setInputFile(task.file.location, task.start, task.length)
     val constants =
       PartitionUtil.constantsMap(task, partitionType.orNull, SparkUtil.internalToSpark)
@@ -65,7 +58,6 @@ private final class IcebergTaskScan(
     lazy val names = AddedFiles.mappingOf(file, table, task.file)
     def readAs(columns: Schema): ReadSchema =
       SparkReadSchemas.of(file, columns, projection, constants, names, settings.caseSensitive)
-    // A scan keeps its file alive.
     try {
       val candidates = FileRead(
         file,
@@ -80,8 +72,12 @@ private final class IcebergTaskScan(
       )
       val deleted = deletes.of(task, candidates, readAs)
       deletedRows += deleted.fold(0L)(_.size)
-      read(candidates.copy(deleted = deleted))
-    } finally file.close()
+      new ReaderChain(Iterator(candidates.copy(deleted = deleted)).map(read), owned = Some(file))
+    } catch {
+      case failure: Throwable =>
+        file.close()
+        throw failure
+    }
   }
 
   override def currentMetricsValues(): Array[CustomTaskMetric] = super.currentMetricsValues() ++

@@ -1,0 +1,18 @@
+//! Totals of decoded batches: a few expressions, grouping, and aggregate functions.
+
+mod accumulator;
+mod aggregator;
+mod arithmetic;
+mod choice;
+mod dates;
+mod expression;
+mod groups;
+mod key;
+mod logic;
+mod numbering;
+mod program;
+mod steps;
+mod values;
+
+pub use aggregator::Aggregator;
+pub use expression::{Aggregation, DatePart, Expression, Measure, Operator};
