@@ -148,7 +148,7 @@ def test_executors_in_other_jvms(spark_submit, gyre_jar, tmp_path, version, same
 def test_an_iceberg_that_gyre_cannot_see_works_as_before(spark_submit, gyre_jar, tmp_path):
     conf = catalog(tmp_path) | PLUGIN | {"spark.driver.extraClassPath": gyre_jar}
     printed = spark_submit(PROGRAMS / "join_parquet.py", jars=[runtime_jar()], conf=conf)
-    assert report_in(printed) == {"rows": [[3]], "rules": 1}
+    assert report_in(printed) == {"rows": [[3]], "rules": 2}
 
 
 def test_the_jar_is_a_java_agent(gyre_jar):

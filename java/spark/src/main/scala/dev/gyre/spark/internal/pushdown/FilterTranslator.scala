@@ -54,6 +54,7 @@ private[gyre] final class FilterTranslator private (columns: Set[String]) extend
     condition match {
       case _ if depth > MaxDepth => Unknown
       case Not(inner) => rowsWhere(inner, !truth, depth)
+      case among: AmongKeys => rowsWhere(among.asInSet, truth, depth)
       case _: And => combine(splitConjunctivePredicates(condition), all = truth)
       case _: Or => combine(splitDisjunctivePredicates(condition), all = !truth)
       case Literal(value, BooleanType) =>

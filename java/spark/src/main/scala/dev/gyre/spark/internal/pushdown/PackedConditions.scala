@@ -59,9 +59,14 @@ private[gyre] object PackedConditions {
   private[pushdown] type Listed = (List[String], KeyList)
 
   private def keyList(condition: Expression, columns: StructType): Option[Listed] =
-    Some(condition).collect {
-      case InSet(key @ Operand(operand), values)
-          if columns.names.contains(operand.column.name) && KeyList.holds(key.dataType) =>
-        operand.path.toList -> KeyList.of(key.dataType, values.iterator.filter(_ != null))
-    }
+    Some(condition)
+      .collect {
+        case InSet(key, values) => (key, values.iterator)
+        case among: AmongKeys => (among.child, among.keys.iterator)
+      }
+      .collect {
+        case (key @ Operand(operand), values)
+            if columns.names.contains(operand.column.name) && KeyList.holds(key.dataType) =>
+          operand.path.toList -> KeyList.of(key.dataType, values.filter(_ != null))
+      }
 }

@@ -27,7 +27,7 @@ private[internal] object RuntimeCondition {
   /** `key` is among the keys of a broadcast join's other side. */
   final case class JoinKey(slot: String, expression: Expression) extends RuntimeCondition {
     override def resolve(arrived: Seq[(String, Seq[Any])]): Seq[Expression] =
-      arrived.collect { case (`slot`, keys) => InSet(expression, keys.toSet) }
+      arrived.collect { case (`slot`, keys) => AmongKeys(expression)(keys) }
   }
 
   /** A condition in which the attributes named in `slots` stand for scalar subqueries. */

@@ -20,6 +20,9 @@ private[gyre] trait ScanAdapter {
    */
   def adapt(scan: Scan, node: Option[BatchScanExec]): Option[Either[String, PlannedFiles]]
 
+  /** A scan of the same rows that is cheaper to plan, if [[adapt]] would give its files. */
+  def adopt(scan: Scan): Option[Scan]
+
   /** The same scan, with a reason that [[adapt]] gave in its description. */
   def annotate(scan: Scan, reason: String): Scan
 }

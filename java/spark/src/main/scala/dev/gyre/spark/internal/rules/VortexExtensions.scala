@@ -17,7 +17,7 @@ final class VortexExtensions extends SparkSessionExtensionsProvider {
       extensions.injectCheckRule(_ => RefuseOverwritingInput)
       // This runs just before Spark pushes operators into V2 scans.
       extensions.injectPreCBORule { session =>
-        addLateRule(session)
+        addLateRules(session)
         ScanRelationsThroughV2
       }
       // With adaptive execution the first of these comes first, and it alone shows in EXPLAIN.
@@ -36,11 +36,11 @@ final class VortexExtensions extends SparkSessionExtensionsProvider {
    * The session's extra optimisations are the only logical rules that run once scans are built.
    * Spark asks for its other rules before it reads them, for each query.
    */
-  private def addLateRule(session: SparkSession): Unit = {
+  private def addLateRules(session: SparkSession): Unit = {
     val methods = session.experimental
     methods.synchronized {
-      if (!methods.extraOptimizations.contains(OfferJoinKeys))
-        methods.extraOptimizations :+= OfferJoinKeys
+      for (rule <- Seq(AdoptScans, OfferJoinKeys) if !methods.extraOptimizations.contains(rule))
+        methods.extraOptimizations :+= rule
     }
   }
 }

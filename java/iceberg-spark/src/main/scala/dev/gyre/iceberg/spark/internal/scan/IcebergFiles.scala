@@ -23,7 +23,7 @@ private final case class IcebergFiles(stock: Scan)(node: Option[BatchScanExec])
   private val spark = SparkSession.active
   private val projection = IcebergInternals.projection(stock)
 
-  // Each planning of partitions broadcasts the table, and the node has usually done one.
+  // Each planning of partitions broadcasts the table, and a node has done one.
   private lazy val planned: Seq[InputPartition] =
     node.fold(stock.toBatch.planInputPartitions().toSeq)(_.inputPartitions)
 
@@ -76,7 +76,7 @@ private final case class IcebergFiles(stock: Scan)(node: Option[BatchScanExec])
 private object IcebergFiles {
 
   /** See [[ScanAdapter.adapt]]. */
-  def of(scan: Scan, node: Option[BatchScanExec]): Option[Either[String, PlannedFiles]] =
+  def of(scan: Scan, node: Option[BatchScanExec]): Option[Either[String, IcebergFiles]] =
     if (!IcebergVersion.isTested) None
     else if (!IcebergInternals.tasks(scan).exists(isVortex)) None
     else Some(obstacle(scan, node).toLeft(IcebergFiles(scan)(node)))

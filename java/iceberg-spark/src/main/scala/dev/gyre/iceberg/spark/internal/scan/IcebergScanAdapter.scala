@@ -18,9 +18,15 @@ final class IcebergScanAdapter extends ScanAdapter {
   override def adapt(
       scan: Scan,
       node: Option[BatchScanExec]
-  ): Option[Either[String, PlannedFiles]] =
-    if (RowScans(scan.getClass.getName) && isVisible(scan.getClass)) IcebergFiles.of(scan, node)
-    else None
+  ): Option[Either[String, PlannedFiles]] = scan match {
+    case adopted: AdoptedScan => Some(Right(adopted.files))
+    case _ => if (isRowScan(scan)) IcebergFiles.of(scan, node) else None
+  }
+
+  override def adopt(scan: Scan): Option[Scan] =
+    if (isRowScan(scan)) IcebergFiles.of(scan, None).flatMap(_.toOption).map(AdoptedScan) else None
+
+  private def isRowScan(scan: Scan) = RowScans(scan.getClass.getName) && isVisible(scan.getClass)
 
   /** An Iceberg in a loader below Gyre's has no Vortex files, and its classes cannot be named. */
   private def isVisible(scan: Class[_]): Boolean =

@@ -3,7 +3,7 @@ package dev.gyre.iceberg.spark.internal.scan
 import scala.collection.mutable
 import scala.util.Try
 
-import dev.gyre.spark.internal.pushdown.PartitionTest
+import dev.gyre.spark.internal.pushdown.{AmongKeys, PartitionTest}
 import dev.gyre.spark.internal.shim.Converters._
 import org.apache.iceberg.expressions.{Evaluator, Projections, Expression => IcebergExpression}
 import org.apache.iceberg.spark.{SparkSchemaUtil, SparkUtil, SparkV2Filters}
@@ -58,7 +58,7 @@ private final class TaskPruner(conditions: Seq[Expression], projection: Schema) 
       .map(_.name)
     for {
       condition <- conditions if condition.references.forall(column => transformed(column.name))
-      converted <- toIceberg(condition)
+      converted <- toIceberg(condition.transform { case among: AmongKeys => among.asInSet })
       evaluator <- Try {
         new Evaluator(spec.partitionType, Projections.inclusive(spec).project(converted))
       }.toOption
