@@ -44,7 +44,7 @@ demo: $(GRADLE_PROGRAM) ## Query Iceberg tables of Vortex and of Parquet files i
 	+$(call side_by_side,$(PHASE) Python $(MAKE) $(VENV)/installed,$(PHASE) build $(GRADLE) -Pquick -PnativeProfile=quick distJar peerJars)
 	$(PHASE) demo $(VENV)/bin/python benchmarks/demo.py
 
-PARTS := iceberg changes files queries stars filters latency library embeddings scale sizes storage tradeoff lookups variants
+PARTS := iceberg changes files queries stars filters comet latency library embeddings scale sizes storage tradeoff lookups variants
 
 bench: native cli $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its peers. PARTS="iceberg sizes" picks parts
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/requirements-peers.txt
@@ -107,7 +107,7 @@ asan: ## Test the core under AddressSanitizer. Needs nightly Rust
 
 soak: dist $(VENV)/installed ## Run the slow, full-size tests that `make test` leaves out
 	cargo test --locked --release --workspace -- --ignored
-	$(GRADLE_RELEASE) -Psoak --continue test s3aJars icebergJars
+	$(GRADLE_RELEASE) -Psoak --continue test s3aJars icebergJars cometJars
 	$(RELEASED) $(VENV)/bin/pytest -m soak integration-tests
 
 JDKS := $(TOOLS)/jdk-17 $(TOOLS)/jdk-25

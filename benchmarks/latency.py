@@ -78,7 +78,7 @@ def measure(local: Warehouse, jvm: Any) -> Iterator[Row]:
                 counts: dict[str, list[int]] = {side: [] for side in FORMATS}
                 work = partial(answer, remote, sql, counts)
                 warm = 2 if index else WARM_SECONDS / 2
-                timings = remote.time_query(name, work, warmups=1, runs=5, warm_seconds=warm)
+                timings = remote.time_query(name, work, warmups=1, runs=3, warm_seconds=warm)
                 yield Row.timed(name, *timings, None)
                 parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)
                 yield Row(f"{name}, requests", str(parquet), str(vortex), parquet / vortex, None)

@@ -37,7 +37,7 @@ class Warehouse:
             writer = writer.tableProperty(key, value)
         writer.createOrReplace()
 
-    def _use(self, file_format: str) -> None:
+    def use(self, file_format: str) -> None:
         if file_format != self._format_in_use:
             self.spark.sql(f"USE {self._catalog}.{file_format}")
             # This only names the generated classes. Were they shared, the JIT would compile them
@@ -46,7 +46,7 @@ class Warehouse:
             self._format_in_use = file_format
 
     def frame(self, query: str, file_format: str) -> DataFrame:
-        self._use(file_format)
+        self.use(file_format)
         return self.spark.sql(query)
 
     def answer(self, query: str, file_format: str) -> list[str]:
@@ -65,7 +65,7 @@ class Warehouse:
         """Times `answer` on Parquet and on Vortex, leaving out the switch between them."""
         sides = {side: partial(answer, side) for side in FORMATS}
         timings = race(
-            name, sides, warmups=warmups, runs=runs, warm_seconds=warm_seconds, prepare=self._use
+            name, sides, warmups=warmups, runs=runs, warm_seconds=warm_seconds, prepare=self.use
         )
         return timings["parquet"], timings["vortex"]
 
@@ -74,7 +74,7 @@ class Warehouse:
     ) -> Pair:
         """As `time_query`, for work whose answer is what `check` then finds."""
         sides = {side: partial(work, side) for side in FORMATS}
-        timings = race(name, sides, warmups=1, runs=3, prepare=self._use, inspect=check)
+        timings = race(name, sides, warmups=1, runs=3, prepare=self.use, inspect=check)
         return timings["parquet"], timings["vortex"]
 
     def size(self, table: str, file_format: str) -> int:

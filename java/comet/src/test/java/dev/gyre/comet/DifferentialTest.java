@@ -33,9 +33,9 @@ class DifferentialTest {
   private int queries;
   private int fed;
 
-  /** Iceberg and plain files each meet adaptive execution on and off. */
+  /** An Iceberg table with adaptive execution, and plain files without. */
   static IntStream seeds() {
-    return IntStream.range(0, 4);
+    return IntStream.of(0, 3);
   }
 
   static IntStream moreSeeds() {

@@ -34,11 +34,11 @@ class TpchTest {
     }
   }
 
-  /** These have each kind of join and of subquery. */
+  /** These have join keys, shared keys and a scalar subquery. */
   @ParameterizedTest
-  @ValueSource(ints = {3, 11, 13, 17, 21, 22})
+  @ValueSource(ints = {17, 21, 22})
   void someQueriesAgree(int query) throws IOException {
-    check(query, expected(query), ON_TABLES, query != 3 && query != 22);
+    check(query, expected(query), ON_TABLES, true);
   }
 
   static IntStream queries() {

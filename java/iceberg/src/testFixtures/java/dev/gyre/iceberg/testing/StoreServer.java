@@ -28,6 +28,10 @@ public final class StoreServer implements AutoCloseable {
   private static final Pattern REQUEST = Pattern.compile("(\\w+) [^?]*/([^/?]*)(\\?.*)? HTTP/1.1");
   private static final Pattern RANGE = Pattern.compile("(?i)(?:x-ms-)?range: bytes=(\\d+)-(\\d*)");
 
+  /** GCS has no HEAD. It describes an object at this path, and serves it under /download. */
+  private static final Pattern GCS_DESCRIPTION =
+      Pattern.compile("GET /storage/v1/(?!.*alt=media).*");
+
   public final Map<String, byte[]> objects = new ConcurrentHashMap<>();
   private final AtomicInteger requests = new AtomicInteger();
 
@@ -109,6 +113,10 @@ public final class StoreServer implements AutoCloseable {
     if (object == null) {
       out.write("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n".getBytes(ISO_8859_1));
       return;
+    }
+    if (GCS_DESCRIPTION.matcher(request.group()).matches()) {
+      String json = "{\"bucket\": \"bucket\", \"name\": \"%s\", \"size\": \"%d\"}";
+      object = json.formatted(request.group(2), object.length).getBytes(ISO_8859_1);
     }
     int start = 0;
     int end = object.length;

@@ -53,9 +53,12 @@ private[gyre] final case class CometVortexScanExec(
   ): RDD[T] = {
     // At run time those two are Comet's renamed classes.
     val untyped = consume.asInstanceOf[(String, AnyRef => AnyRef) => Iterator[T]]
-    val (name, columns) = (nodeName, CometTypes.columns(output))
+    val (name, columns, rows) = (nodeName, CometTypes.columns(output), batchRows)
+    // Totals are few, and some come from Spark's own arithmetic, so they are copied.
+    val givesTotals = scan.request.totals.isDefined
     forComet.executeColumnar().mapPartitions { batches =>
-      untyped(name, new ArrowBatchReader(_, columns, batches))
+      if (givesTotals) untyped(name, CometCalls.copyingReader(_, columns, batches, rows))
+      else untyped(name, new ArrowBatchReader(_, columns, batches))
     }
   }
 

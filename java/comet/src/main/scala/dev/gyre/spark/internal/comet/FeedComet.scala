@@ -5,10 +5,12 @@ import dev.gyre.spark.internal.scan.PushedScan
 import org.apache.comet.CometConf
 import org.apache.comet.CometSparkSessionExtensions.{hasFallbackReason, withFallbackReason}
 import org.apache.spark.sql.catalyst.expressions.{
+  Expression,
   InputFileBlockLength,
   InputFileBlockStart,
   InputFileName
 }
+import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 import org.apache.spark.sql.execution.{ColumnarToRowExec, ColumnarToRowTransition, SparkPlan}
 import org.apache.spark.sql.internal.SQLConf
@@ -19,6 +21,14 @@ final class FeedComet extends CometFeed {
   override def isOn(conf: SQLConf): Boolean =
     CometConf.COMET_EXEC_ENABLED.get(conf) && CometConf.COMET_NATIVE_SCAN_ENABLED.get(conf) &&
       CometCalls.isLoaded(conf)
+
+  override def prefersScan(
+      plan: SparkPlan,
+      partial: BaseAggregateExec,
+      keys: Seq[Expression],
+      node: BatchScanExec
+  ): Boolean =
+    TotalsChoice.prefersScan(plan, partial, keys, node)
 
   override def offerScans(plan: SparkPlan): SparkPlan = plan.transformUp {
     // A scan that was declined stays so when the rule sees its stage alone.

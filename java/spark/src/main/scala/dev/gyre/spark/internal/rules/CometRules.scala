@@ -5,9 +5,10 @@ import java.util.{Properties, ServiceLoader}
 
 import scala.collection.mutable
 
-import dev.gyre.spark.internal.scan.PushedScan
 import dev.gyre.spark.internal.shim.Converters._
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 import org.apache.spark.sql.internal.SQLConf
@@ -19,6 +20,14 @@ private[gyre] trait CometFeed {
 
   /** Whether the settings let Comet run operators. */
   def isOn(conf: SQLConf): Boolean
+
+  /** Whether `node` should compute `partial`, whose `keys` are given in terms of its columns. */
+  def prefersScan(
+      plan: SparkPlan,
+      partial: BaseAggregateExec,
+      keys: Seq[Expression],
+      node: BatchScanExec
+  ): Boolean
 
   /** Turns the scans that Comet can read into inputs for it, before Comet's own rules run. */
   def offerScans(plan: SparkPlan): SparkPlan
@@ -98,13 +107,9 @@ private[gyre] object CometRules {
     }
 
   private final class OfferScans(session: SparkSession) extends Rule[SparkPlan] {
-    override def apply(plan: SparkPlan): SparkPlan = {
-      val scansVortex = plan.exists {
-        case node: BatchScanExec => node.scan.isInstanceOf[PushedScan]
-        case _ => false
-      }
-      if (scansVortex) activeIn(session).fold(plan)(_.offerScans(plan)) else plan
-    }
+    override def apply(plan: SparkPlan): SparkPlan =
+      if (!plan.exists(GyreScan.unapply(_).isDefined)) plan
+      else activeIn(session).fold(plan)(_.offerScans(plan))
   }
 
   private final class TakeBackUnused(session: SparkSession) extends Rule[SparkPlan] {

@@ -10,7 +10,6 @@ import dev.gyre.spark.internal.pushdown.{
 import dev.gyre.spark.internal.scan.{PushedScan, ScanRequest, TopN}
 import dev.gyre.spark.internal.settings.VortexOptions
 import dev.gyre.spark.internal.types.NativeValues
-import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
@@ -34,9 +33,7 @@ private[internal] object PushIntoScans extends Rule[SparkPlan] with PredicateHel
       if (!pushed.exists(GyreScan.unapply(_).isDefined)) pushed
       else {
         val joined = if (conf.dynamicPartitionPruningEnabled) ShareJoinKeys(pushed) else pushed
-        // Comet finishes an aggregate natively only if it has made the partial one.
-        val isSparks = CometRules.activeIn(SparkSession.active).isEmpty
-        if (isSparks && VortexOptions.pushesAggregates(conf)) PushTotals(joined) else joined
+        if (VortexOptions.pushesAggregates(conf)) PushTotals(joined) else joined
       }
     }
 

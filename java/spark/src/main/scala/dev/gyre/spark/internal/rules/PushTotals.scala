@@ -22,13 +22,13 @@ private[internal] object PushTotals extends PredicateHelper {
 
   def apply(plan: SparkPlan): SparkPlan = plan.transformUp { case shuffle: ShuffleExchangeExec =>
     shuffle.mapChildren {
-      case partial: BaseAggregateExec => replace(partial).getOrElse(partial)
+      case partial: BaseAggregateExec => replace(plan, partial).getOrElse(partial)
       case other => other
     }
   }
 
   /** The plan that gives the rows of `partial`, in any order, if its scan can compute them. */
-  private def replace(partial: BaseAggregateExec): Option[SparkPlan] = {
+  private def replace(plan: SparkPlan, partial: BaseAggregateExec): Option[SparkPlan] = {
     val isPartial = partial.requiredChildDistributionExpressions.isEmpty &&
       partial.aggregateExpressions.forall(_.mode == Partial) && partial.output.nonEmpty &&
       partial.expressions.forall(_.deterministic)
@@ -37,6 +37,10 @@ private[internal] object PushTotals extends PredicateHelper {
       // Spark tests and totals in one loop, which only grouping makes the slower way.
       if source.conditions.isEmpty || partial.groupingExpressions.nonEmpty
       pushed <- push(partial, source)
+      keys = partial.groupingExpressions.map(source.inline)
+      if CometRules
+        .activeIn(partial.session)
+        .forall(_.prefersScan(plan, partial, keys, source.node))
     } yield {
       // Adaptive execution finds the place of a stage in the logical plan by these.
       pushed.copyTagsFrom(partial)
