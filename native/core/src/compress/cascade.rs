@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::corrections::{CascadePosition, Corrections};
 use super::cost::{NODE_BYTES, unsigned_for};
+use super::heavy_trials::Heavy;
 use super::models::{Model, Models, TrainedModel};
 use super::registry::{BuiltIn, Encoding, Encodings};
 use super::{Input, Policy, Prices, Tradeoff};
@@ -32,7 +33,7 @@ const NO_MARGIN: usize = 100;
 pub struct Cascade<'a> {
     encodings: &'a Encodings,
     policy: &'a Policy,
-    tries_heavy: bool,
+    heavy: Heavy<'a>,
     pub(crate) prices: Prices,
     /// That of the heavy encodings among the arrays chosen so far, if there are any.
     price: Option<usize>,
@@ -55,7 +56,7 @@ impl<'a> Cascade<'a> {
     pub(super) fn new(
         encodings: &'a Encodings,
         policy: &'a Policy,
-        tries_heavy: bool,
+        heavy: Heavy<'a>,
         prices: Prices,
         models: &'a mut Models,
         corrections: &'a mut Corrections,
@@ -63,7 +64,7 @@ impl<'a> Cascade<'a> {
         Self {
             encodings,
             policy,
-            tries_heavy,
+            heavy,
             prices,
             price: None,
             models,
@@ -114,7 +115,7 @@ impl<'a> Cascade<'a> {
 
     /// Whether Pco and zstd compete for all that they can hold.
     pub(crate) fn tries_heavy(&self) -> bool {
-        self.tries_heavy
+        !matches!(self.heavy, Heavy::Resting)
     }
 
     pub(crate) fn is_compact(&self) -> bool {
@@ -129,7 +130,7 @@ impl<'a> Cascade<'a> {
 
     /// The type for a child of values up to `largest`. Pco takes nothing narrower than 16 bits.
     pub(crate) fn unsigned_for(&self, largest: usize, count: usize) -> PType {
-        let favours_pco = self.tries_heavy && self.prices != Prices::Full;
+        let favours_pco = self.tries_heavy() && self.prices != Prices::Full;
         let least = if favours_pco && count >= BLOCK { u16::MAX } else { 0 };
         unsigned_for(largest.max(least.into()) as u64)
     }
@@ -161,7 +162,7 @@ impl<'a> Cascade<'a> {
         // Estimates err, so a runner-up gets its turn. On large inputs that is done once, and the
         // error is allowed for in later chunks.
         let (position, large) = (self.position, input.column().byte_size() >= LARGE_BYTES);
-        let margin = if self.is_compact() || self.tries_heavy && input.strings().is_some() {
+        let margin = if self.is_compact() || self.tries_heavy() && input.strings().is_some() {
             WIDE_MARGIN
         } else if large && input.strings().is_none() {
             NO_MARGIN
@@ -247,7 +248,7 @@ impl<'a> Cascade<'a> {
                     && (!all_null || id == constant)
                     && !(chosen && self.path.contains(&id))
             };
-            if !enters || !self.may_use(id) {
+            if !enters || !self.may_use(id) || self.sits_out(encoding, input) {
                 continue;
             }
             let known = estimates
@@ -275,6 +276,14 @@ impl<'a> Cascade<'a> {
             }
         }
         Ok(ranking)
+    }
+
+    /// Whether `encoding` is a heavy one that waits for its next trial.
+    fn sits_out(&self, encoding: &dyn Encoding, input: &Input) -> bool {
+        let Heavy::Among(used) = self.heavy else { return false };
+        self.policy.chosen.is_empty()
+            && encoding.price(input, 0, self).is_some()
+            && used.iter().all(|id| &**id != encoding.id())
     }
 
     fn encode_plainly(&mut self, input: &Input) -> Result<ArrayNode> {

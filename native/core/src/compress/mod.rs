@@ -16,6 +16,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use cascade::Cascade;
+use heavy_trials::Heavy;
 pub use input::Input;
 pub(crate) use models::Model;
 pub(crate) use registry::BuiltIn;
@@ -89,21 +90,21 @@ impl Compressor {
         column: &Column,
         is_whole: bool,
     ) -> Result<(ArrayNode, usize)> {
-        let (tries_heavy, prices) = match self.policy.tradeoff {
-            Tradeoff::Light => (false, Prices::Free),
-            Tradeoff::Balanced if is_whole => (true, Prices::Low),
-            Tradeoff::Balanced => (self.heavy_trials.is_due(), Prices::Full),
-            Tradeoff::Compact => (true, Prices::Free),
+        let (heavy, prices) = match self.policy.tradeoff {
+            Tradeoff::Light => (Heavy::Resting, Prices::Free),
+            Tradeoff::Balanced if is_whole => (Heavy::All, Prices::Low),
+            Tradeoff::Balanced => (self.heavy_trials.entrants(), Prices::Full),
+            Tradeoff::Compact => (Heavy::All, Prices::Free),
         };
         let Self { encodings, policy, models, corrections, .. } = self;
-        let mut cascade = Cascade::new(encodings, policy, tries_heavy, prices, models, corrections);
+        let mut cascade = Cascade::new(encodings, policy, heavy, prices, models, corrections);
         let (node, price) = (cascade.compress(column), cascade.price());
         self.models.end_chunk();
         self.corrections.end_chunk();
         let node = node?;
-        let size = node.byte_size();
-        self.heavy_trials.end_chunk(price.is_some(), size as f64 / column.len() as f64);
-        Ok((node, size + price.unwrap_or(0)))
+        self.heavy_trials.end_chunk(&node, column.len(), price.is_some());
+        let weight = node.byte_size() + price.unwrap_or(0);
+        Ok((node, weight))
     }
 }
 

@@ -124,8 +124,12 @@ impl Encoding for OnPair {
             codes_ptype: PType::U16 as u32,
             code_offsets_ptype: build::ptype_number(&code_offsets),
         };
+        let is_compact = cascade.is_compact();
         let children = [
-            offsets::encode(&token_offsets, cascade)?,
+            // Even a read of one row needs these, and Pco would save only a few kilobytes.
+            cascade.compress_among(&token_offsets, &|id| {
+                shortlist::unrepeated(id) && (is_compact || id != super::pco::ID)
+            })?,
             cascade
                 .compress_among(&codes, &|id| shortlist::narrowing(id) || id == super::pco::ID)?,
             offsets::encode(&code_offsets, cascade)?,

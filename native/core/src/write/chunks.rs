@@ -248,8 +248,6 @@ impl Chunks {
             return Ok(None);
         };
         let values = dictionary.values()?;
-        let values_size =
-            self.compressors.compressor().compress_and_weigh(&values, true)?.1 + SEGMENT_OVERHEAD;
         // Later chunks pay only for new values, at about the rate that this one ended with.
         let last_early = with_lane!(codes_ptype.width(), |T| {
             let early = &codes.fixed().values.typed::<T>()[..chunk.len() * 3 / 4];
@@ -257,6 +255,12 @@ impl Chunks {
         });
         let late_entries = values.len() - 1 - last_early;
         let novelty = if is_last { 1.0 } else { (4 * late_entries) as f64 / values.len() as f64 };
+        // Numbers that never come back, such as sorted keys, have nothing to share.
+        if is_number && novelty > 0.9 {
+            return Ok(None);
+        }
+        let values_size =
+            self.compressors.compressor().compress_and_weigh(&values, true)?.1 + SEGMENT_OVERHEAD;
         let mut compressor = self.compressors.compressor();
         let (codes, codes_size) =
             compressor.compress_and_weigh(&codes, is_last && !self.has_written)?;
