@@ -5,6 +5,7 @@ import os
 import statistics
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -47,12 +48,18 @@ def move_to_store(local: Warehouse, server: Any, store: Any) -> Warehouse:
             CALL lake.system.rewrite_table_path(
               '{side}.lineitem', '{local.folder}/lake', '{store.location("lake")}')""").collect()[0]
         with open(urlsplit(listing).path) as lines:
-            copies = dict(csv.reader(lines))
-        for source in copies:
-            server.put(urlsplit(source).path)
-        (metadata,) = (target for target in copies.values() if target.endswith(".metadata.json"))
+            sources = [Path(urlsplit(source).path) for source, _ in csv.reader(lines)]
+        # The server goes by last names, and both tables have a v1.metadata.json.
+        metadata = f"{side}.metadata.json"
+        for source in sources:
+            if source.name.endswith(".metadata.json"):
+                source = source.rename(source.with_name(metadata))
+            server.put(str(source))
         spark.sql(f"CREATE NAMESPACE {catalog}.{side}")
-        spark.sql(f"CALL {catalog}.system.register_table('{side}.lineitem', '{metadata}')")
+        location = store.location(f"lake/{metadata}")
+        spark.sql(f"CALL {catalog}.system.register_table('{side}.lineitem', '{location}')")
+        formats = spark.sql(f"SELECT DISTINCT file_format FROM {catalog}.{side}.lineitem.files")
+        assert [row[0].lower() for row in formats.collect()] == [side]
     return Warehouse(spark, local.folder, catalog)
 
 
@@ -77,7 +84,7 @@ def measure(local: Warehouse, jvm: Any) -> Iterator[Row]:
                 name = f"{client}, {columns}"
                 counts: dict[str, list[int]] = {side: [] for side in FORMATS}
                 work = partial(answer, remote, sql, counts)
-                warm = 2 if index else WARM_SECONDS / 2
+                warm = 0 if index else WARM_SECONDS / 2
                 timings = remote.time_query(name, work, warmups=1, runs=3, warm_seconds=warm)
                 yield Row.timed(name, *timings, None)
                 parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)
