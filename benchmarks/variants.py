@@ -36,7 +36,6 @@ QUERIES = {
     "Filter on one path, take the maximum of another": """
         SELECT max(log:request.millis::double) FROM {side}_logs
         WHERE log:level::string = 'ERROR'""",
-    "Whole values as JSON": "SELECT sum(length(to_json(log))) FROM {side}_logs",
 }
 
 
@@ -49,9 +48,7 @@ def variants(warehouse: Warehouse) -> Iterator[list[object]]:
         sizes.append(sum(file.stat().st_size for file in folder.glob("part-*")))
     yield ["Size", *(f"{size / 1e6:.1f} MB" for size in sizes), f"**{sizes[0] / sizes[1]:.2f}x**"]
     for name, sql in QUERIES.items():
-        parquet, vortex = query(
-            warehouse, name, sql, warm_seconds=5, runs=3 if "to_json" in sql else 9
-        )
+        parquet, vortex = query(warehouse, name, sql, warm_seconds=5, runs=9)
         yield [name, parquet, vortex, f"**{parquet.median / vortex.median:.2f}x**"]
 
 
