@@ -44,13 +44,13 @@ demo: $(GRADLE_PROGRAM) ## Query Iceberg tables of Vortex and of Parquet files i
 	+$(call side_by_side,$(PHASE) Python $(MAKE) $(VENV)/installed,$(PHASE) build $(GRADLE) -Pquick -PnativeProfile=quick distJar peerJars)
 	$(PHASE) demo $(VENV)/bin/python benchmarks/demo.py
 
-PARTS := iceberg changes files queries stars filters comet latency library embeddings scale sizes storage tradeoff lookups variants
+PARTS := iceberg changes files queries stars totals filters comet latency library embeddings scale sizes storage tradeoff lookups variants
 
 bench: native cli $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its peers. PARTS="iceberg sizes" picks parts
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/requirements-peers.txt
 	$(GRADLE_RELEASE) -Pquick distJar peerJars workerJars s3Jars
 	set -e; export $(RELEASED); for part in $(PARTS) chart; do case $$part in \
-	  iceberg | changes | files | queries | stars) $(VENV)/bin/python benchmarks/in_spark.py $$part ;; \
+	  iceberg | changes | files | queries | stars | totals) $(VENV)/bin/python benchmarks/in_spark.py $$part ;; \
 	  *) PYTHONPATH=integration-tests $(VENV)/bin/python benchmarks/$$part.py ;; \
 	esac; done
 

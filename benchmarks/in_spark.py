@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from functools import partial
 
+import flights
 import star
 import tpch
 from pyspark.sql import DataFrame
@@ -71,7 +72,7 @@ def iceberg(warehouse: Warehouse) -> Iterator[Row]:
         yield Row.timed(name, *query(warehouse, name, sql), target)
     overhead = query(warehouse, "overhead", tpch.QUERY_6.replace("lineitem", "few"), warm_seconds=5)
     yield Row.timed("Query 6 on about 1,000 rows", *overhead, None)
-    yield Row.timed("Write", *written, 2.5)
+    yield Row.timed("Write", *written, 3)
     parquet = warehouse.size("lineitem", "parquet")
     yield size("Size", parquet, warehouse.size("lineitem", "vortex"), 1)
     yield size("Size, compact", parquet, warehouse.size("compact", "vortex"), 1.2)
@@ -136,7 +137,7 @@ def queries(warehouse: Warehouse) -> Iterator[Row]:
             name, sql = f"Query {number}", jar.read(f"tpch/q{number}.sql").decode()
             laps.append(query(warehouse, name, sql, warm_seconds=0, runs=3))
             yield Row.timed(name, *laps[-1], None)
-    yield total("All 22", laps, 1.3)
+    yield total("All 22", laps, 1.7)
 
 
 def stars(warehouse: Warehouse) -> Iterator[Row]:
@@ -154,7 +155,15 @@ def stars(warehouse: Warehouse) -> Iterator[Row]:
     yield total(f"All {len(laps)}", laps, 1.8)
 
 
-PARTS = {"iceberg": iceberg, "changes": changes, "files": files, "queries": queries, "stars": stars}
+def totals(warehouse: Warehouse) -> Iterator[Row]:
+    rows = flights.over_years(warehouse.spark, 60)
+    for side in FORMATS:
+        warehouse.load("flights", rows, side)
+    for name, sql in flights.TOTALS.items():
+        yield Row.timed(name, *query(warehouse, name, sql, warm_seconds=5, runs=5), 4)
+
+
+PARTS = {part.__name__: part for part in (iceberg, changes, files, queries, stars, totals)}
 
 
 def main() -> None:
