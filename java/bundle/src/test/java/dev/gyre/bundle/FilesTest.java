@@ -35,6 +35,7 @@ class FilesTest {
   @AfterEach
   void resetSettings() {
     SPARK.conf().unset("spark.sql.sources.useV1SourceList");
+    SPARK.conf().unset("spark.sql.vortex.shared-keys.min-rows");
     SPARK.conf().unset("spark.sql.files.maxPartitionBytes");
   }
 
@@ -105,6 +106,30 @@ class FilesTest {
     assertThat(scanMetric(first, "numOutputRows")).isEqualTo(2);
     SparkPlan top = assertRows("SELECT text FROM big ORDER BY id DESC LIMIT 1", "('row 99999')");
     assertThat(scanMetric(top, "numOutputRows")).isEqualTo(1);
+  }
+
+  @Test
+  void totalsAreComputedInTheScan() {
+    SparkPlan halves =
+        assertRows(
+            """
+            SELECT k % 2, sum(k * 0.5), avg(k / 2), count_if(k + 1 > 7), max(name) FROM names
+            WHERE upper(name) != 'NAME 9' GROUP BY 1""",
+            "(0, 10.0, 2.0, 1, 'name 8')", "(1, 8.0, 2.0, 1, 'name 7')");
+    assertThat(halves.toString()).contains("PushedGroupBy: [(k % 2)]", "EvaluatedFilters");
+    assertThat(scanMetric(halves, "numOutputRows")).isEqualTo(2);
+    SparkPlan merged = assertRows("SELECT length(name), sum(k) FROM names GROUP BY 1", "(6, 45)");
+    assertThat(merged.toString()).contains("PushedGroupBy: [name]");
+    // Spark takes over the batch in which the addition overflows.
+    SparkPlan refused = assertRows("SELECT count(try_add(k, 2147483640)) FROM names", "(8)");
+    assertThat(scanMetric(refused, "numOutputRows")).isEqualTo(11);
+  }
+
+  @Test
+  void aShuffledJoinSharesItsKeys() {
+    SPARK.conf().set("spark.sql.vortex.shared-keys.min-rows", "0");
+    String join = "SELECT /*+ MERGE(big) */ text FROM big JOIN names ON id = k WHERE name LIKE '%7'";
+    assertThat(scanMetric(assertRows(join, "('row 7')"), "numOutputRows")).isEqualTo(1);
   }
 
   @ParameterizedTest

@@ -4,15 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gyre.spark.testing.Plans;
 import dev.gyre.spark.testing.Rows;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,25 +26,39 @@ class SharedKeysTest extends SparkTest {
   private static final List<String> JOINS =
       List.of("", "", "", "", "", "LEFT", "RIGHT", "FULL", "LEFT SEMI", "LEFT ANTI");
 
+  private static final List<String> FORMATS = List.of("vortex", "parquet");
+  private static final int TABLES = 3;
+
+  @TempDir static Path stored;
+
   private Random random;
 
-  /** Makes the tables {@code vortex_0} to 2, and their twins {@code parquet_0} to 2. */
+  @BeforeAll
+  static void store() {
+    for (int table = 0; table < TABLES; table++) {
+      String query =
+          """
+          SELECT id, IF(id %% 11 = 0, NULL, int(id DIV 2)) AS near,
+            IF(id %% 13 = 0, NULL, pmod(hash(id, %d), 3000)) AS far, string(id * 3 DIV 2) AS name,
+            pmod(hash(id, 'tag', %<d), 20) AS tag, sha(string(id)) AS padding
+          FROM range(0, %d, 1, 1)""";
+      Dataset<Row> rows = newSession().sql(query.formatted(table, 1500 << table));
+      for (String format : FORMATS) {
+        rows.write().format(format).save(stored.resolve(format + "_" + table).toString());
+      }
+    }
+  }
+
+  /** Makes the views {@code vortex_0} to 2, and their twins {@code parquet_0} to 2. */
   @BeforeEach
-  void store() {
+  void open() {
     set("spark.sql.vortex.shared-keys.min-rows", 0);
     set("spark.sql.autoBroadcastJoinThreshold", -1);
-    for (int table = 0; table < 3; table++) {
-      Dataset<Row> rows =
-          sql(
-              """
-              SELECT id, IF(id %% 11 = 0, NULL, int(id DIV 2)) AS near,
-                IF(id %% 13 = 0, NULL, pmod(hash(id, %d), 3000)) AS far, string(id * 3 DIV 2) AS name,
-                pmod(hash(id, 'tag', %<d), 20) AS tag, sha(string(id)) AS padding
-              FROM range(0, %d, 1, 1)"""
-                  .formatted(table, 1500 << table));
-      roundTrip(rows).createOrReplaceTempView("vortex_" + table);
-      rows.write().parquet(path("parquet_" + table));
-      spark.read().parquet(path("parquet_" + table)).createOrReplaceTempView("parquet_" + table);
+    for (int table = 0; table < TABLES; table++) {
+      for (String format : FORMATS) {
+        String name = format + "_" + table;
+        spark.read().format(format).load(stored.resolve(name).toString()).createOrReplaceTempView(name);
+      }
     }
   }
 
@@ -112,7 +129,7 @@ class SharedKeysTest extends SparkTest {
           pick(
               List.of(
                   "true", "tag < 3", "tag = 7", "tag IN (1, 9)", "id < 400", "name RLIKE '1.$'"));
-      String rows = "(SELECT * FROM #%d WHERE %s)".formatted(random.nextInt(3), filter);
+      String rows = "(SELECT * FROM #%d WHERE %s)".formatted(random.nextInt(TABLES), filter);
       return pick(List.of(
               "%s",
               "%s", "(SELECT near, max(id) id, min(far) far, min(name) name FROM %s GROUP BY 1)"))
