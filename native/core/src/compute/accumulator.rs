@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::expression::Measure;
+use super::fold::{Greatest, Least, Sum, fold, fold_exact};
 use super::groups::GroupIds;
 use super::program::{Class, MOST_DIGITS, class_of, nullable, range_of, scale_of};
 use super::values::{Lanes, Text, Values, bits_where, inverse};
@@ -150,14 +151,12 @@ impl Accumulator {
         }
         match (&mut self.totals, &values.lanes) {
             (Totals::Count, _) => {}
-            (Totals::Sum(sums, _), lanes) => {
-                fold_exact(sums, ids, lanes, valid, i128::wrapping_add)
-            }
+            (Totals::Sum(sums, _), lanes) => fold_exact::<Sum>(sums, ids, lanes, valid),
             (Totals::Extreme(End::Least, best), lanes) => {
-                fold_exact(best, ids, lanes, valid, i128::min)
+                fold_exact::<Least>(best, ids, lanes, valid)
             }
             (Totals::Extreme(End::Greatest, best), lanes) => {
-                fold_exact(best, ids, lanes, valid, i128::max)
+                fold_exact::<Greatest>(best, ids, lanes, valid)
             }
             (Totals::FloatSum(sums), lanes) => {
                 fold(sums, ids, lanes.floats(), valid, |sum, value| sum + value)
@@ -204,46 +203,6 @@ impl Accumulator {
             }
         };
         Ok(Values::new(lanes, Some(bits_where(rows.len(), |group| count(group) > 0))))
-    }
-}
-
-#[inline]
-fn fold<T: Copy, V: Copy>(
-    totals: &mut [T],
-    ids: &GroupIds,
-    values: &[V],
-    valid: Option<&Bitmap>,
-    mut add: impl FnMut(T, V) -> T,
-) {
-    match (ids, valid) {
-        (&GroupIds::Same(id), None) => {
-            totals[id as usize] = values.iter().copied().fold(totals[id as usize], add)
-        }
-        (GroupIds::Each(ids), None) => {
-            for (&id, &value) in ids.iter().zip(values) {
-                totals[id as usize] = add(totals[id as usize], value);
-            }
-        }
-        (_, Some(valid)) => {
-            for row in valid.ones() {
-                let total = &mut totals[ids.get(row)];
-                *total = add(*total, values[row]);
-            }
-        }
-    }
-}
-
-#[inline]
-fn fold_exact(
-    totals: &mut [i128],
-    ids: &GroupIds,
-    lanes: &Lanes,
-    valid: Option<&Bitmap>,
-    add: impl Fn(i128, i128) -> i128,
-) {
-    match lanes {
-        Lanes::Narrow(values, _) => fold(totals, ids, values, valid, |t, v| add(t, v.into())),
-        _ => fold(totals, ids, &lanes.wide(), valid, add),
     }
 }
 

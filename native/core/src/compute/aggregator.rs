@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::accumulator::Accumulator;
 use super::expression::{Aggregation, Measure};
+use super::fold::count_rows;
 use super::groups::{GroupIds, Groups};
 use super::program::{Binder, Typed, class_of};
 use super::steps::Steps;
@@ -69,7 +70,8 @@ impl Plan {
         let mut binder = Binder::new(input, memory);
         let (mut keys, mut measured, mut fields) = (Vec::new(), Vec::new(), Vec::new());
         for (name, expression) in &aggregation.keys {
-            let key = binder.bind(expression).and_then(|key| class_of(&key.dtype).map(|_| key));
+            let key =
+                binder.bind_ordered(expression).and_then(|key| class_of(&key.dtype).map(|_| key));
             let key = key.map_err(|error| about(name, error))?;
             fields.push(Field::new(&**name, key.dtype.clone()));
             keys.push(key);
@@ -77,12 +79,12 @@ impl Plan {
         for (name, measure) in &aggregation.measures {
             let operand = match measure {
                 Measure::Rows => None,
-                Measure::Count(of)
-                | Measure::Sum(of)
-                | Measure::WrappingSum(of)
-                | Measure::Min(of)
-                | Measure::Max(of) => Some(binder.bind(of).map_err(|error| about(name, error))?),
+                Measure::Count(of) | Measure::Sum(of) | Measure::WrappingSum(of) => {
+                    Some(binder.bind(of))
+                }
+                Measure::Min(of) | Measure::Max(of) => Some(binder.bind_ordered(of)),
             };
+            let operand = operand.transpose().map_err(|error| about(name, error))?;
             let made = Accumulator::new(measure, operand.as_ref().map_or(input, |of| &of.dtype));
             fields.push(Field::new(&**name, made.map_err(|error| about(name, error))?.1));
             measured.push(operand);
@@ -138,7 +140,7 @@ impl Table {
         }
         match ids {
             &GroupIds::Same(id) => self.rows[id as usize] += len as i64,
-            GroupIds::Each(ids) => ids.iter().for_each(|&id| self.rows[id as usize] += 1),
+            GroupIds::Each(ids) => count_rows(&mut self.rows, ids),
         }
         self.rows_added += len;
         Ok(())

@@ -1,5 +1,6 @@
 //! Taking each row from one of two values.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::values::{Bounds, Lanes, Text, Values, both, either, inverse};
@@ -16,7 +17,15 @@ pub(super) fn choose<'a>(
     second: &Values,
     memory: &Memory,
 ) -> Result<Values<'a>> {
+    let takes_second = inverse(takes_first);
     let lanes = match (&first.lanes, &second.lanes) {
+        (Lanes::Bits(one), Lanes::Bits(other)) => {
+            let (mut bits, mut rest) = (one.clone(), other.clone());
+            bits.and_at(0, takes_first);
+            rest.and_at(0, &takes_second);
+            bits.or(&rest);
+            Lanes::Bits(bits)
+        }
         (Lanes::Narrow(one, a), Lanes::Narrow(other, b)) => {
             let bounds = Bounds { min: a.min.min(b.min), max: a.max.max(b.max) };
             Lanes::Narrow(blend(takes_first, one, other).into(), bounds)
@@ -30,7 +39,6 @@ pub(super) fn choose<'a>(
         (Lanes::Unread, _) | (_, Lanes::Unread) => Lanes::Unread,
         (one, other) => Lanes::exact(blend(takes_first, &one.wide(), &other.wide())),
     };
-    let takes_second = inverse(takes_first);
     let valid = (first.valid.is_some() || second.valid.is_some()).then(|| {
         let from_first = both(Some(takes_first), first.valid.as_ref());
         either(from_first.as_ref(), both(Some(&takes_second), second.valid.as_ref()).as_ref())
@@ -42,8 +50,17 @@ pub(super) fn choose<'a>(
 }
 
 fn blend<T: Copy>(takes_first: &Bitmap, first: &[T], second: &[T]) -> Vec<T> {
-    let mut blended = second.to_vec();
-    takes_first.ones().for_each(|row| blended[row] = first[row]);
+    const WORD: usize = u64::BITS as usize;
+    let mut blended = Vec::with_capacity(first.len());
+    let sides = first.chunks(WORD).zip(second.chunks(WORD));
+    for (&word, (first, second)) in takes_first.words().iter().zip(sides) {
+        let pairs = first.iter().zip(second).enumerate();
+        blended.extend(
+            pairs.map(|(bit, (&one, &other))| {
+                select_unpredictable(word >> bit & 1 == 1, one, other)
+            }),
+        );
+    }
     blended
 }
 

@@ -18,7 +18,7 @@ pub enum Expression {
     /// A number or boolean as another type of number. Lost decimal places round half away from zero.
     /// A float can only become a float.
     Cast(Box<Self>, DType),
-    /// A decimal's digits without its point, as an `i64`.
+    /// A decimal's digits without its point, or a count of ticks, as an `i64`.
     Unscaled(Box<Self>),
     /// The nearest multiple of a positive step at or below an integer or a count of ticks.
     RoundDown(Box<Self>, i64),

@@ -1,4 +1,4 @@
-//! Comparisons and three-valued logic. A boolean is a narrow lane of 0 or 1.
+//! Comparisons and three-valued logic.
 
 use std::cmp::Ordering;
 
@@ -24,13 +24,12 @@ pub(super) fn compare<'a>(accepts: [bool; 3], left: &Values, right: &Values) -> 
             bits_where(one.len(), |row| holds(one[row].cmp(&other[row])))
         }
     };
-    Values::joined(left, right, Lanes::of_bits(&bits))
+    Values::joined(left, right, Lanes::Bits(bits))
 }
 
 /// The rows where a boolean is `wanted`, and not null.
 pub(super) fn rows_where(values: &Values, wanted: bool) -> Bitmap {
-    let Lanes::Narrow(lanes, _) = &values.lanes else { unreachable!("booleans are narrow") };
-    let mut rows = bits_where(lanes.len(), |row| (lanes[row] != 0) == wanted);
+    let mut rows = if wanted { values.lanes.bits().clone() } else { inverse(values.lanes.bits()) };
     values.valid.iter().for_each(|valid| rows.and_at(0, valid));
     rows
 }
@@ -40,7 +39,7 @@ pub(super) fn connect<'a>(decisive: bool, left: &Values, right: &Values) -> Valu
     let by_left = rows_where(left, decisive);
     let mut decided = rows_where(right, decisive);
     decided.or(&by_left);
-    let lanes = Lanes::of_bits(&if decisive { decided.clone() } else { inverse(&decided) });
+    let lanes = Lanes::Bits(if decisive { decided.clone() } else { inverse(&decided) });
     let valid = both(left.valid.as_ref(), right.valid.as_ref()).map(|mut valid| {
         valid.or(&decided);
         valid
@@ -52,5 +51,5 @@ pub(super) fn connect<'a>(decisive: bool, left: &Values, right: &Values) -> Valu
 
 pub(super) fn is_null<'a>(values: &Values, len: usize) -> Values<'a> {
     let nulls = values.valid.as_ref().map_or_else(|| Bitmap::filled(len, false), inverse);
-    Values { lanes: Lanes::of_bits(&nulls), valid: None, failed: values.failed.clone() }
+    Values { lanes: Lanes::Bits(nulls), valid: None, failed: values.failed.clone() }
 }

@@ -6,6 +6,7 @@ mod arithmetic;
 mod choice;
 mod dates;
 mod expression;
+mod fold;
 mod groups;
 mod key;
 mod logic;

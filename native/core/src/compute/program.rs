@@ -90,6 +90,15 @@ impl<'a> Binder<'a> {
         self.nested(expression, 1)
     }
 
+    /// As [`Self::bind`], for values that are to be grouped or ordered.
+    pub(super) fn bind_ordered(&mut self, expression: &'a Expression) -> Result<Typed> {
+        self.bind(expression).map(|value| Typed { slot: self.ordered(&value), ..value })
+    }
+
+    fn ordered(&mut self, value: &Typed) -> Slot {
+        if is_boolean(&value.dtype) { self.push(Step::ToNumber(value.slot)) } else { value.slot }
+    }
+
     fn nested(&mut self, expression: &'a Expression, depth: usize) -> Result<Typed> {
         EXPRESSION_DEPTH.check(depth)?;
         let mut operands = Vec::new();
@@ -125,7 +134,7 @@ impl<'a> Binder<'a> {
             }
             (Expression::Cast(_, dtype), [value]) => self.cast(value, dtype.with_nullable(true)),
             (Expression::Unscaled(_), [value]) => {
-                let is_exact = scale_of(&value.dtype)?.is_some();
+                let is_exact = scale_of(value.dtype.storage())?.is_some();
                 ensure!(is_exact, InvalidArgument, "{} has no unscaled value", value.dtype);
                 Ok(self.confined(value.slot, nullable(PType::I64)))
             }
@@ -148,10 +157,7 @@ impl<'a> Binder<'a> {
                 self.compare(comparison, left, right)
             }
             (Expression::IsNull(_), [value]) => Ok(self.flag(Step::IsNull(value.slot))),
-            (Expression::Not(_), [value]) => {
-                let one = self.push(Step::Exact(1));
-                Ok(self.flag(Step::ComputeExact(ExactOperator::Subtract, one, boolean(value)?)))
-            }
+            (Expression::Not(_), [value]) => Ok(self.flag(Step::Not(boolean(value)?))),
             (Expression::And(..) | Expression::Or(..), [left, right]) => {
                 let decisive = matches!(expression, Expression::Or(..));
                 Ok(self.flag(Step::Connect(decisive, boolean(left)?, boolean(right)?)))
@@ -193,8 +199,10 @@ impl<'a> Binder<'a> {
                 (self.rescale(left.slot, scale - first)?, self.rescale(right.slot, scale - second)?)
             }
             (Ok(_), Ok(_)) => (self.float(left)?, self.float(right)?),
-            _ => class_of(&common_type(&left.dtype, &right.dtype)?)
-                .map(|_| (left.slot, right.slot))?,
+            _ => {
+                class_of(&common_type(&left.dtype, &right.dtype)?)?;
+                (self.ordered(left), self.ordered(right))
+            }
         };
         Ok(self.flag(Step::Compare(comparison.accepts(), one, other)))
     }
@@ -224,10 +232,12 @@ impl<'a> Binder<'a> {
         let (class, dtype) = (class_of(dtype)?, dtype.with_nullable(true));
         let step = match Constant::Literal(literal.clone()).as_value_of(&dtype)? {
             Scalar::Null => Step::Null(self.push(match class {
+                _ if is_boolean(&dtype) => Step::Flag(false),
                 Class::Exact => Step::Exact(0),
                 Class::Float => Step::Float(0),
                 Class::Text => Step::Text(Vec::new()),
             })),
+            Scalar::Bool(bit) => Step::Flag(bit),
             Scalar::Binary(bytes) => Step::Text(bytes),
             Scalar::F16(value) => Step::Float(f64::from(value).to_bits()),
             Scalar::F32(value) => Step::Float(f64::from(value).to_bits()),
@@ -270,7 +280,7 @@ impl<'a> Binder<'a> {
 
     fn cast(&mut self, value: &Typed, to: DType) -> Result<Typed> {
         let value = match value.dtype.kind() {
-            Kind::Bool => &Typed { slot: value.slot, dtype: nullable(PType::I8) },
+            Kind::Bool => &Typed { slot: self.ordered(value), dtype: nullable(PType::I8) },
             _ => value,
         };
         match (scale_of(&value.dtype)?, scale_of(&to)?, to.ptype()) {
@@ -313,8 +323,12 @@ impl<'a> Binder<'a> {
     }
 }
 
+fn is_boolean(dtype: &DType) -> bool {
+    *dtype.storage().kind() == Kind::Bool
+}
+
 fn boolean(value: &Typed) -> Result<Slot> {
-    ensure!(*value.dtype.kind() == Kind::Bool, InvalidArgument, "{} is no boolean", value.dtype);
+    ensure!(is_boolean(&value.dtype), InvalidArgument, "{} is no boolean", value.dtype);
     Ok(value.slot)
 }
 

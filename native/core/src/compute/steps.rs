@@ -8,7 +8,7 @@ use super::arithmetic::{ExactOperator, apply_to_floats, confine, round_to_single
 use super::choice::choose;
 use super::expression::{DatePart, Operator};
 use super::logic::{compare, connect, is_null, rows_where};
-use super::values::{Bounds, Lanes, Text, Values, either};
+use super::values::{Bounds, Lanes, Text, Values, either, inverse};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::dtype::{DType, Kind};
@@ -22,6 +22,7 @@ pub(super) type Slot = usize;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Step {
     Load(Vec<usize>),
+    Flag(bool),
     Exact(i128),
     /// A float's bits, so that the zeros differ.
     Float(u64),
@@ -40,6 +41,9 @@ pub(super) enum Step {
     /// With whether less, equal and greater are accepted.
     Compare([bool; 3], Slot, Slot),
     IsNull(Slot),
+    Not(Slot),
+    /// From booleans.
+    ToNumber(Slot),
     /// With the value that decides the whole.
     Connect(bool, Slot, Slot),
     If(Slot, Slot, Slot),
@@ -66,6 +70,7 @@ impl Steps {
             let constant = |lanes| Values::new(lanes, None);
             let values = match step {
                 Step::Load(path) => Values::load(batch, path)?,
+                &Step::Flag(bit) => constant(Lanes::Bits(Bitmap::filled(len, bit))),
                 &Step::Exact(value) => constant(match i64::try_from(value) {
                     Ok(min) => Lanes::Narrow(vec![min; len].into(), Bounds { min, max: min }),
                     Err(_) => Lanes::Wide(vec![value; len]),
@@ -100,10 +105,16 @@ impl Steps {
                 &Step::Test(condition) => {
                     let mut passing = Bitmap::new();
                     self.conditions[condition].apply(batch, &mut passing)?;
-                    Values::new(Lanes::of_bits(&passing), None)
+                    Values::new(Lanes::Bits(passing), None)
                 }
                 &Step::Compare(accepts, left, right) => {
                     compare(accepts, &slots[left], &slots[right])
+                }
+                &Step::Not(input) => {
+                    slots[input].with(Lanes::Bits(inverse(slots[input].lanes.bits())))
+                }
+                &Step::ToNumber(input) => {
+                    slots[input].with(Lanes::numbers(slots[input].lanes.bits()))
                 }
                 &Step::IsNull(input) => is_null(&slots[input], len),
                 &Step::Connect(decisive, left, right) => {

@@ -12,6 +12,9 @@ use crate::error::Result;
 use crate::kernel::with_lane;
 use crate::scalar::f16;
 
+/// Bounds that hold no more integers than this are as good as any tighter ones.
+const TIGHT_SPAN: u64 = 1 << 16;
+
 #[derive(Clone)]
 pub(super) struct Values<'a> {
     pub(super) lanes: Lanes<'a>,
@@ -23,7 +26,9 @@ pub(super) struct Values<'a> {
 
 #[derive(Clone)]
 pub(super) enum Lanes<'a> {
-    /// Booleans, integers, ticks and unscaled decimals, if all fit 64 bits.
+    /// Booleans, until they are wanted as numbers.
+    Bits(Bitmap),
+    /// Integers, ticks and unscaled decimals, if all fit 64 bits.
     Narrow(Cow<'a, [i64]>, Bounds),
     /// The same, if some do not.
     Wide(Vec<i128>),
@@ -105,7 +110,8 @@ impl<'a> Lanes<'a> {
         }
     }
 
-    pub(super) fn of_bits(bits: &Bitmap) -> Self {
+    /// Booleans as 0 and 1.
+    pub(super) fn numbers(bits: &Bitmap) -> Self {
         let mut lanes = vec![0; bits.len()];
         for (lanes, word) in lanes.chunks_mut(u64::BITS as usize).zip(bits.words()) {
             lanes.iter_mut().enumerate().for_each(|(bit, lane)| *lane = (word >> bit & 1) as i64);
@@ -120,7 +126,7 @@ impl<'a> Lanes<'a> {
     fn of(column: &'a Column) -> Result<Self> {
         let fixed = match column.data() {
             Data::Fixed(fixed) if fixed.width <= size_of::<i128>() => fixed,
-            Data::Bool(bits) => return Ok(Self::of_bits(bits)),
+            Data::Bool(bits) => return Ok(Self::Bits(bits.clone())),
             Data::Strings(strings) => return Ok(Self::Text(Text::Plain(strings))),
             Data::Dictionary(kept) => {
                 return Ok(Self::Text(Text::Coded(kept.values.clone(), kept.codes.typed().into())));
@@ -160,6 +166,11 @@ impl<'a> Lanes<'a> {
         }
     }
 
+    pub(super) fn bits(&self) -> &Bitmap {
+        let Self::Bits(bits) = self else { unreachable!("the types were checked") };
+        bits
+    }
+
     pub(super) fn floats(&self) -> &[f64] {
         let Self::Float(values) = self else { unreachable!("the types were checked") };
         values
@@ -187,8 +198,10 @@ impl<'a> Values<'a> {
             valid = both(valid.as_ref(), column.validity().as_deref());
         }
         let lanes = match (Lanes::of(column)?, &valid) {
-            // What lies under a null is arbitrary, and would loosen the bounds.
-            (Lanes::Narrow(values, _), Some(valid)) => Lanes::narrow(fill(values.into(), valid)),
+            // What lies under a null is arbitrary, and may have loosened the bounds.
+            (Lanes::Narrow(values, bounds), Some(valid)) if bounds.span() > TIGHT_SPAN => {
+                Lanes::narrow(fill(values.into(), valid))
+            }
             (Lanes::Wide(values), Some(valid)) => Lanes::exact(fill(values, valid)),
             (lanes, _) => lanes,
         };
@@ -239,7 +252,7 @@ impl<'a> Values<'a> {
                 let value = |row| if self.is_valid(row) { text.get(row) } else { &[] };
                 rows().try_for_each(|row| strings.push(value(row)))?
             }
-            Lanes::Unread => unreachable!("the types were checked"),
+            Lanes::Bits(_) | Lanes::Unread => unreachable!("the types were checked"),
         }
         let nulls = rows().enumerate().filter(|&(_, row)| !self.is_valid(row));
         nulls.for_each(|(index, _)| out.set_valid(start + index, false));

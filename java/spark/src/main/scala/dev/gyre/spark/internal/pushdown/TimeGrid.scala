@@ -15,8 +15,10 @@ import org.apache.spark.sql.types.{DateType, StringType, TimestampNTZType, Times
  *
  * @param sinceMicros
  *   the steps hold from then on. Before it the zone's clocks changed between them
+ * @param isDaily
+ *   whether the function also repeats every 24 hours
  */
-private[internal] final case class TimeGrid(stepMicros: Long, sinceMicros: Option[Long])
+private[internal] final case class TimeGrid(stepMicros: Long, sinceMicros: Option[Long], isDaily: Boolean = false)
 
 private[internal] object TimeGrid {
   private val (day, hour, quarterHour, minute) = (86400, 3600, 900, 60)
@@ -43,7 +45,8 @@ private[internal] object TimeGrid {
       }
       steps = Seq(day, hour, quarterHour, minute).filter(_ <= seconds)
       grid <- steps.flatMap(in(zone, _)).headOption
-    } yield (timestamp, grid)
+      isOfClock = function.isInstanceOf[Hour] || function.isInstanceOf[Minute]
+    } yield (timestamp, grid.copy(isDaily = isOfClock && zone.getRules.isFixedOffset))
   }
 
   private def in(zone: ZoneId, step: Int): Option[TimeGrid] = {

@@ -10,6 +10,7 @@ import dev.gyre.{Filter, Measure, Expression => Native}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
+import org.apache.spark.sql.catalyst.util.DateTimeConstants.MICROS_PER_DAY
 import org.apache.spark.sql.catalyst.util.toPrettySQL
 import org.apache.spark.sql.types._
 
@@ -62,10 +63,13 @@ private[internal] final class TotalsTranslator(input: Seq[Attribute]) {
 
   private def stepOf(timestamp: Expression, field: Operand, grid: TimeGrid): Expression = {
     val column = Native.column(field.path.asJava)
-    val step = grid.sinceMicros.fold(column.roundDown(grid.stepMicros)) { since =>
+    val rounded = column.roundDown(grid.stepMicros)
+    val regular =
+      if (grid.isDaily) rounded.unscaled.minus(column.roundDown(MICROS_PER_DAY).unscaled) else rounded
+    val step = grid.sinceMicros.fold(regular) { since =>
       val start = NativeValues.toLiteral(Long.box(since), field.dataType)
       val isEarly = Filter.column(field.path.asJava).lessThan(start)
-      Native.when(Native.test(isEarly), column, column.roundDown(grid.stepMicros))
+      Native.when(Native.test(isEarly), column, rounded)
     }
     add(
       keys,
