@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-import real_tables
+import flights
 import tpch
 from report import publish_table
 from timing import Timing, race
@@ -49,11 +49,7 @@ def row(name: str, shown: Mapping[str, object], seconds: Mapping[str, float]) ->
 def load(warehouse: Warehouse) -> None:
     read = warehouse.spark.read.parquet
     tables = {name: read(str(tpch.generate(1) / f"{name}.parquet")) for name in tpch.TABLES}
-    read(str(real_tables.generate()["flights"])).createTempView("one_year")
-    tables["flights"] = warehouse.spark.sql(f"""
-        SELECT /*+ BROADCAST(one_year) */ year + id AS year, one_year.* EXCEPT (year, time_hour),
-          time_hour + make_interval(int(id)) AS time_hour
-        FROM range(0, {FLIGHT_YEARS}, 1, 2) CROSS JOIN one_year""")
+    tables["flights"] = flights.over_years(warehouse.spark, FLIGHT_YEARS)
     for name, rows in tables.items():
         for file_format in FORMATS:
             warehouse.load(name, rows, file_format)

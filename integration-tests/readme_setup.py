@@ -6,14 +6,16 @@ import subprocess
 from pathlib import Path
 
 from conftest import DIST, PROGRAM_SECONDS, ROOT
-from iceberg_setup import catalog, stock_jar
+from iceberg_setup import stock_jar
 
 PROGRAM = Path(__file__).parent / "package_programs" / "files_and_table.py"
 
-# Keeps Spark from asking its default repositories on the network.
+# Gives Spark a folder of jars in the place of its default repositories on the network.
 OFFLINE_IVY = """<ivysettings>
-  <settings defaultResolver="none"/>
-  <resolvers><filesystem name="none"/></resolvers>
+  <settings defaultResolver="jars"/>
+  <resolvers>
+    <filesystem name="jars"><artifact pattern="{}/[artifact]-[revision].[ext]"/></filesystem>
+  </resolvers>
 </ivysettings>"""
 
 
@@ -27,12 +29,11 @@ def follow_the_readme(venv, line, spark_conf, folder):
     [command] = [block for block in blocks("README.md", "sh") if block.startswith("pyspark")]
     [create_table] = blocks("README.md", "sql")
     iceberg = stock_jar(f"spark-runtime-{line}")
-    (folder / iceberg.name).symlink_to(iceberg)
     (folder / "dist").symlink_to(DIST)
-    (folder / "ivy.xml").write_text(OFFLINE_IVY)
+    (folder / "ivy.xml").write_text(OFFLINE_IVY.format(iceberg.parent))
     (folder / "create.sql").write_text(create_table)
     ivy = {"spark.jars.ivy": folder / "ivy", "spark.jars.ivySettings": folder / "ivy.xml"}
-    settings = spark_conf | ivy | catalog(folder / "lake")
+    settings = spark_conf | ivy
     (folder / "spark-defaults.conf").write_text("".join(f"{k} {v}\n" for k, v in settings.items()))
     shell = subprocess.run(
         ["bash", "-c", command.replace("4.1_2.13", line)],
