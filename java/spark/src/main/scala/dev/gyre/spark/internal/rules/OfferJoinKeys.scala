@@ -46,15 +46,16 @@ private[internal] object OfferJoinKeys
   }
 
   private def broadcastsRight(join: Join): Boolean =
-    hintToBroadcastRight(join.hint) || (!hintToBroadcastLeft(join.hint) &&
-      canBroadcastBySize(join.right, conf) &&
+    hintToBroadcastRight(join.hint) || (isSmall(join.right, join) &&
       (join.joinType != Inner || join.right.stats.sizeInBytes <= join.left.stats.sizeInBytes))
 
   private def broadcastsLeft(join: Join): Boolean =
-    !broadcastsRight(join) && (hintToBroadcastLeft(join.hint) || canBroadcastBySize(
-      join.left,
-      conf
-    ))
+    !broadcastsRight(join) && (hintToBroadcastLeft(join.hint) || isSmall(join.left, join))
+
+  /** Whether Spark would broadcast a side for its size, which any hint of a strategy overrules. */
+  private def isSmall(side: LogicalPlan, join: Join): Boolean =
+    (join.hint.leftHint ++ join.hint.rightHint).forall(_.strategy.isEmpty) &&
+      canBroadcastBySize(side, conf)
 
   private def offer(
       probe: LogicalPlan,
