@@ -194,7 +194,9 @@ public final class Expression implements Serializable {
     return new Expression(node(Node.CAST).type(type), this);
   }
 
-  /** Returns a decimal's digits without its point, or a time's count of ticks, as an {@code i64}. */
+  /**
+   * Returns a decimal's digits without its point, or a time's count of ticks, as an {@code i64}.
+   */
   public Expression unscaled() {
     return new Expression(node(Node.UNSCALED), this);
   }

@@ -128,7 +128,8 @@ class FilesTest {
   @Test
   void aShuffledJoinSharesItsKeys() {
     SPARK.conf().set("spark.sql.vortex.shared-keys.min-rows", "0");
-    String join = "SELECT /*+ MERGE(big) */ text FROM big JOIN names ON id = k WHERE name LIKE '%7'";
+    String join =
+        "SELECT /*+ MERGE(big) */ text FROM big JOIN names ON id = k WHERE name LIKE '%7'";
     assertThat(scanMetric(assertRows(join, "('row 7')"), "numOutputRows")).isEqualTo(1);
   }
 

@@ -49,8 +49,7 @@ class IcebergTest {
 
     String grouped = "SELECT p, sum(id * 0.5), avg(id), count_if(id > 9) FROM " + table;
     SparkPlan groups =
-        assertRows(
-            grouped + " WHERE id < 13 AND id % 100 < 50 GROUP BY p", "(0, 39.0, 6.5, 3)");
+        assertRows(grouped + " WHERE id < 13 AND id % 100 < 50 GROUP BY p", "(0, 39.0, 6.5, 3)");
     assertThat(scanMetric(groups, "numOutputRows")).isEqualTo(1);
 
     // Copy-on-write, which must keep the file's other rows and leave out the deleted ones.

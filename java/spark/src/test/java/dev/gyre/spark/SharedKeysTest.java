@@ -57,7 +57,11 @@ class SharedKeysTest extends SparkTest {
     for (int table = 0; table < TABLES; table++) {
       for (String format : FORMATS) {
         String name = format + "_" + table;
-        spark.read().format(format).load(stored.resolve(name).toString()).createOrReplaceTempView(name);
+        spark
+            .read()
+            .format(format)
+            .load(stored.resolve(name).toString())
+            .createOrReplaceTempView(name);
       }
     }
   }

@@ -18,7 +18,11 @@ import org.apache.spark.sql.types.{DateType, StringType, TimestampNTZType, Times
  * @param isDaily
  *   whether the function also repeats every 24 hours
  */
-private[internal] final case class TimeGrid(stepMicros: Long, sinceMicros: Option[Long], isDaily: Boolean = false)
+private[internal] final case class TimeGrid(
+    stepMicros: Long,
+    sinceMicros: Option[Long],
+    isDaily: Boolean = false
+)
 
 private[internal] object TimeGrid {
   private val (day, hour, quarterHour, minute) = (86400, 3600, 900, 60)

@@ -65,7 +65,8 @@ private[internal] final class TotalsTranslator(input: Seq[Attribute]) {
     val column = Native.column(field.path.asJava)
     val rounded = column.roundDown(grid.stepMicros)
     val regular =
-      if (grid.isDaily) rounded.unscaled.minus(column.roundDown(MICROS_PER_DAY).unscaled) else rounded
+      if (grid.isDaily) rounded.unscaled.minus(column.roundDown(MICROS_PER_DAY).unscaled)
+      else rounded
     val step = grid.sinceMicros.fold(regular) { since =>
       val start = NativeValues.toLiteral(Long.box(since), field.dataType)
       val isEarly = Filter.column(field.path.asJava).lessThan(start)
