@@ -158,11 +158,11 @@ impl<'a> Seen<'a> {
         } else if count == self.arrays {
             Some(Shape::Array(Box::new(self.elements.as_ref()?.shape(least, room)?)))
         } else {
-            Some(Shape::Leaf(match self.leaves.iter().rfind(|&(_, &seen)| seen == count)?.0 {
-                &leaf if leaf == LeafType::any_decimal(0) => {
+            Some(Shape::Leaf(match *self.leaves.iter().rfind(|&(_, &seen)| seen == count)?.0 {
+                leaf if leaf == LeafType::any_decimal(0) => {
                     LeafType::any_decimal(self.finest_scale)
                 }
-                &leaf => leaf,
+                leaf => leaf,
             }))
         }
     }
