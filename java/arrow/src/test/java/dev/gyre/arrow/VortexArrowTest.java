@@ -314,7 +314,10 @@ class VortexArrowTest {
             new ArrowType.ListView(),
             new ArrowType.FixedSizeList(2))) {
       Field field = new Field("v", FieldType.nullable(type), type.isComplex() ? item : null);
-      assertThat(write(field, (vector, unused) -> {})).as("%s", type).isEqualTo(1);
+      // Allocating zeroes the views, which Arrow otherwise leaves as it found the memory.
+      assertThat(write(field, (vector, unused) -> vector.allocateNew()))
+          .as("%s", type)
+          .isEqualTo(1);
     }
     BiConsumer<FieldVector, DictionaryProvider> tooMany =
         (vector, unused) ->

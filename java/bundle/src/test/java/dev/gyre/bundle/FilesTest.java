@@ -120,9 +120,9 @@ class FilesTest {
     assertThat(scanMetric(halves, "numOutputRows")).isEqualTo(2);
     SparkPlan merged = assertRows("SELECT length(name), sum(k) FROM names GROUP BY 1", "(6, 45)");
     assertThat(merged.toString()).contains("PushedGroupBy: [name]");
-    // Spark takes over the batch in which the addition overflows.
+    // Spark takes over the batch in which the addition overflows, between two empty totals.
     SparkPlan refused = assertRows("SELECT count(try_add(k, 2147483640)) FROM names", "(8)");
-    assertThat(scanMetric(refused, "numOutputRows")).isEqualTo(11);
+    assertThat(scanMetric(refused, "numOutputRows")).isEqualTo(1 + 10 + 1);
   }
 
   @Test
@@ -137,7 +137,7 @@ class FilesTest {
   @ValueSource(strings = {"", "vortex"})
   void splitsTileAFileInV2AndV1(String v1Sources) {
     SPARK.conf().set("spark.sql.sources.useV1SourceList", v1Sources);
-    SPARK.conf().set("spark.sql.files.maxPartitionBytes", "50k");
+    SPARK.conf().set("spark.sql.files.maxPartitionBytes", "10k");
     assertRows(
         """
         SELECT count(*), sum(id), max(task) > 1, bool_and(position = id) FROM (
