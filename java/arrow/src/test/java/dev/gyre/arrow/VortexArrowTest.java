@@ -314,10 +314,7 @@ class VortexArrowTest {
             new ArrowType.ListView(),
             new ArrowType.FixedSizeList(2))) {
       Field field = new Field("v", FieldType.nullable(type), type.isComplex() ? item : null);
-      // Allocating zeroes the views, which Arrow otherwise leaves as it found the memory.
-      assertThat(write(field, (vector, unused) -> vector.allocateNew()))
-          .as("%s", type)
-          .isEqualTo(1);
+      assertThat(write(field, (vector, unused) -> {})).as("%s", type).isEqualTo(1);
     }
     BiConsumer<FieldVector, DictionaryProvider> tooMany =
         (vector, unused) ->
@@ -326,6 +323,13 @@ class VortexArrowTest {
                 List.of(allocator.getEmpty(), allocator.getEmpty()));
     assertThatThrownBy(() -> write(item.get(0), tooMany))
         .hasMessage("The vector 'item' claims 67108864 bytes of a DATA buffer that has 0");
+  }
+
+  @Test
+  void theViewOfANullMayHoldAnything() throws IOException {
+    Field field = Field.nullable("v", new ArrowType.Utf8View());
+    assertThat(write(field, (vector, unused) -> vector.getDataBuffer().setOne(0L, 16L)))
+        .isEqualTo(1);
   }
 
   /** Arrow Java imports 64 levels beneath the root, of which a map takes two. */
