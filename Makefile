@@ -21,7 +21,7 @@ GRADLE := $(GRADLE_PROGRAM) --no-daemon --console=plain --parallel
 GRADLE_TEST := $(GRADLE) --continue -PnativeProfile=test
 GRADLE_RELEASE = $(GRADLE) -PnativeDir=$(NATIVE) -PdistDir=dist
 RELEASED := GYRE_DIST=$(CURDIR)/dist
-PYTEST := GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest --durations=10
+PYTEST := env GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest --durations=10
 PHASE := scripts/phase
 
 # Tests run in several folders.
