@@ -44,7 +44,7 @@ demo: $(GRADLE_PROGRAM) ## Query Iceberg tables of Vortex and of Parquet files i
 	+$(call side_by_side,$(PHASE) Python $(MAKE) $(VENV)/installed,$(PHASE) build $(GRADLE) -Pquick -PnativeProfile=quick distJar peerJars)
 	$(PHASE) demo $(VENV)/bin/python benchmarks/demo.py
 
-PARTS := iceberg changes files queries stars totals filters comet latency library embeddings scale sizes storage tradeoff lookups variants
+PARTS := queries stars totals comet cold latency iceberg changes files filters library embeddings scale sizes storage tradeoff lookups variants
 
 bench: native cli $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its peers. PARTS="iceberg sizes" picks parts
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/requirements-peers.txt

@@ -1,14 +1,13 @@
 """Iceberg tables of Parquet and of Vortex files, each in stock Spark and with Comet."""
 
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import flights
 import tpch
-from report import publish_table
+from report import publish_table, times
 from timing import Timing, race
-from warehouse import FORMATS, PEER_JARS, Warehouse, open_warehouse
+from warehouse import FORMATS, Warehouse, open_warehouse
 
 SIDES = {
     "Parquet": ("parquet", False),
@@ -43,12 +42,11 @@ def measure(warehouse: Warehouse, name: str, sql: str, runs: int, warm: float) -
 
 def row(name: str, shown: Mapping[str, object], seconds: Mapping[str, float]) -> Sequence[object]:
     ratio = seconds["Parquet, Comet"] / seconds["Gyre, Comet"]
-    return [name, *shown.values(), f"**{ratio:.2f}x**"]
+    return [name, *shown.values(), times(ratio)]
 
 
 def load(warehouse: Warehouse) -> None:
-    read = warehouse.spark.read.parquet
-    tables = {name: read(str(tpch.generate(1) / f"{name}.parquet")) for name in tpch.TABLES}
+    tables = {name: warehouse.tpch_rows(name) for name in tpch.TABLES}
     tables["flights"] = flights.over_years(warehouse.spark, FLIGHT_YEARS)
     for name, rows in tables.items():
         for file_format in FORMATS:
@@ -58,13 +56,11 @@ def load(warehouse: Warehouse) -> None:
 def rows(warehouse: Warehouse) -> Iterator[Sequence[object]]:
     load(warehouse)
     totals = dict.fromkeys(SIDES, 0.0)
-    with zipfile.ZipFile(next(PEER_JARS.glob("spark-sql_*-tests.jar"))) as jar:
-        for number in range(1, 23):
-            name, sql = f"Query {number}", jar.read(f"tpch/q{number}.sql").decode()
-            timings = measure(warehouse, name, sql, runs=2, warm=0)
-            medians = {side: timing.median for side, timing in timings.items()}
-            totals = {side: totals[side] + medians[side] for side in SIDES}
-            yield row(name, timings, medians)
+    for name, sql in tpch.queries().items():
+        timings = measure(warehouse, name, sql, runs=2, warm=0)
+        medians = {side: timing.median for side, timing in timings.items()}
+        totals = {side: totals[side] + medians[side] for side in SIDES}
+        yield row(name, timings, medians)
     yield row("All 22", {side: f"{total * 1e3:,.0f}" for side, total in totals.items()}, totals)
     for name, sql in FLIGHT_QUERIES.items():
         timings = measure(warehouse, name, sql, runs=3, warm=3)
@@ -72,8 +68,8 @@ def rows(warehouse: Warehouse) -> Iterator[Sequence[object]]:
 
 
 def main() -> None:
-    (comet,) = PEER_JARS.glob("comet-spark-*.jar")
-    (iceberg,) = PEER_JARS.glob("iceberg-spark-runtime-*.jar")
+    (comet,) = tpch.PEER_JARS.glob("comet-spark-*.jar")
+    (iceberg,) = tpch.PEER_JARS.glob("iceberg-spark-runtime-*.jar")
     settings = {
         # Comet's usual set-up. Its reader of Iceberg tables must see Iceberg.
         "spark.driver.extraClassPath": f"{comet}:{iceberg}",

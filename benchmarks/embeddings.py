@@ -14,7 +14,6 @@ from worker import Worker, convert, keep_to_one_core, start_worker
 
 ROWS, DIMENSIONS, BLOB_BYTES = 200_000, 768, 4096
 WORDS = ("a", "red", "dog", "on", "the", "beach", "two", "people", "walking", "near", "old", "bus")
-ROUND_TRIP_SECONDS = 0.02  # As in the JVM's `Takes`.
 
 
 def make_table(embedding: pa.DataType) -> pa.Table:
@@ -53,10 +52,9 @@ def measure(worker: Worker) -> Iterator[Row]:
             theirs, ours = store(make_table(pa.list_(pa.float32(), size)), Path(folder))
             for access in ("read", "mapped"):
                 timings = race_takes(theirs.take, worker, ours, access)
-                yield Row.timed(f"{name}, file {access}", *timings, 2)
+                yield Row.timed(f"{name}, file {access}", *timings)
             _, distant = race_takes(theirs.take, worker, ours, "distant", runs=10)
-            ratio = 5 * ROUND_TRIP_SECONDS / distant.median
-            yield Row(f"{name}, 20 ms away", "five round trips: 100", str(distant), ratio, 1)
+            yield Row(f"{name}, 20 ms away", "", distant, "")
 
 
 def main() -> None:

@@ -1,25 +1,23 @@
 """Spark on Vortex beside Spark on Parquet: as Iceberg tables, and as plain files."""
 
 import argparse
-import zipfile
 from collections.abc import Iterator
 from functools import partial
 
 import flights
 import star
 import tpch
-from pyspark.sql import DataFrame
-from report import Row, publish_rows
-from warehouse import FORMATS, PEER_JARS, WARM_SECONDS, Pair, Warehouse, open_warehouse
+from report import Row, publish_rows, times
+from warehouse import FORMATS, WARM_SECONDS, Pair, Warehouse, open_warehouse
 
-# Each query, and the least ratio that it should reach on Iceberg.
 LINEITEM_QUERIES = {
-    "Scan all columns": (tpch.SCAN, 2.2),
-    "Query 6": (tpch.QUERY_6, 3),
-    "Needle": (tpch.NEEDLE, 5),
-    "Point query": (tpch.POINT, 5),
-    "`LIKE '%…%'`": (tpch.LIKE, 2),
+    "Scan all columns": tpch.SCAN,
+    "Query 6": tpch.QUERY_6,
+    "Needle": tpch.NEEDLE,
+    "Point query": tpch.POINT,
+    "`LIKE '%…%'`": tpch.LIKE,
 }
+SMALL_ROW_GROUPS = {"write.parquet.row-group-size-bytes": str(4 << 20)}
 CHECKSUM = "SELECT count(*), bit_xor(xxhash64(*)) FROM {}"
 NEST = """
     SELECT l_orderkey, struct(max(l_shipdate) AS shipped, max(l_shipmode) AS mode) AS last,
@@ -47,45 +45,42 @@ def query(
     return warehouse.time_query(name, answer, warmups=1, runs=runs, warm_seconds=warm_seconds)
 
 
-def size(work: str, parquet: int, vortex: int, target: float) -> Row:
-    return Row(work, f"{parquet / 1e6:.1f} MB", f"{vortex / 1e6:.1f} MB", parquet / vortex, target)
-
-
-def total(work: str, laps: list[Pair], target: float) -> Row:
+def total(laps: list[Pair]) -> Row:
     parquet, vortex = (sum(lap[side].median for lap in laps) for side in (0, 1))
-    return Row(work, f"{parquet * 1e3:,.0f}", f"{vortex * 1e3:,.0f}", parquet / vortex, target)
-
-
-def source(warehouse: Warehouse, name: str) -> DataFrame:
-    return warehouse.spark.read.parquet(str(tpch.generate(1) / f"{name}.parquet"))
+    name = f"All {len(laps)}"
+    return Row(name, f"{parquet * 1e3:,.0f}", f"{vortex * 1e3:,.0f}", times(parquet / vortex))
 
 
 def iceberg(warehouse: Warehouse) -> Iterator[Row]:
-    rows = source(warehouse, "lineitem").cache()
+    rows = warehouse.tpch_rows("lineitem").cache()
     check = partial(warehouse.answer, CHECKSUM.format("lineitem"))
     written = warehouse.time_change("write", partial(warehouse.load, "lineitem", rows), check)
     warehouse.load("compact", rows, "vortex", **{"write.vortex.compact": "true"})
     for side in FORMATS:
         warehouse.load("few", rows.where("l_orderkey < 1000"), side)
+        warehouse.load("tuned", rows, side, **SMALL_ROW_GROUPS)
     rows.unpersist()
-    for name, (sql, target) in LINEITEM_QUERIES.items():
-        yield Row.timed(name, *query(warehouse, name, sql), target)
-    overhead = query(warehouse, "overhead", tpch.QUERY_6.replace("lineitem", "few"), warm_seconds=5)
-    yield Row.timed("Query 6 on about 1,000 rows", *overhead, None)
-    yield Row.timed("Write", *written, 3)
+    for name, sql in LINEITEM_QUERIES.items():
+        yield Row.timed(name, *query(warehouse, name, sql))
+    for name, sql in {
+        "Point query, Parquet in row groups of 4 MB": tpch.POINT.replace("lineitem", "tuned"),
+        "Query 6 on about 1,000 rows": tpch.QUERY_6.replace("lineitem", "few"),
+    }.items():
+        yield Row.timed(name, *query(warehouse, name, sql, warm_seconds=5))
+    yield Row.timed("Write", *written)
     parquet = warehouse.size("lineitem", "parquet")
-    yield size("Size", parquet, warehouse.size("lineitem", "vortex"), 1)
-    yield size("Size, compact", parquet, warehouse.size("compact", "vortex"), 1.2)
+    yield Row.sized("Size", parquet, warehouse.size("lineitem", "vortex"))
+    yield Row.sized("Size, compact", parquet, warehouse.size("compact", "vortex"))
 
 
 def changes(warehouse: Warehouse) -> Iterator[Row]:
     for side in FORMATS:
         properties = {"format-version": "3", "write.delete.mode": "merge-on-read"}
-        warehouse.load("lineitem", source(warehouse, "lineitem"), side, **properties)
+        warehouse.load("lineitem", warehouse.tpch_rows("lineitem"), side, **properties)
         warehouse.load("nested", warehouse.frame(NEST, side), side)
         warehouse.answer("DELETE FROM lineitem WHERE l_partkey % 100 = 0", side)
-    yield Row.timed("Scan of nested columns", *query(warehouse, "nested", SCAN_NESTED), 1.3)
-    yield Row.timed("Scan, 1% deleted", *query(warehouse, "deleted", tpch.SCAN), 1.3)
+    yield Row.timed("Scan of nested columns", *query(warehouse, "nested", SCAN_NESTED))
+    yield Row.timed("Scan, 1% deleted", *query(warehouse, "deleted", tpch.SCAN))
 
     current = "SELECT snapshot_id FROM lake.{}.lineitem.refs"
     before = {side: warehouse.frame(current.format(side), side).collect()[0][0] for side in FORMATS}
@@ -100,14 +95,12 @@ def changes(warehouse: Warehouse) -> Iterator[Row]:
         return warehouse.answer(COMPACT.format(side), side)
 
     merged = warehouse.time_change("merge", partial(warehouse.answer, MERGE), check_and_undo)
-    yield Row.timed("MERGE", *merged, 1.3)
-    yield Row.timed(
-        "Compaction", *warehouse.time_change("compaction", compact, check_and_undo), 1.3
-    )
+    yield Row.timed("MERGE", *merged)
+    yield Row.timed("Compaction", *warehouse.time_change("compaction", compact, check_and_undo))
 
 
 def files(warehouse: Warehouse) -> Iterator[Row]:
-    rows = source(warehouse, "lineitem").cache()
+    rows = warehouse.tpch_rows("lineitem").cache()
 
     def write(side: str) -> None:
         rows.write.format(side).mode("overwrite").save(str(warehouse.folder / side))
@@ -119,30 +112,32 @@ def files(warehouse: Warehouse) -> Iterator[Row]:
 
     written = warehouse.time_change("write", write, check)
     rows.unpersist()
-    for name, (sql, _) in LINEITEM_QUERIES.items():
-        yield Row.timed(name, *query(warehouse, name, sql.replace("lineitem", "{side}_files")), 1)
-    yield Row.timed("Write", *written, 1)
-    stored = [(warehouse.folder / side).glob("part-*") for side in FORMATS]
-    parquet, vortex = (sum(file.stat().st_size for file in folder) for folder in stored)
-    yield size("Size", parquet, vortex, 1)
+    for name, sql in LINEITEM_QUERIES.items():
+        yield Row.timed(name, *query(warehouse, name, sql.replace("lineitem", "{side}_files")))
+    yield Row.timed("Write", *written)
+    rows.write.parquet(str(warehouse.folder / "zstd"), compression="zstd")
+
+    def size(folder: str) -> int:
+        return sum(file.stat().st_size for file in (warehouse.folder / folder).glob("part-*"))
+
+    yield Row.sized("Size, Parquet with Snappy", size("parquet"), size("vortex"))
+    yield Row.sized("Size, Parquet with zstd", size("zstd"), size("vortex"))
 
 
 def queries(warehouse: Warehouse) -> Iterator[Row]:
     for name in tpch.TABLES:
         for side in FORMATS:
-            warehouse.load(name, source(warehouse, name), side)
+            warehouse.load(name, warehouse.tpch_rows(name), side)
     laps: list[Pair] = []
-    with zipfile.ZipFile(next(PEER_JARS.glob("spark-sql_*-tests.jar"))) as jar:
-        for number in range(1, 23):
-            name, sql = f"Query {number}", jar.read(f"tpch/q{number}.sql").decode()
-            laps.append(query(warehouse, name, sql, warm_seconds=0, runs=3))
-            yield Row.timed(name, *laps[-1], None)
-    yield total("All 22", laps, 1.7)
+    for name, sql in tpch.queries().items():
+        laps.append(query(warehouse, name, sql, warm_seconds=0, runs=3))
+        yield Row.timed(name, *laps[-1])
+    yield total(laps)
 
 
 def stars(warehouse: Warehouse) -> Iterator[Row]:
     for name in tpch.TABLES:
-        source(warehouse, name).createTempView(name)
+        warehouse.tpch_rows(name).createTempView(name)
     for name, sql in star.TABLES.items():
         rows = warehouse.spark.sql(sql).cache()
         for side in FORMATS:
@@ -151,8 +146,8 @@ def stars(warehouse: Warehouse) -> Iterator[Row]:
     laps: list[Pair] = []
     for name, sql in star.QUERIES.items():
         laps.append(query(warehouse, name, sql, warm_seconds=5, runs=5))
-        yield Row.timed(name, *laps[-1], None)
-    yield total(f"All {len(laps)}", laps, 1.8)
+        yield Row.timed(name, *laps[-1])
+    yield total(laps)
 
 
 def totals(warehouse: Warehouse) -> Iterator[Row]:
@@ -160,7 +155,7 @@ def totals(warehouse: Warehouse) -> Iterator[Row]:
     for side in FORMATS:
         warehouse.load("flights", rows, side)
     for name, sql in flights.TOTALS.items():
-        yield Row.timed(name, *query(warehouse, name, sql, warm_seconds=5, runs=5), 4)
+        yield Row.timed(name, *query(warehouse, name, sql, warm_seconds=5, runs=5))
 
 
 PARTS = {part.__name__: part for part in (iceberg, changes, files, queries, stars, totals)}

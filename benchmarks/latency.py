@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import tpch
-from report import Row, publish_rows
+from report import Row, publish_rows, times
 from warehouse import FORMATS, WARM_SECONDS, Warehouse, open_warehouse
 
 LATENCY_MILLISECONDS = 20
@@ -64,7 +64,7 @@ def move_to_store(local: Warehouse, server: Any, store: Any) -> Warehouse:
 
 
 def measure(local: Warehouse, jvm: Any) -> Iterator[Row]:
-    rows = local.spark.read.parquet(str(tpch.generate(1) / "lineitem.parquet"))
+    rows = local.tpch_rows("lineitem")
     for side in FORMATS:
         local.load("lineitem", rows, side)
     fixtures = jvm.dev.gyre.iceberg.testing
@@ -86,9 +86,9 @@ def measure(local: Warehouse, jvm: Any) -> Iterator[Row]:
                 work = partial(answer, remote, sql, counts)
                 warm = 0 if index else WARM_SECONDS / 2
                 timings = remote.time_query(name, work, warmups=1, runs=3, warm_seconds=warm)
-                yield Row.timed(name, *timings, None)
+                yield Row.timed(name, *timings)
                 parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)
-                yield Row(f"{name}, requests", str(parquet), str(vortex), parquet / vortex, None)
+                yield Row(f"{name}, requests", parquet, vortex, times(parquet / vortex))
     finally:
         server.close()
 

@@ -58,9 +58,9 @@ vortex.io.write(pyarrow.parquet.read_table(sys.argv[2]), sys.argv[3])"""
     return target
 
 
-def compare(work: str, reference: Work, gyre: Work, target: float, runs: int = 9) -> Row:
+def compare(work: str, reference: Work, gyre: Work, runs: int = 9) -> Row:
     timings = race(work, {"reference": reference, "Gyre": gyre}, warmups=runs // 3, runs=runs)
-    return Row.timed(work, timings["reference"], timings["Gyre"], target)
+    return Row.timed(work, timings["reference"], timings["Gyre"])
 
 
 def scans(worker: Worker, theirs: Path, ours: Path, old: Path) -> Iterator[Row]:
@@ -74,18 +74,18 @@ def scans(worker: Worker, theirs: Path, ours: Path, old: Path) -> Iterator[Row]:
     ]:
         worker.expect(expected[query], "scan", path, query, "totals")
         gyre = partial(worker, "scan", path, query, "rows")
-        yield compare(work, partial(reference_scan, theirs, query), gyre, 2)
+        yield compare(work, partial(reference_scan, theirs, query), gyre)
     for owner, path in [("the reference's", theirs), ("Gyre's", ours)]:
         worker.expect(expected["all"], "scan-to-arrow", path, "totals")
         gyre = partial(worker, "scan-to-arrow", path, "rows")
         work = f"Scan to Arrow, {owner} file"
-        yield compare(work, partial(reference_scan, theirs, "all"), gyre, 1.5)
+        yield compare(work, partial(reference_scan, theirs, "all"), gyre)
 
     worker.expect(expected["all"], "scan-with-vortex-jni", old, "totals")
     worker.expect(expected["all"], "scan", old, "all", "totals")
     peer = partial(worker, "scan-with-vortex-jni", old, "rows")
     gyre = partial(worker, "scan", old, "all", "rows")
-    yield compare("Scan of a 0.76 file, beside vortex-jni 0.76", peer, gyre, 4)
+    yield compare("Scan of a 0.76 file, beside vortex-jni 0.76", peer, gyre)
 
 
 def take(worker: Worker, theirs: Path, ours: Path) -> Row:
@@ -94,7 +94,7 @@ def take(worker: Worker, theirs: Path, ours: Path) -> Row:
     def reference(picks: list[int]) -> pa.Table:
         return opened.to_arrow(indices=vortex.array(pa.array(picks, pa.uint64()))).read_all()
 
-    return Row.timed("Take 100 rows", *race_takes(reference, worker, ours, "mapped"), 10)
+    return Row.timed("Take 100 rows", *race_takes(reference, worker, ours, "mapped"))
 
 
 def writes(worker: Worker, rows: pa.Table, ours: Path) -> Iterator[Row]:
@@ -107,7 +107,7 @@ def writes(worker: Worker, rows: pa.Table, ours: Path) -> Iterator[Row]:
     for mode in ("default", "compact"):
         written = ours.with_stem(f"gyre-{mode}")
         gyre = partial(worker, "write", written, mode, len(rows))
-        yield compare(f"Write, {mode}", partial(reference, mode), gyre, 2, runs=3)
+        yield compare(f"Write, {mode}", partial(reference, mode), gyre, runs=3)
         worker.expect(totals(rows), "scan", written, "all", "totals")
 
 

@@ -4,8 +4,7 @@ import random
 from collections.abc import Iterator
 from itertools import count
 
-import tpch
-from report import publish_table
+from report import Row, publish_rows
 from warehouse import FORMATS, Warehouse, open_warehouse
 
 BLOOM_FILTER = {"write.parquet.bloom-filter-enabled.column.id": "true"}
@@ -20,10 +19,8 @@ def bytes_read(warehouse: Warehouse) -> int:
         return int(counters.readline().removeprefix("rchar:"))
 
 
-def lookups(warehouse: Warehouse) -> Iterator[list[object]]:
-    lineitem = warehouse.spark.read.parquet(
-        str(tpch.generate(1, ("lineitem",)) / "lineitem.parquet")
-    )
+def lookups(warehouse: Warehouse) -> Iterator[Row]:
+    lineitem = warehouse.tpch_rows("lineitem")
     rows = lineitem.selectExpr("md5(concat(l_orderkey, '-', l_linenumber)) AS id", "*")
     for side in FORMATS:
         warehouse.load("events", rows, side, **BLOOM_FILTER)
@@ -37,7 +34,7 @@ def lookups(warehouse: Warehouse) -> Iterator[list[object]]:
         return row
 
     parquet, vortex = warehouse.time_query("look-up", find, warmups=3, runs=RUNS, warm_seconds=15)
-    yield ["Look-up", parquet, vortex, f"**{parquet.median / vortex.median:.2f}x**"]
+    yield Row.timed("Look-up", parquet, vortex)
 
     def read_by_one(side: str) -> float:
         before = bytes_read(warehouse)
@@ -45,17 +42,13 @@ def lookups(warehouse: Warehouse) -> Iterator[list[object]]:
             find(side)
         return (bytes_read(warehouse) - before) / RUNS
 
-    totals: dict[str, list[float]] = {
-        "Bytes read": [read_by_one(side) for side in FORMATS],
-        "Size": [warehouse.size("events", side) for side in FORMATS],
-    }
-    for work, sizes in totals.items():
-        yield [work, *(f"{size / 1e6:.1f} MB" for size in sizes), f"**{sizes[0] / sizes[1]:.2f}x**"]
+    yield Row.sized("Bytes read", *(read_by_one(side) for side in FORMATS))
+    yield Row.sized("Size", *(warehouse.size("events", side) for side in FORMATS))
 
 
 def main() -> None:
     with open_warehouse(memory="8g") as warehouse:
-        publish_table("lookups", ["Work", "Parquet", "Gyre", "Ratio"], lookups(warehouse))
+        publish_rows("lookups", "Parquet", lookups(warehouse))
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ import os
 import platform
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from timing import Timing
 from tpch import ROOT
@@ -13,37 +13,50 @@ from tpch import ROOT
 PAGE = ROOT / "docs" / "benchmarks.md"
 
 
-@dataclass(frozen=True)
-class Row:
+def times(ratio: float) -> str:
+    return f"**{ratio:.2f}x**"
+
+
+class Row(NamedTuple):
     """One piece of work, done by a peer and by Gyre."""
 
     work: str
-    peer: str
-    gyre: str
-    ratio: float
-    target: float | None
+    peer: object
+    gyre: object
+    ratio: str
 
     @classmethod
-    def timed(cls, work: str, peer: Timing, gyre: Timing, target: float | None) -> "Row":
-        return cls(work, str(peer), str(gyre), peer.median / gyre.median, target)
+    def timed(cls, work: str, peer: Timing, gyre: Timing) -> "Row":
+        return cls(work, peer, gyre, times(peer.median / gyre.median))
 
-    def __str__(self) -> str:
-        target = "" if self.target is None else f"{self.target:g}x"
-        if self.target is not None and self.ratio < self.target:
-            target += ", missed"
-        return f"| {self.work} | {self.peer} | {self.gyre} | **{self.ratio:.2f}x** | {target} |"
+    @classmethod
+    def sized(cls, work: str, peer: float, gyre: float) -> "Row":
+        return cls(work, f"{peer / 1e6:.1f} MB", f"{gyre / 1e6:.1f} MB", times(peer / gyre))
 
 
 def publish_rows(name: str, peer: str, rows: Iterable[Row]) -> None:
-    """Prints each row as it is measured, and then makes them the section's table."""
-    lines = [f"| Work | {peer} | Gyre | Ratio | Target |", "|---|--:|--:|--:|--:|"]
+    publish_table(name, ["Work", peer, "Gyre", "Ratio"], rows)
+
+
+def publish_table(name: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints each row as it is measured, and then makes them the section's table.
+
+    All columns but the first hold figures. A row with an unsteady `Timing` gets none.
+    """
+    lines = [_line(heading), "|---|" + "--:|" * (len(heading) - 1)]
     for row in rows:
-        print(row, flush=True)
-        lines.append(str(row))
+        print(_line(row), flush=True)
+        is_steady = all(cell.is_steady for cell in row if isinstance(cell, Timing))
+        lines.append(_line(row if is_steady else [row[0], *["unsteady"] * (len(row) - 1)]))
     publish(name, "\n".join([*lines, "", f"Measured on {machine()}.", ""]))
 
 
+def _line(cells: Sequence[object]) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
 def published_ratios(name: str) -> dict[str, float]:
+    """The last ratio in each row of a section."""
     page = PAGE.read_text()
     section = page[page.index(f"<!-- {name} -->") : page.index(f"<!-- /{name} -->")]
     rows = re.findall(r"^\| (.*?) \|.*\*\*([\d.]+)x", section, re.MULTILINE)
@@ -61,12 +74,3 @@ def publish(name: str, section: str) -> None:
     start, end = f"<!-- {name} -->\n", f"<!-- /{name} -->\n"
     page = PAGE.read_text()
     PAGE.write_text(page[: page.index(start)] + start + section + page[page.index(end) :])
-
-
-def publish_table(name: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As `publish_rows`, for any columns. All but the first hold figures."""
-    lines = [f"| {' | '.join(heading)} |", "|---|" + "--:|" * (len(heading) - 1)]
-    for row in rows:
-        lines.append(f"| {' | '.join(map(str, row))} |")
-        print(lines[-1], flush=True)
-    publish(name, "\n".join([*lines, "", f"Measured on {machine()}.", ""]))

@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -20,18 +21,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import tpch
 import vortex
-from report import publish
+from report import publish_table
 
 ROOT = tpch.ROOT
 CACHE = ROOT / ".tools" / "benchmarks"
 MODES = ("default", "compact")
 
-TARGET_MEAN = 0.95
 # Above these the run fails.
 LARGEST_MEAN = 1.0
 LARGEST_RATIO = 1.1
 # Below this many rows, a file is mostly its footer.
-LARGE_TABLE_ROWS = 10_000
+LEAST_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ def corpus_tables(corpus: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(paths)}
 
 
-def tpch_tables(scale: float) -> dict[str, Path]:
-    folder = tpch.generate(scale)
+def tpch_tables() -> dict[str, Path]:
+    folder = tpch.generate(1)
     return {f"TPC-H {table}": folder / f"{table}.parquet" for table in tpch.TABLES}
 
 
@@ -107,36 +107,18 @@ def mean(results: list[Result], mode: str) -> float:
     return geometric_mean(result.ratio(mode) for result in results)
 
 
-def report(results: list[Result], scale: float) -> str:
-    large = [result for result in results if result.rows >= LARGE_TABLE_ROWS]
-    lines = [
-        "## File size (`sizes`)",
-        "",
-        f"Bytes that `gyre convert` and the reference {vortex.__version__} write for one table,",
-        f"by default and in their compact modes. TPC-H is at scale factor {scale:g}; the others",
-        "are the real tables of the conformance corpus. Gyre's sizes include its checksums.",
-        f"Here lower is better, and the target for the mean is {TARGET_MEAN}.",
-        "",
-        "| Table | Rows | Gyre | Reference | Ratio | Gyre, compact | Reference, compact | Ratio |",
-        "|---|--:|--:|--:|--:|--:|--:|--:|",
-    ]
-    for result in results:
-        cells = [
-            f"{result.gyre[m]:,} | {result.reference[m]:,} | {result.ratio(m):.3f}" for m in MODES
-        ]
-        lines.append(f"| {result.table} | {result.rows:,} | {' | '.join(cells)} |")
-    for title, group in (("all tables", results), (f"{LARGE_TABLE_ROWS:,} rows or more", large)):
-        cells = [f"| | **{mean(group, mode):.3f}**" for mode in MODES]
-        lines.append(f"| **Geometric mean, {title}** | | {' | '.join(cells)} |")
-    return "\n".join(lines) + "\n"
+def too_large(results: list[Result]) -> list[str]:
+    means = [f"the mean, {mode}" for mode in MODES if mean(results, mode) > LARGEST_MEAN]
+    return means + [f"{r.table}, {m}" for r in results for m in MODES if r.ratio(m) > LARGEST_RATIO]
 
 
-def missed_targets(results: list[Result]) -> list[str]:
-    missed = [f"the mean, {mode}" for mode in MODES if mean(results, mode) > LARGEST_MEAN]
+def lines(results: list[Result]) -> Iterator[list[object]]:
     for result in results:
-        if result.rows >= LARGE_TABLE_ROWS:
-            missed += [f"{result.table}, {m}" for m in MODES if result.ratio(m) > LARGEST_RATIO]
-    return missed
+        cells = [(result.gyre[m], result.reference[m], result.ratio(m)) for m in MODES]
+        shown = [text for a, b, ratio in cells for text in (f"{a:,}", f"{b:,}", f"{ratio:.2f}")]
+        yield [result.table, f"{result.rows:,}", *shown]
+    means = [f"**{mean(results, m):.2f}**" for m in MODES]
+    yield ["**Geometric mean**", "", *(text for each in means for text in ("", "", each))]
 
 
 def main() -> None:
@@ -146,18 +128,17 @@ def main() -> None:
         "--corpus", type=Path, default=corpus, help="default: $GYRE_CORPUS, else the fixtures"
     )
     parser.add_argument("--gyre", type=Path, default=ROOT / "dist" / "bin" / "gyre")
-    parser.add_argument("--scale", type=float, default=1, help="of TPC-H; only 1 updates the docs")
     arguments = parser.parse_args()
 
     CACHE.mkdir(parents=True, exist_ok=True)
-    tables = tpch_tables(arguments.scale) | corpus_tables(arguments.corpus)
+    tables = tpch_tables() | corpus_tables(arguments.corpus)
     results = [measure(arguments.gyre, name, source) for name, source in tables.items()]
-    section = report(results, arguments.scale)
-    print(section)
-    if arguments.scale == 1:
-        publish("sizes", section)
-    if missed := missed_targets(results):
-        sys.exit("Larger than the target: " + "; ".join(missed))
+    results = [result for result in results if result.rows >= LEAST_ROWS]
+    heading = ["Table", "Rows", "Gyre", "Reference", "Ratio"]
+    heading += ["Gyre, compact", "Reference, compact", "Ratio"]
+    publish_table("sizes", heading, lines(results))
+    if larger := too_large(results):
+        sys.exit("Larger than the reference's: " + "; ".join(larger))
 
 
 if __name__ == "__main__":

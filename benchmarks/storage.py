@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import pyarrow.parquet as pq
 import real_tables
 import tpch
-from report import publish_table
+from report import publish_table, times
 from sizes import gyre_size
 from timing import race
 
@@ -40,7 +40,7 @@ def threads(gyre: Path, folder: Path) -> Iterator[list[object]]:
     sides = {count: partial(convert, count) for count in ("1", "2")}
     timings = race("convert", sides, warmups=0, runs=3, inspect=lambda _: hash(target.read_bytes()))
     one, two = timings.values()
-    yield ["Lineitem from Parquet", one, two, f"**{one.median / two.median:.2f}x**"]
+    yield ["Lineitem from Parquet", one, two, times(one.median / two.median)]
 
 
 def main() -> None:

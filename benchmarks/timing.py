@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 Work = Callable[[], object]
 
+WIDEST_SPREAD = 0.15
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -23,6 +25,10 @@ class Timing:
         """Half the distance between the quartiles, as a share of the median."""
         low, _, high = statistics.quantiles(self.runs, method="inclusive")
         return (high - low) / 2 / self.median
+
+    @property
+    def is_steady(self) -> bool:
+        return len(self.runs) < 2 or self.spread <= WIDEST_SPREAD
 
     def __str__(self) -> str:
         milliseconds = self.median * 1000
@@ -46,7 +52,8 @@ def race(
     """Runs the sides in turn, so that noise falls on all alike. In each lap, all must agree.
 
     Warming up goes on until both `warmups` and `warm_seconds` have passed. `prepare` runs before a
-    side and `inspect` after it, untimed: that one gives the answer and undoes any change.
+    side and `inspect` after it, untimed: that one gives the answer and undoes any change. While
+    a side is unsteady, up to twice as many laps again are run, and the last `runs` count.
     """
     seconds: dict[str, list[float]] = {side: [] for side in sides}
     order = list(sides)
@@ -64,6 +71,9 @@ def race(
                 raise WrongAnswerError(f"{name}: {side} gave {answer}, {first[0]} gave {first[1]}")
         order.reverse()
 
+    def timings() -> dict[str, Timing]:
+        return {side: Timing(tuple(laps[-runs:])) for side, laps in seconds.items()}
+
     warm_at = time.perf_counter() + warm_seconds
     for _ in range(warmups):
         run_lap()
@@ -71,4 +81,8 @@ def race(
         run_lap()
     for _ in range(runs):
         run_lap()
-    return {side: Timing(tuple(laps[-runs:])) for side, laps in seconds.items()}
+    for _ in range(2 * runs):
+        if all(timing.is_steady for timing in timings().values()):
+            break
+        run_lap()
+    return timings()

@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PEER_JARS = ROOT / "benchmarks" / "build" / "peers"
 TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
 
 _NUMBERS = [
@@ -32,6 +34,12 @@ QUERY_6 = """
 NEEDLE = "SELECT * FROM lineitem WHERE l_partkey = 77777"
 POINT = "SELECT * FROM lineitem WHERE l_orderkey = 1000003"
 LIKE = "SELECT count(*) FROM lineitem WHERE l_comment LIKE '%special requests%'"
+
+
+def queries() -> dict[str, str]:
+    """All 22, as Spark's own tests have them."""
+    with zipfile.ZipFile(next(PEER_JARS.glob("spark-sql_*-tests.jar"))) as jar:
+        return {f"Query {n}": jar.read(f"tpch/q{n}.sql").decode() for n in range(1, 23)}
 
 
 def generate(scale: float, tables: tuple[str, ...] = TABLES) -> Path:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 import real_tables
-import tpch
 from in_spark import CHECKSUM, LINEITEM_QUERIES
 from pyspark.sql import DataFrame
 from report import publish_table
@@ -45,9 +44,8 @@ def compare(
 
 def tables(warehouse: Warehouse) -> Iterator[list[object]]:
     read = warehouse.spark.read.parquet
-    lineitem = read(str(tpch.generate(1, ("lineitem",)) / "lineitem.parquet"))
-    queries = {n: sql.replace("lineitem", "{table}") for n, (sql, _) in LINEITEM_QUERIES.items()}
-    yield from compare(warehouse, "Lineitem", lineitem, queries)
+    queries = {n: sql.replace("lineitem", "{table}") for n, sql in LINEITEM_QUERIES.items()}
+    yield from compare(warehouse, "Lineitem", warehouse.tpch_rows("lineitem"), queries)
 
     flights = read(*[str(real_tables.generate()["flights"])] * FLIGHTS_COPIES)
     used = [f"max(octet_length({c}))" if t == "string" else f"max({c})" for c, t in flights.dtypes]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from in_spark import query
-from report import publish_table
+from report import Row, publish_rows
 from warehouse import FORMATS, Warehouse, open_warehouse
 
 ROWS = 2_000_000
@@ -39,22 +39,21 @@ QUERIES = {
 }
 
 
-def variants(warehouse: Warehouse) -> Iterator[list[object]]:
+def variants(warehouse: Warehouse) -> Iterator[Row]:
     logs, sizes = warehouse.spark.sql(LOGS), []
     for side in FORMATS:
         folder = warehouse.folder / side
         logs.write.format(side).save(str(folder))
         warehouse.spark.read.format(side).load(str(folder)).createTempView(f"{side}_logs")
         sizes.append(sum(file.stat().st_size for file in folder.glob("part-*")))
-    yield ["Size", *(f"{size / 1e6:.1f} MB" for size in sizes), f"**{sizes[0] / sizes[1]:.2f}x**"]
+    yield Row.sized("Size", *sizes)
     for name, sql in QUERIES.items():
-        parquet, vortex = query(warehouse, name, sql, warm_seconds=5, runs=9)
-        yield [name, parquet, vortex, f"**{parquet.median / vortex.median:.2f}x**"]
+        yield Row.timed(name, *query(warehouse, name, sql, warm_seconds=5, runs=9))
 
 
 def main() -> None:
     with open_warehouse(memory="8g", overrides=SHREDDED_PARQUET) as warehouse:
-        publish_table("variants", ["Work", "Parquet", "Gyre", "Ratio"], variants(warehouse))
+        publish_rows("variants", "Parquet", variants(warehouse))
 
 
 if __name__ == "__main__":

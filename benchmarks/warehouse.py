@@ -10,11 +10,10 @@ from tempfile import TemporaryDirectory
 
 from pyspark.sql import DataFrame, SparkSession
 from timing import Timing, race
-from tpch import ROOT
+from tpch import PEER_JARS, ROOT, generate
 
 FORMATS = ("parquet", "vortex")
 DIST = Path(os.environ.get("GYRE_DIST", ROOT / "build" / "dist"))
-PEER_JARS = ROOT / "benchmarks" / "build" / "peers"
 
 # On two cores, the JIT compilers take this long to stop competing with a new query.
 WARM_SECONDS = 20
@@ -30,6 +29,9 @@ class Warehouse:
         self.folder = folder
         self._catalog = catalog
         self._format_in_use: str | None = None
+
+    def tpch_rows(self, table: str) -> DataFrame:
+        return self.spark.read.parquet(str(generate(1, (table,)) / f"{table}.parquet"))
 
     def load(self, table: str, rows: DataFrame, file_format: str, **properties: str) -> None:
         writer = rows.writeTo(f"lake.{file_format}.{table}")
@@ -90,13 +92,16 @@ class Warehouse:
 
 
 @contextmanager
-def open_warehouse(memory: str, overrides: Mapping[str, str] | None = None) -> Iterator[Warehouse]:
-    """Starts Spark on two cores, over an empty warehouse that is removed afterwards."""
+def open_warehouse(
+    memory: str, overrides: Mapping[str, str] | None = None, folder: Path | None = None
+) -> Iterator[Warehouse]:
+    """Starts Spark on two cores, over `folder` or an empty warehouse that is removed afterwards."""
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     os.environ.pop("SPARK_HOME", None)
     (gyre,) = (DIST / "jars").glob("gyre-spark-4.1_2.13-*.jar")
     (iceberg,) = PEER_JARS.glob("iceberg-spark-runtime-*.jar")
-    with TemporaryDirectory(prefix="gyre-") as folder:
+    with TemporaryDirectory(prefix="gyre-") as scratch:
+        folder = folder or Path(scratch)
         settings = {
             # All that Gyre needs.
             "spark.jars": f"{gyre},{iceberg}",
@@ -122,7 +127,7 @@ def open_warehouse(memory: str, overrides: Mapping[str, str] | None = None) -> I
         spark = SparkSession.builder.config(map={**settings, **(overrides or {})}).getOrCreate()
         try:
             for file_format in FORMATS:
-                spark.sql(f"CREATE NAMESPACE lake.{file_format}")
-            yield Warehouse(spark, Path(folder))
+                spark.sql(f"CREATE NAMESPACE IF NOT EXISTS lake.{file_format}")
+            yield Warehouse(spark, folder)
         finally:
             spark.stop()
