@@ -52,6 +52,8 @@ mod scan;
 
 pub mod compute;
 
+pub mod dataset;
+
 pub mod write;
 
 pub mod arrow;
@@ -75,7 +77,7 @@ pub use rows::{Mask, RowSet, Rows};
 pub use scalar::{Scalar, f16, i256};
 pub use scan::{Constant, FieldId, LetterCase, ReadField, ReadSchema};
 
-pub use scan::{Counters, Scan, ScanOptions, Selection, Step};
+pub use scan::{Counters, Metric, Nearest, Scan, ScanOptions, Selection, Step};
 pub use stats::{Bound, Statistics};
 pub use wire::array::{ArrayBuffer, ArrayNode};
 pub use wire::layout::LayoutTree;

@@ -3,6 +3,7 @@
 mod adapt;
 mod common;
 mod corpus;
+mod dataset;
 mod encodings;
 mod golden;
 mod scan;

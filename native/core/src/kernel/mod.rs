@@ -3,6 +3,7 @@
 pub(crate) mod compact;
 pub(crate) mod compare;
 pub(crate) mod convert;
+pub(crate) mod distance;
 pub(crate) mod float;
 pub(crate) mod pack;
 pub(crate) mod runs;

@@ -24,6 +24,10 @@ impl RowSet {
         Ok(Self { words: words.into() })
     }
 
+    pub(crate) fn words(&self) -> &[[u64; 2]] {
+        &self.words
+    }
+
     pub(crate) fn byte_size(&self) -> usize {
         size_of_val(&*self.words)
     }

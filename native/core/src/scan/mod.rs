@@ -19,11 +19,14 @@ use adapt::Adapter;
 pub use adapt::{Constant, FieldId, LetterCase, ReadField, ReadSchema};
 pub use options::{ScanOptions, Selection};
 use pipeline::Pipeline;
+pub(crate) use sink::nearest::Ranking;
+pub use sink::nearest::{Metric, Nearest};
 use sink::{Batches, Sink, Take};
+pub(crate) use sink::{Best, Candidate, Consumer};
 
 use crate::column::Column;
 use crate::dtype::{DType, Projection};
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::file::File;
 use crate::io::{Request, SegmentBuffer};
 use crate::memory::Memory;
@@ -33,6 +36,9 @@ use crate::rows::Rows;
 pub struct Scan {
     pipeline: Pipeline,
     sink: Box<dyn Sink>,
+    consumer: Option<Box<dyn Consumer>>,
+    /// That of the batches which the caller gets.
+    dtype: DType,
 }
 
 /// How far a [`Scan`] has come.
@@ -64,15 +70,21 @@ pub struct Counters {
 impl File {
     /// Starts a scan.
     pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
-        let memory = Memory::with_limit(options.memory_budget);
+        self.scan_within(options, Memory::with_limit(options.memory_budget))
+    }
+
+    fn scan_within(&self, options: &ScanOptions, memory: Memory) -> Result<Scan> {
+        if let Some(nearest) = &options.nearest {
+            return sink::nearest::search(self, nearest, options, memory);
+        }
         let Some(schema) = &options.schema else {
             let (pipeline, batches) = self.start(options, memory)?;
-            return Ok(Scan { pipeline, sink: Box::new(batches) });
+            return Ok(Scan::new(pipeline, batches));
         };
         let adapted = Adapter::new(self, schema, options, &memory);
         let (adapter, options) = adapted.map_err(|error| self.locate(error))?;
         let (pipeline, batches) = self.start(&options, memory)?;
-        Ok(Scan { pipeline, sink: Box::new(adapter.over(batches)) })
+        Ok(Scan::new(pipeline, adapter.over(batches)))
     }
 
     /// Starts a scan that gives one batch: the rows at these positions, in this order and with any
@@ -94,7 +106,7 @@ impl File {
             ..ScanOptions::default()
         };
         let (pipeline, batches) = self.start(&options, Memory::unlimited())?;
-        Ok(Scan { pipeline, sink: Box::new(Take::new(rows, batches)) })
+        Ok(Scan::new(pipeline, Take::new(rows, batches)))
     }
 
     fn start(&self, options: &ScanOptions, memory: Memory) -> Result<(Pipeline, Batches)> {
@@ -106,9 +118,17 @@ impl File {
 }
 
 impl Scan {
+    fn new(pipeline: Pipeline, sink: impl Sink + 'static) -> Self {
+        Self { pipeline, dtype: sink.batch().dtype().clone(), sink: Box::new(sink), consumer: None }
+    }
+
+    pub(crate) fn consumed_by(self, consumer: impl Consumer + 'static) -> Self {
+        Self { consumer: Some(Box::new(consumer)), ..self }
+    }
+
     /// The type of the batches, after projection.
     pub fn dtype(&self) -> &DType {
-        self.batch().dtype()
+        &self.dtype
     }
 
     /// The flag that makes the scan fail promptly, as cancelled, when any thread sets it.
@@ -118,8 +138,33 @@ impl Scan {
 
     /// Moves on to the next batch, or says which bytes that needs.
     pub fn poll(&mut self) -> Result<Step> {
-        let step = self.pipeline.poll(&mut *self.sink);
-        step.map_err(|error| self.pipeline.planner.file.locate(error))
+        loop {
+            let step = self.pipeline.poll(&mut *self.sink).map_err(|error| self.locate(error))?;
+            let Some(mut consumer) = self.consumer.take() else { return Ok(step) };
+            let consumed = match step {
+                Step::Batch => consumer.consume(self.batch(), self.positions()),
+                Step::Need(_) => Ok(()),
+                Step::End => {
+                    if let Some(mut next) = consumer.finish()? {
+                        next.pipeline.follow(&self.pipeline);
+                        *self = next;
+                    }
+                    continue;
+                }
+            };
+            self.consumer = Some(consumer);
+            if let Err(error) = consumed {
+                // Going on would skip the batch.
+                self.pipeline.cancel = Some(Arc::new(true.into()));
+                return Err(self.locate(error));
+            } else if step != Step::Batch {
+                return Ok(step);
+            }
+        }
+    }
+
+    fn locate(&self, error: Error) -> Error {
+        self.pipeline.planner.file.locate(error)
     }
 
     /// The next batch of a file that has a source, or `None` at the end.

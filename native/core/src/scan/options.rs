@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::adapt::ReadSchema;
+use super::sink::nearest::Nearest;
 
 use crate::dtype::Projection;
 use crate::error::{Result, ensure};
@@ -44,6 +45,8 @@ pub struct ScanOptions {
     pub rows: Range<u64>,
     /// Rows chosen by position.
     pub selection: Selection,
+    /// Gives only the nearest of the rows that pass, in the file's order.
+    pub nearest: Option<Nearest>,
     /// The most rows to give.
     pub limit: Option<u64>,
     /// Uses the filter only to skip zones. Each batch is then a run of consecutive rows, of which
@@ -72,6 +75,7 @@ impl Default for ScanOptions {
             float_rules: FloatRules::default(),
             rows: 0..u64::MAX,
             selection: Selection::All,
+            nearest: None,
             limit: None,
             prune_only: false,
             keep_dictionaries: false,

@@ -128,6 +128,13 @@ impl Pipeline {
         })
     }
 
+    /// Goes on from where an earlier scan of the file has ended, as far as its caller can tell.
+    pub(super) fn follow(&mut self, earlier: &Self) {
+        (self.cancel, self.counters) = (earlier.cancel.clone(), earlier.counters());
+        let store = &mut self.planner.segments.store;
+        (store.reads, store.bytes_read) = (self.counters.requests, self.counters.bytes);
+    }
+
     pub(super) fn counters(&self) -> Counters {
         let store = &self.planner.segments.store;
         Counters { requests: store.reads, bytes: store.bytes_read, ..self.counters }

@@ -39,8 +39,13 @@ pub(super) fn match_fields(
 }
 
 impl File {
+    /// The top-level columns, as a schema finds them.
+    pub(crate) fn columns(&self) -> Arc<[Field]> {
+        columns(self.dtype())
+    }
+
     fn match_schema(&self, schema: &ReadSchema) -> Result<Vec<Node>> {
-        let columns = columns(self.dtype());
+        let columns = self.columns();
         let lookup = Lookup::new(&columns, &schema.ids, schema.letter_case);
         match_fields(schema, &lookup, &Memory::unlimited()).map_err(|error| self.locate(error))
     }

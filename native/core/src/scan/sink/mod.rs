@@ -1,11 +1,15 @@
 //! The end of a scan: what becomes of the rows that pass.
 
 mod batches;
+mod best;
+pub(super) mod nearest;
 mod take;
 
 pub(super) use batches::Batches;
+pub(crate) use best::{Best, Candidate};
 pub(super) use take::Take;
 
+use super::Scan;
 use crate::column::Column;
 use crate::error::Result;
 use crate::layout::{LayoutNode, Segments};
@@ -34,6 +38,14 @@ pub(super) trait Sink: Send {
     fn positions(&self) -> Option<Rows<'_>> {
         None
     }
+}
+
+/// Takes all the batches of a scan in its caller's place.
+pub(crate) trait Consumer: Send {
+    fn consume(&mut self, batch: &Column, positions: Rows) -> Result<()>;
+
+    /// Ends the work. It may name another scan of the file, whose batches the caller then gets.
+    fn finish(self: Box<Self>) -> Result<Option<Scan>>;
 }
 
 /// What a [`Sink`] did with the rows that it was offered.
