@@ -11,6 +11,8 @@ use super::number::{Scale, keys_equal_to};
 use super::pair::{Pair, are_comparable};
 use super::pattern::Pattern;
 use super::predicate::{Leaf, Operand, Predicate};
+use crate::bitmap::Bitmap;
+use crate::column::Column;
 use crate::dtype::{DType, FieldRef, Kind, Meaning};
 use crate::error::{Error, Result, error};
 use crate::limits::FILTER_DEPTH;
@@ -25,6 +27,16 @@ pub(crate) fn bind(
     memory: &Memory,
 ) -> Result<Predicate> {
     Binder { root, rules, memory }.bind(filter, false, 1).map_err(|error| error.within("filter"))
+}
+
+impl Filter {
+    /// The rows of a batch from any source for which the filter is true.
+    pub fn select(&self, batch: &Column, rules: FloatRules) -> Result<Column> {
+        let (mut passing, mut passed) = (Bitmap::new(), batch.empty_like());
+        bind(self, batch.dtype(), rules, batch.memory())?.apply(batch, &mut passing)?;
+        passed.gather(batch, &passing.ones().collect::<Vec<_>>())?;
+        Ok(passed)
+    }
 }
 
 struct Binder<'a> {

@@ -152,7 +152,7 @@ impl Filter {
     }
 
     /// Every mention of a column, at any depth.
-    pub(crate) fn columns_mut(&mut self) -> Vec<&mut FieldPath> {
+    pub fn columns_mut(&mut self) -> Vec<&mut FieldPath> {
         match self {
             Self::And(parts) | Self::Or(parts) => {
                 parts.iter_mut().flat_map(Self::columns_mut).collect()
