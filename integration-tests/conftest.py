@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import lake_spark
 import pytest
 import s3_server
 from pyspark.sql import SparkSession
@@ -14,6 +15,9 @@ from pyspark.sql import SparkSession
 ROOT = Path(__file__).resolve().parent.parent
 DIST = Path(os.environ.get("GYRE_DIST", ROOT / "build" / "dist"))
 PROGRAM_SECONDS = 600
+
+# Last, so that the tests of an installed package find that one.
+sys.path.append(str(DIST / "python"))
 
 # Clients get an endpoint and keys from the test, and never look for them on the network.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -66,6 +70,37 @@ def spark(gyre_jar: Path, spark_conf: dict[str, str]) -> Iterator[SparkSession]:
     }
     with SparkSession.builder.master("local[2]").config(map=conf).getOrCreate() as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def colleague(
+    gyre_jar: Path, spark_conf: dict[str, str], tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[lake_spark.LakeSpark]:
+    """The Spark that shares tables with Flink and PyIceberg."""
+    from iceberg_setup import JARS, PLUGIN, catalog, runtime_jar  # That module imports this one.
+
+    folder = tmp_path_factory.mktemp("lakehouse")
+    (sqlite,) = JARS.glob("sqlite-jdbc-*.jar")
+    shared = {
+        "": "org.apache.iceberg.spark.SparkCatalog",
+        ".type": "jdbc",
+        ".uri": f"jdbc:sqlite:{folder / 'shared.db'}",
+        ".jdbc.schema-version": "V1",
+        ".warehouse": (folder / "shared").as_uri(),
+        ".cache-enabled": "false",
+    }
+    conf = {
+        **spark_conf,
+        **PLUGIN,
+        **catalog(str(folder / "lake")),
+        **{f"spark.sql.catalog.shared{key}": value for key, value in shared.items()},
+        "spark.jars": f"{gyre_jar},{runtime_jar()}",
+        "spark.driver.extraClassPath": str(sqlite),
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": "1",
+    }
+    with lake_spark.running(conf, folder) as spark:
+        yield spark
 
 
 class SparkSubmit:

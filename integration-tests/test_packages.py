@@ -14,6 +14,8 @@ REPOSITORY = DIST / "maven"
 VERSION = re.findall(r"^version=(.*)", (ROOT / "gradle.properties").read_text(), re.MULTILINE)[0]
 WITH_ICEBERG = [f"gyre-spark-{line}" for line in ("3.5_2.12", "4.0_2.13", "4.1_2.13")]
 SPARK = [*WITH_ICEBERG, "gyre-spark-4.2_2.13"]
+FLINK = "gyre-flink-2.1"
+BUNDLES = [FLINK, *SPARK]
 
 
 def published(artifact, suffix):
@@ -25,7 +27,7 @@ def entries(jar):
         return [name for name in archive.namelist() if not name.endswith("/")]
 
 
-@pytest.mark.parametrize("artifact", ["gyre-core", "gyre-arrow", "gyre-iceberg", *SPARK])
+@pytest.mark.parametrize("artifact", ["gyre-core", "gyre-arrow", "gyre-iceberg", *BUNDLES])
 def test_an_artifact_has_sources_javadoc_and_no_foreign_package(artifact):
     ours = ("dev/gyre/", "META-INF/", "module-info.class")
     names = entries(published(artifact, ".jar"))
@@ -38,13 +40,13 @@ def test_an_artifact_has_sources_javadoc_and_no_foreign_package(artifact):
     )
 
 
-@pytest.mark.parametrize("artifact", ["gyre-core", *SPARK])
+@pytest.mark.parametrize("artifact", ["gyre-core", *BUNDLES])
 def test_one_coordinate_is_all_that_is_needed(artifact):
     assert ElementTree.parse(published(artifact, ".pom")).findall(".//{*}dependency") == []
     assert any("gyre_jni" in name for name in entries(published(artifact, ".jar")))
 
 
-@pytest.mark.parametrize("artifact", ["gyre-core", *SPARK])
+@pytest.mark.parametrize("artifact", ["gyre-core", *BUNDLES])
 def test_a_jar_has_the_licences_of_what_it_bundles(artifact):
     with ZipFile(published(artifact, ".jar")) as jar:
         crates = jar.read("META-INF/licenses/rust-crates.txt").decode()
@@ -53,12 +55,12 @@ def test_a_jar_has_the_licences_of_what_it_bundles(artifact):
     for notice in ("\npco ", "\nslotmap ", "For Zstandard software"):
         assert notice in crates
     has_asm = any(name.startswith("dev/gyre/shaded/asm/") for name in names)
-    assert ("META-INF/licenses/asm.txt" in names) == has_asm == (artifact in WITH_ICEBERG)
+    assert ("META-INF/licenses/asm.txt" in names) == has_asm == (artifact in [FLINK, *WITH_ICEBERG])
 
 
 def test_the_jars_folder_has_the_jar_of_each_line():
     jars = sorted((DIST / "jars").iterdir())
-    assert [jar.name for jar in jars] == [published(line, ".jar").name for line in SPARK]
+    assert [jar.name for jar in jars] == [published(line, ".jar").name for line in BUNDLES]
 
 
 def test_the_readme_sets_up_stock_spark(spark_conf, tmp_path):

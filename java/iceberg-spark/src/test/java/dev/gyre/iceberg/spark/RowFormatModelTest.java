@@ -3,27 +3,15 @@ package dev.gyre.iceberg.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gyre.iceberg.testing.VortexFormatModelSuite;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.data.Record;
-import org.apache.iceberg.encryption.EncryptedFiles;
-import org.apache.iceberg.formats.FormatModelRegistry;
-import org.apache.iceberg.inmemory.InMemoryOutputFile;
-import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.io.DataWriter;
-import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.iceberg.spark.SparkUtil;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Type.TypeID;
-import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -56,31 +44,8 @@ class RowFormatModelTest extends VortexFormatModelSuite<InternalRow> {
   }
 
   @Override
-  protected List<InternalRow> convertToEngineRecords(List<Record> records, Schema original) {
-    // With fresh ids, metadata columns are stored like any other.
-    Schema schema = TypeUtil.assignIncreasingFreshIds(original);
-    OutputFile file = new InMemoryOutputFile();
-    List<InternalRow> rows = new ArrayList<>();
-    try {
-      try (DataWriter<Record> writer =
-          FormatModelRegistry.<Record, Object>dataWriteBuilder(
-                  FileFormat.PARQUET, Record.class, EncryptedFiles.plainAsEncryptedOutput(file))
-              .schema(schema)
-              .spec(PartitionSpec.unpartitioned())
-              .build()) {
-        writer.write(records);
-      }
-      try (CloseableIterable<InternalRow> read =
-          FormatModelRegistry.<InternalRow, Object>readBuilder(
-                  FileFormat.PARQUET, InternalRow.class, file.toInputFile())
-              .project(schema)
-              .build()) {
-        read.forEach(rows::add);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return rows;
+  protected List<InternalRow> convertToEngineRecords(List<Record> records, Schema schema) {
+    return throughParquet(records, schema);
   }
 
   @Override

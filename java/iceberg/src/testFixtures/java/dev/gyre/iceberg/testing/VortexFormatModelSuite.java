@@ -9,17 +9,26 @@ import dev.gyre.iceberg.InputFileRangeReader;
 import dev.gyre.iceberg.internal.schema.VortexTypes;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.BaseFormatModelTests;
 import org.apache.iceberg.data.FileFormatTestSupport;
 import org.apache.iceberg.data.ReadFormatModelTests;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.encryption.EncryptedFiles;
+import org.apache.iceberg.formats.FormatModelRegistry;
+import org.apache.iceberg.inmemory.InMemoryOutputFile;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.types.TypeUtil;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.platform.commons.function.Try;
 import org.junit.platform.commons.support.ReflectionSupport;
@@ -51,6 +60,34 @@ public abstract class VortexFormatModelSuite<T> extends BaseFormatModelTests<T> 
                 .andThen(field -> ReflectionSupport.tryToReadFieldValue(field, null))
                 .getOrThrow(IllegalStateException::new);
     return arguments.stream().map(Arguments.class::cast).toList();
+  }
+
+  /** Returns the rows that Iceberg's own Parquet reader makes of some records. */
+  protected List<T> throughParquet(List<Record> records, Schema original) {
+    // With fresh ids, metadata columns are stored like any other.
+    Schema schema = TypeUtil.assignIncreasingFreshIds(original);
+    OutputFile file = new InMemoryOutputFile();
+    List<T> rows = new ArrayList<>();
+    try {
+      try (DataWriter<Record> writer =
+          FormatModelRegistry.<Record, Object>dataWriteBuilder(
+                  FileFormat.PARQUET, Record.class, EncryptedFiles.plainAsEncryptedOutput(file))
+              .schema(schema)
+              .spec(PartitionSpec.unpartitioned())
+              .build()) {
+        writer.write(records);
+      }
+      try (CloseableIterable<T> read =
+          FormatModelRegistry.<T, Object>readBuilder(
+                  FileFormat.PARQUET, engineType(), file.toInputFile())
+              .project(schema)
+              .build()) {
+        read.forEach(rows::add);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return rows;
   }
 
   private static final class Support implements FileFormatTestSupport {

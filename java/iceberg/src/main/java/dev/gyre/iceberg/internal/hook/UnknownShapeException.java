@@ -1,10 +1,10 @@
 package dev.gyre.iceberg.internal.hook;
 
 /** An Iceberg class is not built the way that its patch expects. */
-final class UnknownShapeException extends RuntimeException {
+public final class UnknownShapeException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  UnknownShapeException(String message) {
+  public UnknownShapeException(String message) {
     super(message);
   }
 }

@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.ContentFile;
@@ -33,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AddedFiles {
   /**
-   * Not a field id. Under this key, the hook adds a {@code Map.Entry} of the table and the file to
-   * the constants that Iceberg's readers give a format.
+   * Not a field id. Under this key, the hook adds a {@code Map.Entry} of the table, or a supplier
+   * of it, and the file to the constants that Iceberg's readers give a format.
    */
   public static final int TABLE_AND_FILE = Integer.MIN_VALUE;
 
@@ -69,9 +70,13 @@ public final class AddedFiles {
   /** Returns the mapping to read a file with, given what a {@code ReadBuilder} was told. */
   public static @Nullable NameMapping mappingOf(
       VortexFile file, Map<Integer, ?> constants, @Nullable NameMapping given) {
-    return constants.get(TABLE_AND_FILE) instanceof Map.Entry<?, ?> origin
-        ? mappingOf(file, (Table) origin.getKey(), (ContentFile<?>) origin.getValue())
-        : given;
+    if (!(constants.get(TABLE_AND_FILE) instanceof Map.Entry<?, ?> origin)) {
+      return given;
+    } else if (file.metadata(FileColumns.SCHEMA_KEY).isPresent()) {
+      return null;
+    }
+    Object table = origin.getKey() instanceof Supplier<?> lazy ? lazy.get() : origin.getKey();
+    return mappingOf(file, (Table) table, (ContentFile<?>) origin.getValue());
   }
 
   /** Returns the mapping to read a table's file with, or null if the file has its own ids. */

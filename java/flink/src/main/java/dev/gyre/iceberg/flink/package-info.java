@@ -1,0 +1,2 @@
+/** Iceberg's Vortex files in Flink. */
+package dev.gyre.iceberg.flink;
