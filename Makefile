@@ -35,7 +35,7 @@ side_by_side = $(1) & first=$$!; $(2); second=$$?; wait $$first && exit $$second
 
 .NOTPARALLEL:
 .PHONY: help demo bench test quick lint test-rust test-java test-python test-jars test-install
-.PHONY: soak fuzz asan format dist release cli jars packages native release-native clean
+.PHONY: soak fuzz asan format dist release cli wheel jars packages native release-native clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -44,14 +44,14 @@ demo: $(GRADLE_PROGRAM) ## Query Iceberg tables of Vortex and of Parquet files i
 	+$(call side_by_side,$(PHASE) Python $(MAKE) $(VENV)/installed,$(PHASE) build $(GRADLE) -Pquick -PnativeProfile=quick distJar peerJars)
 	$(PHASE) demo $(VENV)/bin/python benchmarks/demo.py
 
-PARTS := queries stars totals comet cold latency iceberg changes files filters library embeddings scale sizes storage tradeoff lookups variants
+PARTS := queries stars totals comet cold latency iceberg changes files filters library embeddings scale sizes storage tradeoff lookups variants flink python
 
-bench: native cli $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its peers. PARTS="iceberg sizes" picks parts
+bench: native cli wheel $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its peers. PARTS="iceberg sizes" picks parts
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/requirements-peers.txt
-	$(GRADLE_RELEASE) -Pquick distJar peerJars workerJars s3Jars
+	$(GRADLE_RELEASE) -Pquick distJar peerJars workerJars s3Jars distJarFlink workerClassPath
 	set -e; export $(RELEASED); for part in $(PARTS) chart; do case $$part in \
 	  iceberg | changes | files | queries | stars | totals) $(VENV)/bin/python benchmarks/in_spark.py $$part ;; \
-	  *) PYTHONPATH=integration-tests $(VENV)/bin/python benchmarks/$$part.py ;; \
+	  *) PYTHONPATH=integration-tests:dist/python $(VENV)/bin/python benchmarks/$$part.py ;; \
 	esac; done
 
 test: ## Run all linters and all tests
@@ -70,14 +70,14 @@ quick: lint $(GRADLE_PROGRAM) ## Lint, and test the modules that differ from the
 lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java compiles it
 	cargo fmt --all --check
 	cargo fmt --manifest-path native/fuzz/Cargo.toml --check
-	! grep -rl --include='*.rs' 'allow(unsafe_code' native | grep -Ev '$(MAY_BE_UNSAFE)'
+	! grep -rl --include='*.rs' 'allow(unsafe_code' native python | grep -Ev '$(MAY_BE_UNSAFE)'
 	$(PHASE) clippy cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
-	$(VENV)/bin/mypy benchmarks native/notices.py
+	$(VENV)/bin/mypy benchmarks native/notices.py python/gyre
 
 # The compiler denies unsafe code, and only the kernels and the boundaries may lift that.
-MAY_BE_UNSAFE := /kernel/|/jni/|/arrow/export_strings.rs|/io/source.rs
+MAY_BE_UNSAFE := /kernel/|/jni/|/arrow/export_strings.rs|/io/source.rs|python/src/capsule.rs
 
 test-rust: ## Test the core, the JNI layer and the command line
 	$(PHASE) 'Rust tests' cargo test --locked --workspace --no-fail-fast
@@ -93,6 +93,9 @@ test-python: test-jars $(VENV)/installed ## Test the packages in PySpark and aga
 test-jars: $(GRADLE_PROGRAM)
 	rm -rf build/dist
 	$(PHASE) 'compiling and packaging' $(GRADLE_TEST) distJars publish testClasses s3aJars icebergJars spotlessCheck
+	mkdir build/dist/python
+	cp -R python/gyre build/dist/python
+	cp build/native/_native.abi3.so build/dist/python/gyre
 
 FUZZ_SECONDS := 720
 
@@ -107,14 +110,15 @@ asan: ## Test the core under AddressSanitizer. Needs nightly Rust
 
 soak: dist $(VENV)/installed ## Run the slow, full-size tests that `make test` leaves out
 	cargo test --locked --release --workspace -- --ignored
-	$(GRADLE_RELEASE) -Psoak --continue test s3aJars icebergJars cometJars
+	$(GRADLE_RELEASE) -Psoak --continue test workerClassPath s3aJars icebergJars cometJars
 	$(RELEASED) $(VENV)/bin/pytest -m soak integration-tests
 
 JDKS := $(TOOLS)/jdk-17 $(TOOLS)/jdk-25
 
-test-install: jars $(VENV)/installed $(TOOLS)/pyspark-3.5/installed $(JDKS) ## Install as users do. Needs mvn and micromamba
+test-install: jars wheel $(VENV)/installed $(TOOLS)/pyspark-3.5/installed $(TOOLS)/torch $(JDKS) ## Install as users do. Needs mvn and micromamba
 	$(GRADLE_RELEASE) icebergJars
-	$(RELEASED) GYRE_JDKS="$(JDKS:=/lib/jvm)" GYRE_PYSPARK_35=$(TOOLS)/pyspark-3.5 $(VENV)/bin/pytest integration-tests/slow_installs.py
+	$(RELEASED) GYRE_JDKS="$(JDKS:=/lib/jvm)" GYRE_PYSPARK_35=$(TOOLS)/pyspark-3.5 GYRE_TORCH=$(TOOLS)/torch \
+	  $(VENV)/bin/pytest integration-tests/slow_*installs.py
 
 format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code
 	cargo fmt --all
@@ -122,9 +126,9 @@ format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code
 	$(GRADLE) spotlessApply
 	$(VENV)/bin/ruff format
 
-dist: cli jars ## Build dist/bin/gyre, dist/jars and dist/maven for this host
+dist: cli jars wheel ## Build dist/bin/gyre, dist/jars, dist/maven and dist/wheels for this host
 
-release: cli release-native ## As dist, with every platform's library in the jars. Needs micromamba
+release: cli wheel release-native ## As dist, with every platform's library in the jars. Needs micromamba
 	$(MAKE) packages NATIVE=$(RELEASE_NATIVE)
 	$(GRADLE) -PnativeDir=$(RELEASE_NATIVE) :core:test --tests '*.CorpusTest' --tests '*.LoadingTest'
 
@@ -132,6 +136,13 @@ cli:
 	cargo build --locked --release --package gyre-cli
 	mkdir -p dist/bin
 	install target/release/gyre dist/bin/gyre
+
+# Also unpacked, for the soak and the benchmarks.
+wheel:
+	rm -rf dist/wheels dist/python
+	python3 -m venv $(TOOLS)/pip
+	$(TOOLS)/pip/bin/pip wheel --quiet --disable-pip-version-check --wheel-dir dist/wheels ./python
+	python3 -m zipfile --extract dist/wheels/*.whl dist/python
 
 jars: native packages
 
@@ -152,6 +163,9 @@ clean: ## Remove what was built, but not the tools
 
 $(TOOLS)/gradle/bin/gradle:
 	$(CONDA_CREATE) $(TOOLS)/gradle --no-deps gradle=$(GRADLE_VERSION)
+
+$(TOOLS)/torch:
+	$(CONDA_CREATE) $@ python=3.12 pip pytorch-cpu 'libblas=*=*openblas'
 
 $(TOOLS)/jdk-%:
 	$(CONDA_CREATE) $@ openjdk=$*

@@ -19,6 +19,12 @@ OFFLINE_IVY = """<ivysettings>
 </ivysettings>"""
 
 
+def run(*command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def blocks(page, language):
     text = (ROOT / page).read_text(encoding="utf-8")
     return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)

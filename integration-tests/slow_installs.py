@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from conftest import DIST, ROOT
 from iceberg_setup import PLUGIN
-from readme_setup import blocks, follow_the_readme
+from readme_setup import blocks, follow_the_readme, run
 
 EXAMPLES = ROOT / "examples/src/main/java/dev/gyre/examples"
 
@@ -22,12 +21,6 @@ POM = """<project>
     <plugin><artifactId>maven-dependency-plugin</artifactId><version>3.6.1</version></plugin>
   </plugins></build>
 </project>"""
-
-
-def run(*command, folder):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ import vortex
 from conftest import SparkSubmit
 from counting_proxy import counting_proxy
 from iceberg_setup import JARS, MANUAL, PLUGIN, PROGRAMS, catalog, report_in, runtime_jar, stock_jar
+from pyiceberg.manifest import FileFormat
 from pyiceberg.table import StaticTable
 
 
@@ -96,6 +97,7 @@ def test_stock_iceberg_reads_a_table_that_went_to_vortex_and_back(with_gyre, wit
 )
 def test_pyiceberg_reads_a_table_that_went_back(with_gyre, warehouse, table, ids):
     """Unlike Spark, it opens the entries of deleted files, and manifests that have no others."""
+    assert "VORTEX" not in FileFormat.__members__, "Run this before test_pyiceberg.py"
     read = StaticTable.from_metadata(str(warehouse / "db" / table))
     assert sorted(read.scan().to_arrow()["id"].to_pylist()) == ids
     assert set(

@@ -2,7 +2,7 @@
 # Builds the JNI library for this host into OUT/<platform>/, the form that the jar holds.
 #
 #   build-jni.sh dev OUT        one library, with debug assertions
-#   build-jni.sh test OUT       the same, with the Rust tests; on x86-64 Linux also one for x86-64-v3
+#   build-jni.sh test OUT       the same, with the Rust tests and Python's extension; on x86-64 Linux also one for x86-64-v3
 #   build-jni.sh quick OUT      one optimised library, for this processor alone
 #   build-jni.sh release OUT    fully optimised; on x86-64 Linux also one for x86-64-v3
 set -euo pipefail
@@ -45,6 +45,7 @@ case $profile in
     # The same selection as `cargo test`, so that each dependency is compiled once.
     cargo build --locked --workspace --all-targets
     publish "$target/debug" "$platform"
+    cp "$target/debug/${library/jni/python}" "$out/_native.abi3.so"
     if [[ $platform == linux-x86-64 ]]; then
       # Cargo wraps only Gyre's own crates, and keeps what it builds that way apart.
       RUSTC_WORKSPACE_WRAPPER=$PWD/native/rustc-v3.sh cargo build --locked --workspace --lib --example custom_layout
