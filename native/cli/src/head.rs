@@ -6,22 +6,24 @@ use std::path::PathBuf;
 use anyhow::Result;
 use gyre::{Column, ErrorKind, Field, File, Projection, ScanOptions};
 
-use crate::formats::{Flattening, Form, Format, Input, ReadArgs, vortex};
+use crate::dataset::Dataset;
+use crate::formats::{Flattening, Form, Format, ReadArgs, Source, Storage, vortex};
 use crate::table::{self, Align};
 use crate::{render, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   gyre head flights.vortex
-  gyre head flights.parquet -n 3 --columns carrier,dep_delay";
+  gyre head flights.parquet -n 3 --columns carrier,dep_delay
+  gyre head flights_folder --where \"origin = 'JFK' AND dep_delay > 60\"";
 
-/// Prints the first rows of a file as a table
+/// Prints the first rows of a table
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Head {
-    /// A .vortex, .parquet, .arrow or .csv file
-    #[arg(value_parser = crate::paths::local())]
-    file: PathBuf,
+    /// The files, folders or patterns to read as one table, or - for standard input
+    #[arg(value_parser = crate::paths::local(), required = true)]
+    input: Vec<PathBuf>,
     /// The number of rows
     #[arg(short = 'n', long, default_value_t = 10)]
     rows: usize,
@@ -34,9 +36,11 @@ type Shown = (Field, Vec<String>);
 
 impl Head {
     pub fn run(self, out: &mut impl Write) -> Result<()> {
-        let columns = match Format::of(&self.file) {
-            Ok(Format::Vortex) | Err(_) => self.vortex_columns()?,
-            Ok(_) => self.other_columns()?,
+        let dataset = Dataset::find(&self.input, &self.read, Some(&Storage::named("vortex")?))?;
+        let columns = if dataset.format() == Format::Vortex && dataset.is_plain(&self.read) {
+            self.vortex_columns(&dataset.sources[0])?
+        } else {
+            self.other_columns(&dataset)?
         };
         let align = |(field, _): &Shown| {
             if render::is_number(&field.dtype) { Align::Right } else { Align::Left }
@@ -50,12 +54,12 @@ impl Head {
         ];
         let count = columns.first().map_or(0, |(_, cells)| cells.len());
         rows.extend((0..count).map(|index| row(&|(_, cells)| cells[index].clone())));
-        Ok(table::print(out, &columns.iter().map(align).collect::<Vec<_>>(), 2, &rows)?)
+        Ok(table::print(out, &columns.iter().map(align).collect::<Vec<_>>(), 2, &rows, usize::MAX)?)
     }
 
     /// Reads each column apart, so that one that cannot be decoded leaves the others readable.
-    fn vortex_columns(&self) -> Result<Vec<Shown>> {
-        let file = vortex::open(&self.file, true)?;
+    fn vortex_columns(&self, source: &Source) -> Result<Vec<Shown>> {
+        let file = vortex::open_as(&source.path, &source.name, true)?;
         let table = Flattening::of(file.dtype());
         if !table.is_by_fields && self.read.columns.is_empty() {
             return Ok(vec![(table.fields[0].clone(), self.cells(&file, None)?)]);
@@ -90,8 +94,8 @@ impl Head {
         }
     }
 
-    fn other_columns(&self) -> Result<Vec<Shown>> {
-        let mut input = Input::open(&self.file, &self.read, Form::PLAIN)?;
+    fn other_columns(&self, dataset: &Dataset) -> Result<Vec<Shown>> {
+        let mut input = dataset.read(&self.read, Form::PLAIN)?;
         let (table, mut left) = (Flattening::of(&input.dtype), self.rows);
         let mut columns: Vec<Shown> =
             table.fields.iter().map(|field| (field.clone(), Vec::new())).collect();

@@ -1,6 +1,7 @@
 //! The `gyre` command.
 
 mod convert;
+mod dataset;
 mod formats;
 mod head;
 mod inspect;
@@ -39,7 +40,7 @@ enum Command {
 
 impl Command {
     fn run(self) -> Result<()> {
-        let out = &mut BufWriter::new(std::io::stdout().lock());
+        let out = &mut BufWriter::new(std::io::stdout());
         match self {
             Self::Convert(convert) => convert.run(),
             Self::Inspect(inspect) => inspect.run(out),

@@ -72,7 +72,8 @@ fn array(elements: &Column, rows: Range<usize>, out: &mut String) -> Result<()> 
     Ok(())
 }
 
-fn object<'a>(
+/// Appends a row of some columns as a JSON object.
+pub fn object<'a>(
     fields: impl Iterator<Item = (&'a str, &'a Column)>,
     row: usize,
     out: &mut String,

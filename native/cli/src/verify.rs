@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use gyre::layout::LayoutNode;
@@ -19,13 +19,13 @@ Examples:
 /// The rows of a zone that are decoded at once.
 const PIECE_ROWS: usize = 8192;
 
-/// Decodes a whole Vortex file, and checks its checksums and its statistics against the data
+/// Decodes whole Vortex files, and checks their checksums and statistics against the data
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Verify {
-    /// The file to check
-    #[arg(value_parser = crate::paths::local())]
-    file: PathBuf,
+    /// The files, folders or patterns to check
+    #[arg(value_parser = crate::paths::local(), required = true)]
+    input: Vec<PathBuf>,
     /// Check an extension type that Gyre does not know as its storage
     #[arg(long)]
     allow_unknown: bool,
@@ -33,7 +33,11 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, out: &mut impl Write) -> Result<()> {
-        let file = vortex::open(&self.file, self.allow_unknown)?;
+        crate::paths::expand(&self.input)?.iter().try_for_each(|file| self.check(&file.path, out))
+    }
+
+    fn check(&self, path: &Path, out: &mut impl Write) -> Result<()> {
+        let file = vortex::open(path, self.allow_unknown)?;
         check_rows(&file)?;
         file.check_bloom_filters()?;
         let zones = check_layout(&file, file.layout(), &mut Vec::new())?;

@@ -183,7 +183,7 @@ fn a_failure_is_one_line_and_leaves_the_output_as_it_was() {
     folder.fails("convert in.vortex out.vortex --allow-unknown", "needs the edition \"none\"");
     folder.fails("convert in.arrow out.vortex --edition core1999", "unknown edition \"core1999\"");
     folder.fails("convert in.arrow out.parquet --compact", "do not apply to out.parquet");
-    folder.fails("convert in.arrow out.json", "out.json: the name must end in");
+    folder.fails("convert in.arrow out.xml", "out.xml: the name must end in");
     folder.fails("convert in.arrow missing/out.arrow", "cannot write missing/out.arrow");
     folder.fails("convert absent.parquet out.vortex", "absent.parquet: No such file");
     folder.fails("convert in.arrow", "<OUTPUT>");
@@ -216,7 +216,7 @@ fn a_url_or_a_misnamed_file_is_refused_with_its_cause() {
     let folder = Folder::with_fixture("penguins");
     for command in ["head", "verify", "inspect", "convert in.arrow"] {
         folder.fails(&format!("{command} s3://bucket/t.vortex"), "only local paths");
-        folder.fails(&format!("{command} file:/tmp/t.vortex"), "without file:");
+        folder.fails(&format!("{command} file://host/t.vortex"), "it names a host");
     }
     folder.write("packed.csv", b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b\xe4\x02\0");
     folder.fails("convert packed.csv out.vortex", "packed.csv: the file is compressed with gzip");

@@ -12,9 +12,11 @@ use crate::common::{Table, corpus};
 
 pub struct Folder(TempDir);
 
-/// Splits a command line at its spaces.
+/// Splits a command line at its spaces, except those in double quotes.
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(' ').filter(|word| !word.is_empty())
+    let parts = line.split('"').zip([false, true].into_iter().cycle());
+    let words = parts.flat_map(|(part, is_quoted)| part.split(move |c| c == ' ' && !is_quoted));
+    words.filter(|word| !word.is_empty())
 }
 
 pub fn table<const N: usize>(columns: [(&str, ArrayRef); N]) -> Table {
@@ -46,6 +48,7 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), bytes).unwrap();
     }
 

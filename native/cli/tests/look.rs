@@ -174,6 +174,7 @@ fn every_command_has_examples_that_parse() {
 fn the_manuals_commands_run() {
     let folder = Folder::with_fixture("flights");
     folder.ok("convert in.arrow flights.parquet");
+    folder.write("parquet_folder/year=2013/part-0.snappy.parquet", folder.read("flights.parquet"));
     let manual = include_str!("../../../docs/cli.md");
     let outputs: Vec<_> = manual
         .lines()
@@ -181,4 +182,5 @@ fn the_manuals_commands_run() {
         .map(|line| folder.ok(line))
         .collect();
     assert!(outputs.last().unwrap().contains("OK: 27004 rows"), "{outputs:?}");
+    assert!(folder.path("vortex_folder/year=2013/part-0.vortex").exists());
 }

@@ -8,5 +8,7 @@ mod convert;
 mod csv;
 mod damage;
 mod folder;
+mod json;
 mod look;
+mod many_files;
 mod other_writers;

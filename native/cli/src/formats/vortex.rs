@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 use gyre::arrow::ForeignExtensions;
 use gyre::column::Data;
 use gyre::write::{LayoutOptions, StreamWriter, WriteOptions};
-use gyre::{Column, Editions, File, Kind, OpenOptions, Projection, ScanOptions};
+use gyre::{Column, Editions, File, Filter, Kind, LocalFile, OpenOptions, Projection, ScanOptions};
 
-use super::{Form, Input, ReadArgs};
+use super::{Batches, Form, Input, ReadArgs, Source, lazily};
 use crate::threads::{self, Scoped};
 
 /// How to write a Vortex file.
@@ -141,14 +141,27 @@ pub fn write(input: Input, out: impl Write + Send, args: &WriteArgs) -> Result<(
 }
 
 pub fn open(path: &Path, allow_unknown: bool) -> Result<File> {
-    let mut options = OpenOptions::default();
-    options.allow_unknown = allow_unknown;
-    Ok(File::open_path(path, &options)?)
+    open_as(path, &path.display().to_string(), allow_unknown)
 }
 
-pub fn read(path: &Path, args: &ReadArgs) -> Result<Input> {
-    let file = open(path, args.allow_unknown)?;
+/// Opens a file that messages call `name`.
+pub fn open_as(path: &Path, name: &str, allow_unknown: bool) -> Result<File> {
+    let mut options = OpenOptions::default();
+    options.allow_unknown = allow_unknown;
+    let file = std::fs::File::open(path).map_err(gyre::Error::from).and_then(LocalFile::new);
+    Ok(File::open(Arc::new(file.map_err(|error| error.within(name))?), name, &options)?)
+}
+
+/// The batches of [`read`] with a filter, which the scan tests.
+pub fn filtered(source: &Source, args: &ReadArgs, filter: Filter) -> Batches {
+    let (source, args) = (source.clone(), args.clone());
+    lazily(move || Ok(read(&source, &args, Some(filter))?.batches))
+}
+
+pub fn read(source: &Source, args: &ReadArgs, filter: Option<Filter>) -> Result<Input> {
+    let file = open_as(&source.path, &source.name, args.allow_unknown)?;
     let mut options = ScanOptions::default();
+    (options.filter, options.float_rules) = (filter, gyre_sql::FLOAT_RULES);
     if !args.columns.is_empty() {
         options.projection = Projection::columns(chosen_columns(&file, args)?);
     }

@@ -7,6 +7,7 @@ use gyre::{Bound, DType, Kind, Scalar};
 use serde_json::{Map, Value, json};
 
 use super::report::{ArrayTree, ColumnReport, Node, Report};
+use super::summary::{FileSize, Summary};
 use crate::{render, terminal};
 
 pub fn print(
@@ -29,8 +30,28 @@ pub fn print(
         "columns": columns.iter().map(column).collect::<Result<Vec<_>>>()?,
         "layout": node(layout),
     });
+    print_value(&report, out)
+}
+
+pub fn print_summary(summary: &Summary, out: &mut impl Write) -> Result<()> {
+    let file = |FileSize { name, bytes, rows }: &FileSize| json!({ "file": name, "bytes": bytes, "rows": rows });
+    let partitions = summary.partitions.iter().map(|(field, values)| {
+        let dtype = field.dtype.with_nullable(false).to_string();
+        json!({ "name": &*field.name, "type": dtype, "values": values })
+    });
+    let report = json!({
+        "files": summary.files.iter().map(file).collect::<Vec<_>>(),
+        "bytes": summary.bytes(),
+        "rows": summary.rows(),
+        "partitions": partitions.collect::<Vec<_>>(),
+        "columns": summary.columns.iter().map(column).collect::<Result<Vec<_>>>()?,
+    });
+    print_value(&report, out)
+}
+
+fn print_value(report: &Value, out: &mut impl Write) -> Result<()> {
     // JSON lets some control codes stand as they are, but only inside strings.
-    for character in serde_json::to_string_pretty(&report)?.chars() {
+    for character in serde_json::to_string_pretty(report)?.chars() {
         if character != '\n' && terminal::is_unsafe(character) {
             write!(out, "\\u{:04x}", u32::from(character))?;
         } else {

@@ -7,17 +7,52 @@ use gyre::Bound;
 use indicatif::{DecimalBytes, HumanCount};
 
 use super::report::{ArrayTree, ColumnReport, Node, Report};
+use super::summary::Summary;
 use crate::table::{self, Align, shorten};
 use crate::terminal::escape;
 
 /// The length of the largest column's bar.
 const BAR: u64 = 16;
+/// Its length where lines are not [`WIDE`].
+const SHORT_BAR: u64 = 6;
+const WIDE: usize = 160;
 
 /// The chunks of one layout that are listed.
 const CHUNKS: usize = 3;
 
-pub fn print(
+pub fn print(report: &Report, width: usize, out: &mut impl Write) -> Result<()> {
+    fitted(width, out, |out| print_file(report, width, out))
+}
+
+pub fn print_summary(summary: &Summary, width: usize, out: &mut impl Write) -> Result<()> {
+    fitted(width, out, |out| {
+        writeln!(out, "Files      {}", HumanCount(summary.files.len() as u64))?;
+        writeln!(out, "Size       {}", DecimalBytes(summary.bytes()))?;
+        writeln!(out, "Rows       {}", HumanCount(summary.rows()))?;
+        for (field, count) in &summary.partitions {
+            let (name, dtype) = (escape(&field.name), field.dtype.with_nullable(false));
+            writeln!(out, "Partition  {name}: {dtype}, {} values", HumanCount(*count as u64))?;
+        }
+        writeln!(out)?;
+        print_columns(&summary.columns, width, out)
+    })
+}
+
+/// Cuts the lines that `print` makes to `width`.
+fn fitted(
+    width: usize,
+    out: &mut impl Write,
+    print: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    let mut text = Vec::new();
+    print(&mut text)?;
+    let mut lines = str::from_utf8(&text)?.lines();
+    Ok(lines.try_for_each(|line| writeln!(out, "{}", table::fit(line, width)))?)
+}
+
+fn print_file(
     Report { file, editions, columns, layout }: &Report,
+    width: usize,
     out: &mut impl Write,
 ) -> Result<()> {
     writeln!(out, "File       {}", escape(file.name()))?;
@@ -44,15 +79,17 @@ pub fn print(
         writeln!(out, "Metadata   {} = {}", escape(key), escape(&shorten(&text)))?;
     }
     writeln!(out)?;
-    print_columns(columns, out)?;
+    print_columns(columns, width, out)?;
     writeln!(out)?;
     print_node(layout, "", "", out)
 }
 
-fn print_columns(columns: &[ColumnReport], out: &mut impl Write) -> Result<()> {
+fn print_columns(columns: &[ColumnReport], width: usize, out: &mut impl Write) -> Result<()> {
     use Align::{Left, Right};
     let heading = ["column", "type", "bytes", "", "nulls", "min", "max", "encodings"];
     let largest = columns.iter().map(|column| column.bytes).max().unwrap_or(0).max(1);
+    // Cutting the bars would make the long ones look alike.
+    let bar = if width < WIDE { SHORT_BAR } else { BAR };
     let mut rows = vec![heading.map(String::from).to_vec()];
     for column in columns {
         let ColumnReport { field, bytes, encodings, statistics } = column;
@@ -67,14 +104,14 @@ fn print_columns(columns: &[ColumnReport], out: &mut impl Write) -> Result<()> {
             field.dtype.to_string(),
             // Columns that share their segments have no size of their own.
             if *bytes > 0 { DecimalBytes(*bytes).to_string() } else { String::new() },
-            "█".repeat((bytes * BAR).div_ceil(largest) as usize),
+            "█".repeat((bytes * bar).div_ceil(largest) as usize),
             statistics.null_count.map_or_else(String::new, |nulls| HumanCount(nulls).to_string()),
             bound(&statistics.min, "≥ ")?,
             bound(&statistics.max, "≤ ")?,
             encodings.iter().map(|id| brief(id)).collect::<Vec<_>>().join(" "),
         ]);
     }
-    Ok(table::print(out, &[Left, Left, Right, Left, Right, Left, Left, Left], 1, &rows)?)
+    Ok(table::print(out, &[Left, Left, Right, Left, Right, Left, Left, Left], 1, &rows, width)?)
 }
 
 /// An id without the prefix that most have.

@@ -88,7 +88,7 @@ impl std::fmt::Display for Example {
 
 /// What the cells so far need, read as numbers with one decimal mark.
 #[derive(Clone)]
-struct Numbers {
+pub struct Numbers {
     mark: DecimalMark,
     are_integers: bool,
     are_floats: bool,
@@ -101,7 +101,7 @@ struct Numbers {
 }
 
 impl Numbers {
-    fn new(mark: DecimalMark) -> Self {
+    pub fn new(mark: DecimalMark) -> Self {
         let (are_integers, are_floats, are_decimals) = (true, true, true);
         Self {
             mark,
@@ -115,7 +115,7 @@ impl Numbers {
         }
     }
 
-    fn accepts(&mut self, cell: &str, line: u64, scratch: &mut Number) -> bool {
+    pub fn accepts(&mut self, cell: &str, line: u64, scratch: &mut Number) -> bool {
         let Some(number) = scratch.parse(cell, self.mark) else {
             (self.are_integers, self.are_decimals) = (false, false);
             return self.are_floats && non_finite(cell).is_some();
@@ -132,7 +132,7 @@ impl Numbers {
         self.are_floats || self.are_decimals
     }
 
-    fn reading(&self) -> Reading {
+    pub fn reading(&self) -> Reading {
         let Self { mark, scale, .. } = *self;
         if self.are_integers {
             Reading::Integer(mark)

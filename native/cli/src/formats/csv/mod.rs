@@ -15,7 +15,10 @@ mod write;
 use anyhow::{Context, Result, bail};
 use encoding_rs::Encoding;
 
+pub use infer::{Numbers, Reading};
+pub use numbers::{DecimalMark, Number};
 pub use read::read;
+pub use records::decoded;
 pub use write::write;
 
 /// How a CSV file is spelled.

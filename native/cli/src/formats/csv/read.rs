@@ -1,8 +1,6 @@
 //! A CSV file as columns.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use gyre::{Column, DType, Field, Memory};
 
 use super::CsvArgs;
@@ -10,15 +8,28 @@ use super::infer::{Candidates, Evidence, Reading};
 use super::numbers::Number;
 use super::records::Record;
 use super::rows::Rows;
-use crate::formats::{BATCH_ROWS, Input, ReadArgs, positions};
+use crate::formats::{BATCH_BYTES, BATCH_ROWS, Input, ReadArgs, Source, lazily, positions};
 
-/// A batch ends once its cells take about this much.
-const BATCH_BYTES: usize = 16 << 20;
+/// What the first pass finds in files that have the same header.
+struct Survey {
+    header: Record,
+    delimiter: u8,
+    evidence: Vec<Evidence>,
+    /// The rows of each file.
+    counts: Vec<u64>,
+    skipped: u64,
+}
 
-pub fn read(path: &Path, args: &ReadArgs) -> Result<Input> {
-    let (csv, mut rows) = (&args.csv, Rows::open(path, &args.csv)?);
-    let (evidence, count) = survey(&mut rows, csv)?;
-    let (header, has_header) = (&rows.header, csv.header_line != Some(0));
+/// Reads the files as one type.
+pub fn read(sources: &[Source], args: &ReadArgs) -> Result<Vec<Input>> {
+    let survey = Survey::of(sources, &args.csv)?;
+    let more = if sources.len() > 1 { " and the other files" } else { "" };
+    conclude(sources, survey, args).with_context(|| format!("{}{more}", sources[0].name))
+}
+
+fn conclude(sources: &[Source], survey: Survey, args: &ReadArgs) -> Result<Vec<Input>> {
+    let Survey { ref header, delimiter, evidence, counts, skipped } = survey;
+    let (csv, has_header) = (&args.csv, args.csv.header_line != Some(0));
 
     // A delimiter at the end of every line makes no column.
     let is_real = |&at: &usize| !evidence[at].is_empty() || at < header.filled_len();
@@ -36,7 +47,7 @@ pub fn read(path: &Path, args: &ReadArgs) -> Result<Input> {
         let reading = if as_text.contains(&at) {
             Ok(Reading::Text)
         } else {
-            evidence[at].reading(csv, rows.delimiter)
+            evidence[at].reading(csv, delimiter)
         };
         Ok((at, reading.with_context(|| format!("column {:?}", names[at]))?))
     };
@@ -59,34 +70,73 @@ pub fn read(path: &Path, args: &ReadArgs) -> Result<Input> {
             names[at]
         ));
     }
-    if rows.skipped > 0 {
-        notes.push(format!(
-            "skipped {} rows of empty cells; --keep-empty-rows keeps them",
-            rows.skipped
-        ));
+    if skipped > 0 {
+        notes.push(format!("skipped {skipped} rows of empty cells; --keep-empty-rows keeps them"));
     }
 
     let dtype = DType::structure(
         readings.iter().map(|(at, reading)| Field::new(names[*at], reading.dtype())),
         false,
     );
-    let mut batches = Batches {
-        // A writer that quotes everything also quotes its nulls.
-        quotes_mark_text: !(0..header.len()).all(|at| header.is_quoted(at)),
-        rows: Rows::open(path, csv)?,
-        nulls: csv.null.clone(),
-        trims: csv.trim,
-        shape: Column::new(&dtype, &Memory::unlimited()),
-        readings,
+    let input = |(source, count): (&Source, u64)| {
+        let (source, csv, readings) = (source.clone(), csv.clone(), readings.clone());
+        let shape = Column::new(&dtype, &Memory::unlimited());
+        let batches = lazily(move || {
+            let rows = (count > 0).then(|| Rows::open(&source, &csv)).transpose()?;
+            let mut batches = rows.map(|rows| Batches {
+                // A writer that quotes everything also quotes its nulls.
+                quotes_mark_text: !(0..rows.header.len()).all(|at| rows.header.is_quoted(at)),
+                rows,
+                nulls: csv.null,
+                trims: csv.trim,
+                shape,
+                readings,
+            });
+            Ok(std::iter::from_fn(move || batches.as_mut()?.read().transpose()))
+        });
+        let notes = std::mem::take(&mut notes);
+        Input { rows: Some(count), notes, ..Input::new(dtype.clone(), batches) }
     };
-    let batches = std::iter::from_fn(move || batches.read().transpose());
-    Ok(Input { rows: Some(count), notes, ..Input::new(dtype, batches) })
+    Ok(sources.iter().zip(counts).map(input).collect())
 }
 
-/// The first pass: what each column holds, and the number of rows.
-fn survey(rows: &mut Rows, args: &CsvArgs) -> Result<(Vec<Evidence>, u64)> {
+impl Survey {
+    fn of(sources: &[Source], args: &CsvArgs) -> Result<Self> {
+        let (mut survey, mut counts) = (None::<Self>, Vec::new());
+        let mut add = |source: &Source| {
+            // Spark writes an empty file for a task that has no rows.
+            if sources.len() > 1 && source.open()?.read(&mut [0])? == 0 {
+                return Ok(0);
+            }
+            let mut rows = Rows::open(source, args)?;
+            let survey = survey.get_or_insert_with(|| Self {
+                header: rows.header.clone(),
+                delimiter: rows.delimiter,
+                evidence: (0..rows.header.len()).map(|_| Evidence::default()).collect(),
+                counts: Vec::new(),
+                skipped: 0,
+            });
+            let (first, this) = (&survey.header, &rows.header);
+            let is_same = |at| args.header_line == Some(0) || first.cell(at) == this.cell(at);
+            ensure!(
+                first.len() == this.len() && (0..this.len()).all(is_same),
+                "its columns are not those of the files before it; pass --header-line 0 if the \
+                 files have no header"
+            );
+            let count = weigh(&mut rows, &mut survey.evidence, args)?;
+            survey.skipped += rows.skipped;
+            Ok(count)
+        };
+        for source in sources {
+            counts.push(add(source).with_context(|| source.name.clone())?);
+        }
+        Ok(Self { counts, ..survey.context("all of the files are empty")? })
+    }
+}
+
+/// Adds what each column of one file holds, and returns its number of rows.
+fn weigh(rows: &mut Rows, columns: &mut [Evidence], args: &CsvArgs) -> Result<u64> {
     let candidates = Candidates::new(args)?;
-    let mut columns: Vec<_> = (0..rows.header.len()).map(|_| Evidence::default()).collect();
     let (mut row, mut scratch, mut count) = (Record::default(), Number::default(), 0);
     while rows.read(&mut row)? {
         for (at, evidence) in columns.iter_mut().enumerate() {
@@ -98,7 +148,7 @@ fn survey(rows: &mut Rows, args: &CsvArgs) -> Result<(Vec<Evidence>, u64)> {
         }
         count += 1;
     }
-    Ok((columns, count))
+    Ok(count)
 }
 
 /// Stops if the names of the typed columns are values of their types, unless those could be years.

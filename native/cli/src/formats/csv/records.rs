@@ -1,14 +1,13 @@
 //! A file's records, with their line numbers and with their quoting checked.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use csv_core::ReadFieldResult;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::CsvArgs;
+use crate::formats::Source;
 
 /// The most bytes of one record, with the empty lines above it.
 const LONGEST_RECORD: usize = 16 << 20;
@@ -72,19 +71,19 @@ pub struct Records {
 }
 
 /// The text of a file, in UTF-8 if it is valid.
-pub fn decoded(path: &Path, args: &CsvArgs) -> Result<BufReader<Box<dyn Read>>> {
+pub fn decoded(source: &Source, args: &CsvArgs) -> Result<BufReader<Box<dyn Read>>> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     // Told that a file is UTF-8, the decoder would replace what is not.
     decoder.encoding(args.charset.filter(|&charset| charset != encoding_rs::UTF_8));
     decoder.utf8_passthru(true).strip_bom(true).bom_override(true);
-    Ok(BufReader::with_capacity(1 << 16, Box::new(decoder.build(File::open(path)?))))
+    Ok(BufReader::with_capacity(1 << 16, Box::new(decoder.build(source.open()?))))
 }
 
 impl Records {
     /// The records from line `first_line` on. Earlier lines need not be CSV.
-    pub fn open(path: &Path, args: &CsvArgs, delimiter: u8, first_line: u64) -> Result<Self> {
+    pub fn open(source: &Source, args: &CsvArgs, delimiter: u8, first_line: u64) -> Result<Self> {
         let mut records = Self {
-            input: decoded(path, args)?,
+            input: decoded(source, args)?,
             parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
             raw: Vec::new(),
             cell: vec![0; FIRST_CELL_BYTES],

@@ -1,12 +1,12 @@
 //! Finding the table in a file: its delimiter, its header and its rows.
 
 use std::io::Read;
-use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
 use super::CsvArgs;
 use super::records::{MOST_CELLS, Record, Records, decoded};
+use crate::formats::Source;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
@@ -28,10 +28,10 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub fn open(path: &Path, args: &CsvArgs) -> Result<Self> {
-        let hint = delimiter_hint(path, args)?;
+    pub fn open(source: &Source, args: &CsvArgs) -> Result<Self> {
+        let hint = delimiter_hint(source, args)?;
         let first_line = args.header_line.unwrap_or(0).max(1 + u64::from(hint.is_some()));
-        let open = |delimiter| Records::open(path, args, delimiter, first_line);
+        let open = |delimiter| Records::open(source, args, delimiter, first_line);
         let delimiter = match args.delimiter.or(hint) {
             Some(delimiter) => delimiter,
             None => find_delimiter(&open)?,
@@ -101,9 +101,9 @@ fn check_width(record: &Record) -> Result<()> {
 }
 
 /// The delimiter that a first line of the form `sep=;` names, as spreadsheets write it.
-fn delimiter_hint(path: &Path, args: &CsvArgs) -> Result<Option<u8>> {
+fn delimiter_hint(source: &Source, args: &CsvArgs) -> Result<Option<u8>> {
     let mut start = Vec::new();
-    decoded(path, args)?.take(6).read_to_end(&mut start)?;
+    decoded(source, args)?.take(6).read_to_end(&mut start)?;
     Ok(match start[..] {
         [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n'] => Some(delimiter),
         _ => None,
