@@ -28,7 +28,7 @@ class DifferentialTest extends SparkTest {
 
   /** Set GYRE_SEEDS for a longer run. */
   static IntStream seeds() {
-    return IntStream.range(0, Integer.parseInt(System.getenv().getOrDefault("GYRE_SEEDS", "8")));
+    return IntStream.range(0, Integer.parseInt(System.getenv().getOrDefault("GYRE_SEEDS", "5")));
   }
 
   @ParameterizedTest
@@ -91,7 +91,7 @@ class DifferentialTest extends SparkTest {
   }
 
   static IntStream moreSeeds() {
-    return IntStream.concat(IntStream.range(8, 12), IntStream.range(1000, 1024));
+    return IntStream.concat(IntStream.range(5, 12), IntStream.range(1000, 1024));
   }
 
   @ParameterizedTest

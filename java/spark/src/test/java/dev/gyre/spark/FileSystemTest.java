@@ -202,18 +202,28 @@ class FileSystemTest extends SparkTest {
   }
 
   @Test
+  void manyOpenFilesKeepWithinTheBudgetOfTheProcess() {
+    writePartitionsAtOnce(200);
+  }
+
+  @Test
+  @Tag("soak")
   void hundredsOfOpenFilesKeepWithinTheBudgetOfTheProcess() {
-    set("spark.sql.maxConcurrentOutputFileWriters", 501);
+    writePartitionsAtOnce(500);
+  }
+
+  private void writePartitionsAtOnce(int count) {
+    set("spark.sql.maxConcurrentOutputFileWriters", count + 1);
     set("spark.sql.optimizer.plannedWrite.enabled", false);
     Dataset<Row> rows =
         spark
-            .range(0, 200_000, 1, 1)
+            .range(0, 400L * count, 1, 1)
             .selectExpr(
                 IntStream.rangeClosed(0, 100)
-                    .mapToObj(i -> i == 0 ? "id % 500 AS p" : "id * " + i + " AS c" + i)
+                    .mapToObj(i -> i == 0 ? "id % " + count + " AS p" : "id * " + i + " AS c" + i)
                     .toArray(String[]::new));
     long budget = Gyre.memoryBudget();
-    Gyre.setMemoryBudget(96L << 20); // The values alone take 160 MB.
+    Gyre.setMemoryBudget((96L << 20) * count / 500); // The values alone take 1.6 times that.
     try {
       rows.write()
           .format("vortex")
@@ -223,7 +233,7 @@ class FileSystemTest extends SparkTest {
     } finally {
       Gyre.setMemoryBudget(budget);
     }
-    assertThat(filesIn(path("t"))).hasSize(500);
+    assertThat(filesIn(path("t"))).hasSize(count);
     set("spark.sql.sources.parallelPartitionDiscovery.threshold", 1000);
     String digest = "bit_xor(xxhash64(bigint(p), c1, c100))";
     assertSameRows(reader().load(path("t")).selectExpr(digest), rows.selectExpr(digest));

@@ -23,6 +23,7 @@ import org.apache.spark.sql.test.ExamplePoint;
 import org.apache.spark.sql.test.ExamplePointUDT;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -224,7 +225,16 @@ class SchemaTest extends SparkTest {
 
   @Test
   void thousandsOfColumnsRoundTrip() {
-    int width = 15_000;
+    roundTripColumns(3_000);
+  }
+
+  @Test
+  @Tag("soak")
+  void manyThousandsOfColumnsRoundTrip() {
+    roundTripColumns(15_000);
+  }
+
+  private void roundTripColumns(int width) {
     StructType schema =
         DataTypes.createStructType(
             IntStream.range(0, width)
@@ -237,8 +247,8 @@ class SchemaTest extends SparkTest {
     Dataset<Row> table = roundTrip(spark.createDataFrame(rows, schema));
     assertThat(table.collectAsList()).isEqualTo(rows);
 
-    Dataset<Row> narrow = table.where("c0 = 3").select("c14999");
-    assertRows(narrow, "(15002)");
+    Dataset<Row> narrow = table.where("c0 = 3").select("c" + (width - 1));
+    assertRows(narrow, "(" + (width + 2) + ")");
     assertThat(nodes(narrow, BatchScanExec.class)).hasSize(1);
   }
 }

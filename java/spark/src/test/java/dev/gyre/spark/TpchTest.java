@@ -12,9 +12,11 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TpchTest {
   private static SparkSession onParquet;
@@ -41,8 +43,16 @@ class TpchTest {
     return IntStream.rangeClosed(1, 22);
   }
 
+  /** The tests of Iceberg run all of them through the same scan. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3, 13, 17, 19, 22})
+  void someAnswerAsParquetDoes(int query) throws IOException {
+    answersAsParquetDoes(query);
+  }
+
   @ParameterizedTest
   @MethodSource("queries")
+  @Tag("soak")
   void answersAsParquetDoes(int query) throws IOException {
     List<String> expected = Rows.inOrder(onParquet.sql(Tpch.query(query)));
     assertThat(expected).isNotEmpty().doesNotContain("(null)");

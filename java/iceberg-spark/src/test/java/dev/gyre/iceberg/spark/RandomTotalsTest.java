@@ -13,9 +13,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RandomTotalsTest {
   private static final int ROWS = 10_000;
 
-  /** Each kind of delete meets ANSI mode on and off. */
+  /** Each kind of delete, and ANSI mode and adaptive execution on and off. */
   static IntStream seeds() {
-    return IntStream.range(0, 6);
+    return IntStream.range(0, 4);
   }
 
   @ParameterizedTest
@@ -31,7 +31,7 @@ class RandomTotalsTest {
   }
 
   static IntStream moreSeeds() {
-    return IntStream.range(1000, 1030);
+    return IntStream.concat(IntStream.range(4, 6), IntStream.range(1000, 1030));
   }
 
   @ParameterizedTest
