@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * it may be closed before them.
  */
 public final class VortexFile implements AutoCloseable {
-  /** A split moves by at most the rows over this, to end with a band. */
-  private static final int FARTHEST_BAND_SHARE = 8;
+  /** A split moves by at most the rows of this many bytes, to end with a band. */
+  private static final long FARTHEST_BAND_BYTES = 32 << 20;
 
   private final Handle handle;
   final @Nullable SharedReader reader;
@@ -219,13 +219,13 @@ public final class VortexFile implements AutoCloseable {
 
   /** Leaves the row if no band ends near it, so that a small file still splits evenly. */
   private long nearestBandEnd(long row) {
-    long rows = rowCount();
     long nearest = 0;
     for (long end : handle.call(Native::bandEnds)) {
       nearest = Math.abs(end - row) < Math.abs(nearest - row) ? end : nearest;
     }
-    boolean isInside = nearest > 0 && nearest < rows;
-    return isInside && Math.abs(nearest - row) <= rows / FARTHEST_BAND_SHARE ? nearest : row;
+    long reach = handle.call(file -> Native.rowAtOffset(file, FARTHEST_BAND_BYTES));
+    boolean isInside = nearest > 0 && nearest < rowCount();
+    return isInside && Math.abs(nearest - row) <= reach ? nearest : row;
   }
 
   /** Starts a scan of everything. */

@@ -50,7 +50,7 @@ class ScanTest {
       long[] rows = new long[101];
       Arrays.setAll(rows, percent -> file.rowAtOffset((long) content.size() * percent / 100));
       assertThat(rows).isSorted().startsWith(0).endsWith(2L * band);
-      assertThat(new long[] {rows[40], rows[60]}).containsOnly(band);
+      assertThat(new long[] {rows[30], rows[70]}).containsOnly(band);
       assertThat(rows[25]).isEqualTo(band / 2);
     }
   }

@@ -11,6 +11,7 @@ import dev.gyre.spark.testing.Plans;
 import dev.gyre.testing.NoNativeLeaks;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.FileScanTask;
@@ -236,6 +237,28 @@ class QueryTest {
           "SELECT count(*), count(DISTINCT id), max(id - _pos) FROM $t WITH ('split-size' = %s)";
       assertThat(rows(twins.onVortex(query.formatted(size)))).containsExactly("(10000, 10000, 0)");
     }
+  }
+
+  @Test
+  void aFileIsCutNoFinerThanTheCoresNeed() {
+    // At this cost Iceberg makes a task of each split.
+    Twins twins =
+        Twins.create(
+            "(id bigint, noise bigint)",
+            "write.vortex.split-size-bytes=1000",
+            "read.split.open-file-cost=200000000");
+    sql(twins.onVortex("INSERT INTO $t SELECT id, xxhash64(id) FROM range(0, 300000, 1, 1)"));
+    String offsets = "SELECT size(split_offsets), file_size_in_bytes FROM $t.files";
+    int stored = sql(twins.onVortex(offsets)).get(0).getInt(0);
+    assertThat(stored).isGreaterThan(2);
+    Map.of("", 2, "WITH ('split-size' = 1000)", stored)
+        .forEach(
+            (option, splits) -> {
+              Dataset<Row> read =
+                  Sql.spark().sql(twins.onVortex("SELECT count(*), sum(id) FROM $t " + option));
+              assertThat(rows(read)).containsExactly("(300000, 44999850000)");
+              assertThat(Plans.metric(read, "numSplits")).isEqualTo((long) splits);
+            });
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.gyre.spark.internal.files
 
+import dev.gyre.spark.internal.scan.SplitSize
 import dev.gyre.spark.internal.shim.SparkShim
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.execution.datasources.{
@@ -16,17 +17,22 @@ private[internal] object SplitPlanner {
       wanted: PartitionedFile => Boolean
   ): Seq[FilePartition] = {
     val maxBytes = FilePartition.maxSplitBytes(spark, listing).max(1L)
+    val asked = spark.sessionState.conf.filesMaxPartitionBytes
+    def partsOf(location: String, bytes: Long) = {
+      val size = SplitSize.of(location, maxBytes, asked)
+      (bytes + size - 1) / size
+    }
     val splits = for {
       directory <- listing
       file <- directory.files if file.getLen > 0
       // Equal parts, where Spark would leave a short last one.
-      parts = (file.getLen + maxBytes - 1) / maxBytes
+      parts = partsOf(file.getPath.toString, file.getLen)
       split <- SparkShim.split(spark, file, directory.values, (file.getLen + parts - 1) / parts)
     } yield split
     // By the mean, so that the parts of a file, which differ by a few bytes, stay in order.
     val longestFirst = splits
       .filter(wanted)
-      .sortBy(split => -split.fileSize / ((split.fileSize + maxBytes - 1) / maxBytes))
+      .sortBy(split => -split.fileSize / partsOf(split.urlEncodedPath, split.fileSize))
     FilePartition.getFilePartitions(spark, longestFirst, maxBytes)
   }
 }

@@ -16,7 +16,7 @@ import org.apache.spark.sql.types.StructType
 
 /**
  * The files that Iceberg's own scan has planned, when all of them are Vortex. That scan is never
- * changed, so snapshots, branches, task sizes and a write's conflict checks all stay Iceberg's.
+ * changed, so snapshots, branches and a write's conflict checks all stay Iceberg's.
  */
 private final case class IcebergFiles(stock: Scan)(node: Option[BatchScanExec])
     extends PlannedFiles {
@@ -50,11 +50,12 @@ private final case class IcebergFiles(stock: Scan)(node: Option[BatchScanExec])
   override def partitions(runtime: Seq[Expression]): Array[InputPartition] = {
     val pruner = new TaskPruner(runtime, projection)
     val forTasks = PackedConditions.broadcast(spark, runtime, testable)
-    planned.flatMap { partition =>
-      val tasks = IcebergInternals.tasks(partition)
-      val kept = tasks.indices.filter(index => pruner.mayMatch(tasks(index)))
-      Some(IcebergPartition(partition, kept.toArray, forTasks)).filter(_ => kept.nonEmpty)
-    }.toArray
+    val kept = planned.map(p => TaskSplits(p, IcebergInternals.tasks(p).filter(pruner.mayMatch)))
+    val joiner = new SplitJoiner(
+      spark.sparkContext.defaultParallelism,
+      IcebergInternals.readConf(stock).splitSize
+    )
+    joiner(kept).map(task => IcebergPartition(task.stock, task.splits.toArray, forTasks)).toArray
   }
 
   override def readerFactory(request: ScanRequest): PartitionReaderFactory = {

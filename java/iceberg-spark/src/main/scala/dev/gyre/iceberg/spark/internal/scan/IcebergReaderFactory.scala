@@ -2,21 +2,21 @@ package dev.gyre.iceberg.spark.internal.scan
 
 import dev.gyre.spark.internal.pushdown.PackedConditions
 import dev.gyre.spark.internal.scan.{ColumnarReaderFactory, TaskPlan}
-import org.apache.iceberg.Schema
+import org.apache.iceberg.{FileScanTask, Schema}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.read.{HasPartitionKey, InputPartition, PartitionReader}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /**
- * One of Iceberg's own partitions, with what was learnt while the query ran.
+ * The splits of one task, with what was learnt while the query ran.
  *
- * @param kept
- *   the positions of its file tasks that are still to be read
+ * @param stock
+ *   the partition of Iceberg's that held the first of them, and carries the table
  */
 private final case class IcebergPartition(
     stock: InputPartition,
-    kept: Array[Int],
+    splits: Array[FileScanTask],
     runtime: Option[Broadcast[PackedConditions]]
 ) extends HasPartitionKey {
   override def partitionKey(): InternalRow = stock.asInstanceOf[HasPartitionKey].partitionKey()

@@ -28,7 +28,7 @@ private final class IcebergTaskScan(
   private val projection = settings.projection
   private val table = IcebergInternals.table(partition.stock)
   private val io = EncryptingFileIO.combine(IcebergInternals.io(partition.stock), table.encryption)
-  private val tasks = partition.kept.toList.map(IcebergInternals.tasks(partition.stock))
+  private val tasks = partition.splits.toList
   private val output = new Schema(plan.columns.names.toList.map(projection.asStruct.field).asJava)
   private val partitionType = Option(projection.findField(MetadataColumns.PARTITION_COLUMN_ID))
     .map(_ => Partitioning.partitionType(table))
