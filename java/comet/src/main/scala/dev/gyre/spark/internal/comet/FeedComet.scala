@@ -1,7 +1,6 @@
 package dev.gyre.spark.internal.comet
 
-import dev.gyre.spark.internal.rules.CometFeed
-import dev.gyre.spark.internal.scan.PushedScan
+import dev.gyre.spark.internal.rules.{CometFeed, GyreScan}
 import org.apache.comet.CometConf
 import org.apache.comet.CometSparkSessionExtensions.{hasFallbackReason, withFallbackReason}
 import org.apache.spark.sql.catalyst.expressions.{
@@ -32,7 +31,7 @@ final class FeedComet extends CometFeed {
 
   override def offerScans(plan: SparkPlan): SparkPlan = plan.transformUp {
     // A scan that was declined stays so when the rule sees its stage alone.
-    case node: BatchScanExec if node.scan.isInstanceOf[PushedScan] && !hasFallbackReason(node) =>
+    case GyreScan(node, _) if !hasFallbackReason(node) =>
       obstacle(node, plan).fold[SparkPlan](offer(node))(withFallbackReason(node, _))
   }
 

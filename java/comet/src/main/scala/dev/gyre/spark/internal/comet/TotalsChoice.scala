@@ -3,6 +3,7 @@ package dev.gyre.spark.internal.comet
 import scala.collection.mutable
 import scala.util.{Try, Using}
 
+import dev.gyre.spark.internal.rules.GyreScan
 import dev.gyre.spark.internal.scan.{PushedScan, ScanRequest}
 import org.apache.comet.serde.QueryPlanSerde
 import org.apache.spark.sql.catalyst.expressions.{
@@ -15,7 +16,6 @@ import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
-import org.apache.spark.sql.types.StructType
 
 /**
  * Chooses between a scan's partial aggregate and Comet's own.
@@ -46,12 +46,10 @@ private object TotalsChoice {
   /** Counts the groups among the table's first rows, on the driver. No statistics say that. */
   private def areFew(keys: Seq[Expression], node: BatchScanExec): Boolean = {
     val scan = node.scan.asInstanceOf[PushedScan]
-    val used = AttributeSet(keys)
-    val (input, fields) =
-      node.output.zip(scan.request.columns).filter(c => used.contains(c._1)).unzip
+    val (input, fields) = GyreScan.narrowed(node, scan, AttributeSet(keys))
     val keyOf = UnsafeProjection.create(keys, input)
     val readers =
-      scan.files.readerFactory(ScanRequest(StructType(fields), limit = Some(SampleRows)))
+      scan.files.readerFactory(ScanRequest(fields, limit = Some(SampleRows)))
     val groups = mutable.Set.empty[UnsafeRow]
     for (first <- scan.files.partitions(Nil).headOption)
       Using.resource(readers.createColumnarReader(first)) { reader =>

@@ -14,7 +14,6 @@ import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
-import org.apache.spark.sql.types.StructType
 
 /**
  * Moves filters, the choice of columns, limits, top-N and partial aggregates into the scans of
@@ -113,11 +112,8 @@ private[internal] object PushIntoScans extends Rule[SparkPlan] with PredicateHel
   /** Stops handing over the columns that only the scan's own filters use. */
   private def keepColumns(used: AttributeSet, node: BatchScanExec, scan: PushedScan): SparkPlan = {
     val keys = AttributeSet(node.keyGroupedPartitioning.toSeq.flatten ++ node.runtimeFilters)
-    val (output, fields) = node.output
-      .zip(scan.request.columns)
-      .filter { case (column, _) => used.contains(column) || keys.contains(column) }
-      .unzip
-    val request = scan.request.copy(columns = StructType(fields))
+    val (output, fields) = GyreScan.narrowed(node, scan, used ++ keys)
+    val request = scan.request.copy(columns = fields)
     node.copy(output = output, scan = scan.copy(request = request))
   }
 

@@ -98,8 +98,7 @@ private[internal] object PushTotals extends PredicateHelper {
     }
     val aggregates = partial.aggregateExpressions.map(source.inline(_))
     val used = AttributeSet((groups ++ aggregates).flatMap(_.references))
-    val (input, fields) =
-      source.node.output.zip(source.scan.request.columns).filter(c => used.contains(c._1)).unzip
+    val (input, fields) = GyreScan.narrowed(source.node, source.scan, used)
 
     val translator = new TotalsTranslator(input)
     val wholeKeys = groups.map(translator.key)
@@ -109,7 +108,7 @@ private[internal] object PushTotals extends PredicateHelper {
       values = keys ++ buffers.flatten
       if translator.output.nonEmpty && values.map(_.dataType) == partial.output.map(_.dataType)
       if partial.output.map(_.exprId) == bufferedColumns(partial).map(_.exprId)
-      scan = totalsScan(source, StructType(fields), translator)
+      scan = totalsScan(source, fields, translator)
       rows = ProjectExec(values.zip(partial.output).map(as), scan)
       plan <- if (wholeKeys.forall(_.isDefined)) Some(rows) else merging(partial, rows)
     } yield plan

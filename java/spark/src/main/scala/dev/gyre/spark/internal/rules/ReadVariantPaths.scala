@@ -38,7 +38,7 @@ private[internal] object ReadVariantPaths extends Rule[SparkPlan] {
     case consumer @ (_: ProjectExec | _: BaseAggregateExec | _: TakeOrderedAndProjectExec) =>
       val chain = consumer +: downToScan(consumer.children.head)
       val rewritten = chain.last match {
-        case node: BatchScanExec if node.scan.isInstanceOf[PushedScan] =>
+        case GyreScan(node, _) =>
           node.output.filter(mayRewrite(_, consumer, node)).foldLeft(chain)(rewrite)
         case _ => chain
       }
