@@ -253,6 +253,15 @@ impl Bitmap {
         }
     }
 
+    /// The bits that are set in both, where `None` has all set.
+    pub(crate) fn both(one: Option<&Self>, other: Option<&Self>) -> Option<Self> {
+        let mut bits = one.or(other)?.clone();
+        if let (Some(_), Some(other)) = (one, other) {
+            bits.and_at(0, other);
+        }
+        Some(bits)
+    }
+
     /// Clears bit `start + i` wherever bit `i` of `mask` is clear.
     pub fn and_at(&mut self, start: usize, mask: &Self) {
         assert!(start + mask.len <= self.len);

@@ -53,7 +53,17 @@ impl ScanState {
 
     /// Moves the scan on, calls `deliver` if that gives a batch, and returns the step's number.
     pub fn poll(&mut self, deliver: impl FnOnce(&mut Self) -> Result<()>) -> Result<i32> {
-        match self.scan.poll()? {
+        let step = self.scan.poll()?;
+        self.follow(step, deliver)
+    }
+
+    /// As [`Self::poll`], after the scan has moved.
+    pub fn follow(
+        &mut self,
+        step: Step,
+        deliver: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<i32> {
+        match step {
             Step::Batch => deliver(self).map(|()| BATCH),
             Step::End => Ok(END),
             Step::Need(requests) => {

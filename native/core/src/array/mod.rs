@@ -248,7 +248,15 @@ impl Array {
         }
         let mut values = out.empty_like();
         self.read(Rows::Picked(&distinct), &mut values)?;
-        let position = |index: &usize| distinct.partition_point(|other| other < index);
+        // Indices mostly ascend, so the last position or the one after it is tried first.
+        let mut at = 0;
+        let position = |index: &usize| {
+            at += usize::from(distinct[at] < *index);
+            if distinct[at] != *index {
+                at = distinct.partition_point(|other| other < index);
+            }
+            at
+        };
         out.gather(&values, &indices.iter().map(position).collect::<Vec<_>>())
     }
 

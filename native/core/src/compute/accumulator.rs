@@ -17,6 +17,9 @@ use crate::memory::Memory;
 /// The digits that a sum of decimals has beyond those of its values.
 const SUM_DIGITS: u8 = 10;
 
+/// A dictionary with more entries than this for each row of a batch is not worth tracking.
+const ENTRIES_FOR_A_ROW: usize = 32;
+
 pub(super) struct Accumulator {
     totals: Totals,
     /// The nulls of each group, once there has been one. Its other rows are its values.
@@ -30,8 +33,7 @@ enum Totals {
     FloatSum(Vec<f64>),
     Extreme(End, Vec<i128>),
     FloatExtreme(End, Vec<f64>),
-    /// With the bytes of all the strings.
-    TextExtreme(End, Vec<Option<Vec<u8>>>, usize),
+    TextExtreme(End, BestStrings),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +55,7 @@ impl Accumulator {
             class_of(input).map(|class| match class {
                 Class::Exact => Totals::Extreme(end, Vec::new()),
                 Class::Float => Totals::FloatExtreme(end, Vec::new()),
-                Class::Text => Totals::TextExtreme(end, Vec::new(), 0),
+                Class::Text => Totals::TextExtreme(end, BestStrings::default()),
             })
         };
         let (totals, dtype) = match measure {
@@ -96,7 +98,11 @@ impl Accumulator {
                 Totals::Count => 0,
                 Totals::Sum(totals, _) | Totals::Extreme(_, totals) => of(totals),
                 Totals::FloatSum(totals) | Totals::FloatExtreme(_, totals) => of(totals),
-                Totals::TextExtreme(_, strings, bytes) => of(strings) + bytes,
+                Totals::TextExtreme(_, best) => {
+                    of(&best.strings)
+                        + best.bytes
+                        + best.offered.as_ref().map_or(0, |(_, groups)| of(groups))
+                }
             }
     }
 
@@ -110,7 +116,7 @@ impl Accumulator {
             Totals::Extreme(End::Greatest, best) => best.resize(groups, i128::MIN),
             Totals::FloatExtreme(End::Least, best) => best.resize(groups, f64::NAN),
             Totals::FloatExtreme(End::Greatest, best) => best.resize(groups, f64::NEG_INFINITY),
-            Totals::TextExtreme(_, best, _) => best.resize(groups, None),
+            Totals::TextExtreme(_, best) => best.strings.resize(groups, None),
         }
     }
 
@@ -175,10 +181,14 @@ impl Accumulator {
                 valid,
                 |b, v| if v > b || v.is_nan() { v } else { b },
             ),
-            (Totals::TextExtreme(end, best, bytes), lanes) => {
-                add_text(*end, best, bytes, ids, lanes.text(), valid)
-            }
+            (Totals::TextExtreme(end, best), lanes) => best.add(*end, ids, lanes.text(), valid),
         }
+    }
+
+    /// Counts rows of the only group that add no value.
+    pub(super) fn add_nulls(&mut self, count: usize) {
+        self.nulls.resize(1, 0);
+        self.nulls[0] += count as i64;
     }
 
     /// The total of each group, given the groups' numbers of rows.
@@ -194,9 +204,9 @@ impl Accumulator {
             Totals::FloatSum(totals) | Totals::FloatExtreme(_, totals) => {
                 Lanes::Float(totals.into())
             }
-            Totals::TextExtreme(_, best, _) => {
+            Totals::TextExtreme(_, best) => {
                 let mut entries = Column::new(&DType::required(Kind::Binary), memory);
-                for string in best {
+                for string in best.strings {
                     entries.strings_mut()?.push(&string.unwrap_or_default())?;
                 }
                 Lanes::Text(Text::Coded(Arc::new(entries), (0..rows.len() as u32).collect()))
@@ -206,27 +216,42 @@ impl Accumulator {
     }
 }
 
-fn add_text(
-    end: End,
-    best: &mut [Option<Vec<u8>>],
-    bytes: &mut usize,
-    ids: &GroupIds,
-    text: &Text,
-    valid: Option<&Bitmap>,
-) {
-    let (entries, mut last) = (text.entries(), None);
-    for row in (0..text.len()).filter(|&row| valid.is_none_or(|valid| valid.get(row))) {
-        let (group, entry) = (ids.get(row), text.entry(row));
-        if last.replace((group, entry)) == Some((group, entry)) {
-            continue;
-        }
-        let value = entries.get(entry);
-        let beats = |held: &[u8]| if end == End::Least { value < held } else { value > held };
-        if best[group].as_deref().is_none_or(beats) {
-            let held = best[group].get_or_insert_default();
-            *bytes -= held.capacity();
-            value.clone_into(held);
-            *bytes += held.capacity();
+/// The least or greatest string of each group.
+#[derive(Default)]
+struct BestStrings {
+    strings: Vec<Option<Vec<u8>>>,
+    bytes: usize,
+    /// A dictionary, and the group that each of its entries was last offered to.
+    offered: Option<(Arc<Column>, Vec<u32>)>,
+}
+
+impl BestStrings {
+    fn add(&mut self, end: End, ids: &GroupIds, text: &Text, valid: Option<&Bitmap>) {
+        let Self { strings, bytes, offered } = self;
+        let entries = text.entries();
+        let mut last_groups = match text {
+            Text::Coded(dictionary, _) if entries.len() <= ENTRIES_FOR_A_ROW * text.len() => {
+                offered.take_if(|(held, _)| !Arc::ptr_eq(held, dictionary));
+                let none = || (dictionary.clone(), vec![u32::MAX; entries.len()]);
+                Some(&mut offered.get_or_insert_with(none).1)
+            }
+            _ => None,
+        };
+        for row in (0..text.len()).filter(|&row| valid.is_none_or(|valid| valid.get(row))) {
+            let (group, entry) = (ids.get(row), text.entry(row));
+            if let Some(last) = &mut last_groups
+                && std::mem::replace(&mut last[entry], group as u32) == group as u32
+            {
+                continue;
+            }
+            let value = entries.get(entry);
+            let beats = |held: &[u8]| if end == End::Least { value < held } else { value > held };
+            if strings[group].as_deref().is_none_or(beats) {
+                let held = strings[group].get_or_insert_default();
+                *bytes -= held.capacity();
+                value.clone_into(held);
+                *bytes += held.capacity();
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ use super::expression::{Aggregation, Measure};
 use super::fold::count_rows;
 use super::groups::{GroupIds, Groups};
 use super::program::{Binder, Typed, class_of};
+use super::shortcut::questions;
 use super::steps::Steps;
 use super::values::{Lanes, Values};
 use crate::column::Column;
@@ -15,6 +16,7 @@ use crate::dtype::{DType, Field};
 use crate::error::{Error, Result, ensure, error};
 use crate::limits::GROUPS;
 use crate::memory::{Memory, Reservation};
+use crate::scan::{Counted, Scan, Step};
 
 /// The most rows, and about the most bytes of strings, in a batch of results.
 const BATCH_ROWS: usize = 8192;
@@ -145,6 +147,15 @@ impl Table {
         self.rows_added += len;
         Ok(())
     }
+
+    /// Adds rows that were not read to the one group.
+    fn add_counted(&mut self, measured: &[Option<Typed>], counted: Counted) {
+        if counted.rows > 0 {
+            self.rows[0] += counted.rows as i64;
+            let asked = self.accumulators.iter_mut().zip(measured).filter(|(_, of)| of.is_some());
+            asked.zip(counted.without_value).for_each(|((each, _), nulls)| each.add_nulls(nulls));
+        }
+    }
 }
 
 impl Aggregator {
@@ -162,6 +173,15 @@ impl Aggregator {
     /// The type of the results.
     pub fn dtype(&self) -> &DType {
         &self.plan.output
+    }
+
+    /// Polls `scan`, whose batches the caller is to [add](Self::add). Where statistics say enough of
+    /// some rows, they are added here and never read.
+    pub fn poll(&mut self, scan: &mut Scan) -> Result<Step> {
+        scan.ask_only(|input| questions(&self.aggregation, input));
+        let step = scan.poll()?;
+        self.table.add_counted(&self.plan.measured, scan.take_counted());
+        Ok(step)
     }
 
     /// Adds the rows of `batch`, whose type may differ from the first one's if the results' do not.

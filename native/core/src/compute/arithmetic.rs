@@ -4,9 +4,12 @@
 use std::io::Write;
 use std::ops::RangeInclusive;
 
+use strength_reduce::StrengthReducedU64;
+
 use super::expression::Operator;
-use super::values::{Bounds, Lanes, Values, bits_where, both};
+use super::values::{Bounds, Lanes, Values, bits_where, inverse};
 use crate::bitmap::Bitmap;
+use crate::kernel::compare::test_each;
 
 /// The greatest exact value: 38 digits.
 pub(super) const LARGEST: i128 = 10i128.pow(38) - 1;
@@ -69,8 +72,16 @@ impl ExactOperator {
                 Self::Add => pairwise(one, other, i64::wrapping_add),
                 Self::Subtract => pairwise(one, other, i64::wrapping_sub),
                 Self::Multiply => pairwise(one, other, i64::wrapping_mul),
+                Self::Remainder if second.span() == 1 => {
+                    let by = StrengthReducedU64::new(second.min as u64);
+                    one.iter().map(|v| (v.unsigned_abs() % by) as i64 * v.signum()).collect()
+                }
                 Self::Remainder => pairwise(one, other, i64::wrapping_rem),
-                Self::RoundDown => pairwise(one, other, |value, by| value - value.rem_euclid(by)),
+                Self::RoundDown => {
+                    // The step is a constant, and the least result is a multiple of it.
+                    let by = StrengthReducedU64::new(second.min as u64);
+                    one.iter().map(|&v| v - (v.abs_diff(bounds.min) % by) as i64).collect()
+                }
                 Self::DivideRounding => unreachable!("it has no bounds"),
             };
             return Values::joined(left, right, Lanes::Narrow(results.into(), bounds));
@@ -95,13 +106,13 @@ pub(super) fn apply_to_floats<'a>(operator: Operator, left: &Values, right: &Val
         Operator::Remainder => unreachable!("the types were checked"),
     };
     let mut values = Values::joined(left, right, Lanes::Float(results.into()));
-    match operator {
-        Operator::Divide => values = values.failing(bits_where(other.len(), |r| other[r] == 0.0)),
-        Operator::DivideOrNull => {
-            let defined = bits_where(other.len(), |row| other[row] != 0.0);
-            values.valid = both(values.valid.as_ref(), Some(&defined));
+    if matches!(operator, Operator::Divide | Operator::DivideOrNull) {
+        let mut by_zero = Bitmap::new();
+        test_each(other, &mut by_zero, |divisor| divisor == 0.0);
+        if operator == Operator::Divide {
+            return values.failing(by_zero);
         }
-        _ => {}
+        values.valid = Bitmap::both(values.valid.as_ref(), Some(&inverse(&by_zero)));
     }
     values
 }
@@ -129,6 +140,12 @@ pub(super) fn to_floats<'a>(values: &Values<'a>, scale: i32) -> Values<'a> {
     const EXACT_INTEGERS: i64 = 1 << f64::MANTISSA_DIGITS;
     const EXACT_POWERS: RangeInclusive<i32> = 0..=22;
     let floats = match &values.lanes {
+        // Vector instructions convert only 32 bits.
+        Lanes::Narrow(integers, Bounds { min, max })
+            if scale == 0 && [*min, *max].iter().all(|&end| i32::try_from(end).is_ok()) =>
+        {
+            integers.iter().map(|&v| f64::from(v as i32)).collect()
+        }
         Lanes::Narrow(integers, _) if scale == 0 => integers.iter().map(|&v| v as f64).collect(),
         Lanes::Narrow(unscaled, Bounds { min, max })
             if -EXACT_INTEGERS <= *min

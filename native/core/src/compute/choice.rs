@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::sync::Arc;
 
-use super::values::{Bounds, Lanes, Text, Values, both, either, inverse};
+use super::values::{Bounds, Lanes, Text, Values, either, inverse};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::dtype::{DType, Kind};
@@ -40,11 +40,15 @@ pub(super) fn choose<'a>(
         (one, other) => Lanes::exact(blend(takes_first, &one.wide(), &other.wide())),
     };
     let valid = (first.valid.is_some() || second.valid.is_some()).then(|| {
-        let from_first = both(Some(takes_first), first.valid.as_ref());
-        either(from_first.as_ref(), both(Some(&takes_second), second.valid.as_ref()).as_ref())
+        let from_first = Bitmap::both(Some(takes_first), first.valid.as_ref());
+        either(
+            from_first.as_ref(),
+            Bitmap::both(Some(&takes_second), second.valid.as_ref()).as_ref(),
+        )
     });
-    let failed = [(first, takes_first), (second, &takes_second)]
-        .map(|(side, taken)| side.failed.as_ref().and_then(|rows| both(Some(rows), Some(taken))));
+    let failed = [(first, takes_first), (second, &takes_second)].map(|(side, taken)| {
+        side.failed.as_ref().and_then(|rows| Bitmap::both(Some(rows), Some(taken)))
+    });
     let failed = either(failed[0].as_ref(), failed[1].as_ref()).filter(|f| f.count_ones() > 0);
     Ok(Values { lanes, valid: valid.flatten(), failed })
 }

@@ -22,9 +22,7 @@ pub(super) trait Combine {
     fn wide(total: i128, value: i128) -> i128;
 
     /// Whether `narrow` is right for this many values within bounds.
-    fn fits(_bounds: Bounds, _len: usize) -> bool {
-        true
-    }
+    fn fits(bounds: Bounds, len: usize) -> bool;
 }
 
 pub(super) struct Sum;

@@ -77,7 +77,8 @@ impl Key {
 
     /// The number of each row's value.
     pub(super) fn numbers(&mut self, values: &Values, len: usize) -> Result<Vec<u32>> {
-        let first = self.cover(&values.lanes, len);
+        let is_wide = matches!(self.distinct, Distinct::Wide(_));
+        let first = if is_wide { None } else { self.cover(&values.lanes, len) };
         let Self { distinct, memo, .. } = self;
         let is_valid = |row| values.is_valid(row);
         match (distinct, &values.lanes, first) {

@@ -2,16 +2,21 @@
 
 use std::cmp::Ordering;
 
-use super::values::{Lanes, Values, bits_where, both, either, inverse};
+use super::values::{Lanes, Values, bits_where, either, inverse};
 use crate::bitmap::Bitmap;
 use crate::expr::FloatRules;
+use crate::kernel::compare::test_pairs;
 
 /// Whether the order of two values of one class and scale is accepted: less, equal or greater.
 pub(super) fn compare<'a>(accepts: [bool; 3], left: &Values, right: &Values) -> Values<'a> {
     let holds = |order: Ordering| accepts[(order as isize + 1) as usize];
     let bits = match (&left.lanes, &right.lanes) {
         (Lanes::Narrow(one, _), Lanes::Narrow(other, _)) => {
-            bits_where(one.len(), |row| holds(one[row].cmp(&other[row])))
+            let ([less, equal, greater], mut bits) = (accepts, Bitmap::new());
+            test_pairs(one, other, &mut bits, |a, b| {
+                (a < b) & less | (a == b) & equal | (a > b) & greater
+            });
+            bits
         }
         (Lanes::Float(one), Lanes::Float(other)) => {
             bits_where(one.len(), |row| holds(FloatRules::Sql.compare(one[row], other[row])))
@@ -40,11 +45,12 @@ pub(super) fn connect<'a>(decisive: bool, left: &Values, right: &Values) -> Valu
     let mut decided = rows_where(right, decisive);
     decided.or(&by_left);
     let lanes = Lanes::Bits(if decisive { decided.clone() } else { inverse(&decided) });
-    let valid = both(left.valid.as_ref(), right.valid.as_ref()).map(|mut valid| {
+    let valid = Bitmap::both(left.valid.as_ref(), right.valid.as_ref()).map(|mut valid| {
         valid.or(&decided);
         valid
     });
-    let reached = right.failed.as_ref().and_then(|rows| both(Some(rows), Some(&inverse(&by_left))));
+    let reached =
+        right.failed.as_ref().and_then(|rows| Bitmap::both(Some(rows), Some(&inverse(&by_left))));
     let failed = either(left.failed.as_ref(), reached.as_ref()).filter(|f| f.count_ones() > 0);
     Values { lanes, valid, failed }
 }

@@ -12,6 +12,7 @@ mod key;
 mod logic;
 mod numbering;
 mod program;
+mod shortcut;
 mod steps;
 mod values;
 

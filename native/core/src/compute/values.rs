@@ -195,7 +195,7 @@ impl<'a> Values<'a> {
                 return Err(opaque.error());
             }
             column = &column.structure().fields[position];
-            valid = both(valid.as_ref(), column.validity().as_deref());
+            valid = Bitmap::both(valid.as_ref(), column.validity().as_deref());
         }
         let lanes = match (Lanes::of(column)?, &valid) {
             // What lies under a null is arbitrary, and may have loosened the bounds.
@@ -220,13 +220,14 @@ impl<'a> Values<'a> {
 
     /// Lanes that are null where either operand is, and have failed where either has.
     pub(super) fn joined(left: &Values, right: &Values, lanes: Lanes<'a>) -> Self {
-        let valid = both(left.valid.as_ref(), right.valid.as_ref());
+        let valid = Bitmap::both(left.valid.as_ref(), right.valid.as_ref());
         Self { lanes, valid, failed: either(left.failed.as_ref(), right.failed.as_ref()) }
     }
 
     /// Marks `rows` as failed, apart from the nulls.
     pub(super) fn failing(mut self, rows: Bitmap) -> Self {
-        let rows = both(Some(&rows), self.valid.as_ref()).filter(|rows| rows.count_ones() > 0);
+        let rows =
+            Bitmap::both(Some(&rows), self.valid.as_ref()).filter(|rows| rows.count_ones() > 0);
         self.failed = either(self.failed.as_ref(), rows.as_ref());
         self
     }
@@ -294,15 +295,6 @@ pub(super) fn bits_where(len: usize, bit: impl FnMut(usize) -> bool) -> Bitmap {
     let mut bits = Bitmap::new();
     bits.extend_with(len, bit);
     bits
-}
-
-/// The bits that are set in both, where `None` has all set.
-pub(super) fn both(one: Option<&Bitmap>, other: Option<&Bitmap>) -> Option<Bitmap> {
-    let mut bits = one.or(other)?.clone();
-    if let (Some(_), Some(other)) = (one, other) {
-        bits.and_at(0, other);
-    }
-    Some(bits)
 }
 
 /// The bits that are set in either, where `None` has none set.

@@ -174,9 +174,11 @@ impl Runs {
         let cover = self.cover(Rows::Picked(rows).extent(), out.memory())?;
         let (mut run, mut previous) = (0, rows[0]);
         let run_of = |&row: &usize| {
-            // No more runs can have ended than rows have passed.
-            let ends = &cover.ends[run..cover.ends.len().min(run + row - previous)];
-            run += ends.partition_point(|&end| end <= self.offset + row);
+            if cover.ends[run] <= self.offset + row {
+                // No more runs can have ended than rows have passed.
+                let ends = &cover.ends[run..cover.ends.len().min(run + row - previous)];
+                run += ends.partition_point(|&end| end <= self.offset + row);
+            }
             previous = row;
             cover.runs.start + run
         };

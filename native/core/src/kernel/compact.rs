@@ -55,6 +55,15 @@ pub(crate) fn extend_bits(out: &mut Bitmap, bits: &Bitmap, mask: &Bitmap) {
 }
 
 /// The bits of `word` that are set in `mask`, moved to its low end. Those above are arbitrary.
+#[cfg(target_feature = "bmi2")]
+#[allow(unsafe_code, reason = "the compiler does not find this instruction")]
+#[inline]
+fn kept_bits(word: u64, mask: u64) -> u64 {
+    // SAFETY: the whole library is compiled for BMI2.
+    unsafe { std::arch::x86_64::_pext_u64(word, mask) }
+}
+
+#[cfg(not(target_feature = "bmi2"))]
 #[inline]
 fn kept_bits(mut word: u64, mask: u64) -> u64 {
     let mut gaps = !mask;

@@ -35,14 +35,25 @@ pub(crate) fn test_each<T: Copy>(values: &[T], out: &mut Bitmap, test: impl Fn(T
     }
 }
 
+/// Appends `test` of each value of `left` and the one beside it in `right`, which is no shorter.
+#[inline]
+pub(crate) fn test_pairs<T: Copy>(
+    left: &[T],
+    right: &[T],
+    out: &mut Bitmap,
+    test: impl Fn(T, T) -> bool,
+) {
+    for (left, right) in left.chunks(64).zip(right.chunks(64)) {
+        let mut answers = [0u8; 64];
+        let pairs = left.iter().zip(right);
+        answers.iter_mut().zip(pairs).for_each(|(answer, (&a, &b))| *answer = test(a, b).into());
+        out.push_word(gather_bits(answers), left.len());
+    }
+}
+
 /// Appends whether each value after the first differs from the one before.
 pub(crate) fn changes<T: Lane>(values: &[T], out: &mut Bitmap) {
-    for (after, before) in values[1..].chunks(64).zip(values.chunks(64)) {
-        let mut answers = [0u8; 64];
-        let pairs = after.iter().zip(before);
-        answers.iter_mut().zip(pairs).for_each(|(answer, (a, b))| *answer = (a != b).into());
-        out.push_word(gather_bits(answers), after.len());
-    }
+    test_pairs(&values[1..], values, out, |after, before| after != before);
 }
 
 /// Appends whether each value lies in one of `ranges`, which are sorted and disjoint.

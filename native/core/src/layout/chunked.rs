@@ -6,6 +6,7 @@ use super::{Layout, LayoutNode, LayoutParts, Probe, Rows, Segments, Verdict};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::error::{Result, ensure};
+use crate::stats::Statistics;
 
 struct Chunked {
     chunks: Vec<LayoutNode>,
@@ -98,6 +99,23 @@ impl Layout for Chunked {
         out: &mut Bitmap,
     ) -> Result<()> {
         self.for_each(rows, |chunk, rows, _| chunk.test(rows, probe, segments, out))
+    }
+
+    fn zones(
+        &self,
+        rows: Range<usize>,
+        path: &[usize],
+        segments: &mut Segments,
+        visit: &mut dyn FnMut(Range<usize>, Statistics),
+    ) -> Result<bool> {
+        let mut ready = true;
+        self.for_each(rows.into(), |chunk, rows, start| {
+            ready &= chunk.zones(rows.extent(), path, segments, &mut |zone, statistics| {
+                visit(start + zone.start..start + zone.end, statistics);
+            })?;
+            Ok(())
+        })?;
+        Ok(ready)
     }
 
     fn prune(

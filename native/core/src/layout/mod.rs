@@ -28,8 +28,8 @@ use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::error::Result;
 pub use crate::expr::{Probe, Verdict};
-
 pub use crate::rows::Rows;
+use crate::stats::Statistics;
 
 /// The reader for one node of a layout tree. It is shared by all scans of its file, and keeps what
 /// belongs to one scan in that scan's [`Segments`].
@@ -72,6 +72,18 @@ pub trait Layout: Any + Send + Sync {
         _segments: &mut Segments,
     ) -> Result<Option<Verdict>> {
         Ok(Some(Verdict::uniform(rows, None)))
+    }
+
+    /// Calls `visit`, in order, with each zone of the field at `path` that lies wholly in `rows`.
+    /// Tells whether the zone maps were all here, as [`Self::plan`] does.
+    fn zones(
+        &self,
+        _rows: Range<usize>,
+        _path: &[usize],
+        _segments: &mut Segments,
+        _visit: &mut dyn FnMut(Range<usize>, Statistics),
+    ) -> Result<bool> {
+        Ok(true)
     }
 }
 

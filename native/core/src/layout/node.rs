@@ -17,6 +17,7 @@ use crate::error::{Result, ensure, error};
 use crate::io::Storage;
 use crate::limits::{TREE_DEPTH, levels};
 use crate::memory::Memory;
+use crate::stats::Statistics;
 use crate::wire::layout::StoredLayout;
 
 /// What all nodes of one file's tree share.
@@ -274,6 +275,17 @@ impl LayoutNode {
         segments: &mut Segments,
     ) -> Result<Option<Verdict>> {
         self.reader()?.prune(rows, probe, segments)
+    }
+
+    /// See [`Layout::zones`].
+    pub fn zones(
+        &self,
+        rows: Range<usize>,
+        path: &[usize],
+        segments: &mut Segments,
+        visit: &mut dyn FnMut(Range<usize>, Statistics),
+    ) -> Result<bool> {
+        self.reader()?.zones(rows, path, segments, visit)
     }
 
     /// Plans for [`Self::read_new`].

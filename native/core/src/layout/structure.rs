@@ -9,6 +9,7 @@ use crate::column::Column;
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, error};
 use crate::range_set::RangeSet;
+use crate::stats::Statistics;
 
 struct Struct {
     validity: Option<LayoutNode>,
@@ -94,6 +95,18 @@ impl Layout for Struct {
             out.and_at(start, validity.read_new(rows, segments)?.bools());
         }
         Ok(())
+    }
+
+    fn zones(
+        &self,
+        rows: Range<usize>,
+        path: &[usize],
+        segments: &mut Segments,
+        visit: &mut dyn FnMut(Range<usize>, Statistics),
+    ) -> Result<bool> {
+        // A field's statistics may count values that a null struct hides.
+        let (None, [position, rest @ ..]) = (&self.validity, path) else { return Ok(true) };
+        self.in_field(*position, |field| field.zones(rows, rest, segments, visit))
     }
 
     fn prune(

@@ -108,6 +108,14 @@ impl ZoneMap {
     }
 }
 
+/// The data does not need its zone map, so one in an unknown encoding only costs time.
+fn or_without_zones<T>(with_zones: Result<T>, without: T) -> Result<T> {
+    match with_zones {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Ok(without),
+        other => other.map_err(|error| error.within("zone map")),
+    }
+}
+
 impl Zoned {
     /// The verdict of the zone map alone, or `None` until its table is here.
     fn judge_zones(
@@ -161,20 +169,39 @@ impl Layout for Zoned {
         self.data.test(rows, probe, segments, out)
     }
 
+    fn zones(
+        &self,
+        rows: Range<usize>,
+        path: &[usize],
+        segments: &mut Segments,
+        visit: &mut dyn FnMut(Range<usize>, Statistics),
+    ) -> Result<bool> {
+        let Some(zones) = self.zones.as_ref().filter(|_| path.is_empty()) else {
+            return self.data.zones(rows, path, segments, visit);
+        };
+        let mut visit_all = || {
+            let ready = zones.plan(segments)?;
+            if ready {
+                zones.for_each(rows.clone(), self.data.rows(), segments, |zone, statistics| {
+                    if rows.start <= zone.start && zone.end <= rows.end {
+                        visit(zone, statistics);
+                    }
+                })?;
+            }
+            Ok(ready)
+        };
+        or_without_zones(visit_all(), true)
+    }
+
     fn prune(
         &self,
         rows: Range<usize>,
         probe: Probe,
         segments: &mut Segments,
     ) -> Result<Option<Verdict>> {
-        let zones = match self.judge_zones(rows.clone(), probe, segments) {
-            Ok(Some(verdict)) => verdict,
-            // The data does not need its zone map, so one in an unknown encoding only costs time.
-            Err(error) if error.kind() == ErrorKind::Unsupported => {
-                Verdict::uniform(rows.clone(), None)
-            }
-            other => return other.map_err(|error| error.within("zone map")),
-        };
+        let unknown = Some(Verdict::uniform(rows.clone(), None));
+        let judged = or_without_zones(self.judge_zones(rows.clone(), probe, segments), unknown)?;
+        let Some(zones) = judged else { return Ok(None) };
         let (mut settled, mut ready) = (Verdict::uniform(0..0, None), true);
         for open in zones.possible.difference(&zones.certain).ranges(rows) {
             match self.data.prune(open, probe, segments)? {

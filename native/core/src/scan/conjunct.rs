@@ -67,6 +67,11 @@ impl Conjunct {
         Ok(conjuncts)
     }
 
+    /// Those of `rows` that it is sure not to drop.
+    pub(super) fn spares(&self, rows: RangeSet<usize>) -> RangeSet<usize> {
+        if self.tests_rows() { rows.intersection(&self.certain) } else { rows }
+    }
+
     pub(super) fn tests_rows(&self) -> bool {
         self.role != Role::PruneOnly
     }

@@ -9,6 +9,7 @@ mod prune;
 mod queue;
 mod read_ahead;
 mod sink;
+mod summary;
 mod window;
 
 use std::ops::Range;
@@ -23,6 +24,8 @@ pub(crate) use sink::nearest::Ranking;
 pub use sink::nearest::{Metric, Nearest};
 use sink::{Batches, Sink, Take};
 pub(crate) use sink::{Best, Candidate, Consumer};
+use summary::Summary;
+pub(crate) use summary::{Counted, Question};
 
 use crate::column::Column;
 use crate::dtype::{DType, Projection};
@@ -61,7 +64,7 @@ pub struct Counters {
     pub requests: u64,
     /// The bytes of those reads.
     pub bytes: u64,
-    /// Zones that statistics or dictionaries showed to hold no wanted row.
+    /// Zones that statistics or dictionaries showed to hold no wanted row, or answered for.
     pub zones_pruned: u64,
     /// Rows that were not pruned, and so were tested or handed over.
     pub rows_decoded: u64,
@@ -165,6 +168,27 @@ impl Scan {
 
     fn locate(&self, error: Error) -> Error {
         self.pipeline.planner.file.locate(error)
+    }
+
+    /// Lets a scan that has not begun leave out rows whose statistics answer these questions about
+    /// the columns of its batches.
+    pub(crate) fn ask_only(
+        &mut self,
+        questions: impl FnOnce(&DType) -> Option<Vec<(usize, Question)>>,
+    ) {
+        if self.consumer.is_some() || !self.pipeline.may_summarise() {
+            return;
+        }
+        let shape = &self.pipeline.planner.shape;
+        let stored = |(column, question)| Some((self.sink.stored_column(column, shape)?, question));
+        let questions =
+            questions(self.dtype()).and_then(|all| all.into_iter().map(stored).collect());
+        self.pipeline.summary = questions.filter(|_| self.sink.passes_all()).map(Summary::new);
+    }
+
+    /// The rows that [`Self::ask_only`] has left out since the last call.
+    pub(crate) fn take_counted(&mut self) -> Counted {
+        self.pipeline.summary.as_mut().map(Summary::take_counted).unwrap_or_default()
     }
 
     /// The next batch of a file that has a source, or `None` at the end.

@@ -10,6 +10,7 @@ use super::prune::Pruning;
 use super::queue::RowQueue;
 use super::read_ahead::ReadAhead;
 use super::sink::{Reader, Sink};
+use super::summary::Summary;
 use super::window::{Next, Window};
 use super::{Counters, Step};
 use crate::error::{Result, ensure};
@@ -26,6 +27,7 @@ pub(super) struct Pipeline {
     pub(super) planner: Planner,
     pub(super) cancel: Option<Arc<AtomicBool>>,
     pub(super) read_ahead: ReadAhead,
+    pub(super) summary: Option<Summary>,
     /// Whether the scan is expected to go through all rows that pruning leaves, in long runs.
     reads_through: bool,
     state: State,
@@ -110,6 +112,7 @@ impl Pipeline {
         Ok(Self {
             cancel: options.cancel.clone(),
             read_ahead: ReadAhead::new(),
+            summary: None,
             reads_through: planner.segments.store.prefetches()
                 && options.limit.is_none_or(|limit| limit >= file.row_count())
                 && !matches!(options.selection, Selection::Include(_)),
@@ -138,6 +141,12 @@ impl Pipeline {
     pub(super) fn counters(&self) -> Counters {
         let store = &self.planner.segments.store;
         Counters { requests: store.reads, bytes: store.bytes_read, ..self.counters }
+    }
+
+    /// Whether the scan has not begun, and has no limit that counts rows.
+    pub(super) fn may_summarise(&self) -> bool {
+        let is_new = matches!(self.state, State::Idle) && self.backlog.next_span == 0;
+        is_new && self.rows_left >= self.planner.file.layout().rows()
     }
 
     /// The rows that the sink took last.
@@ -201,7 +210,15 @@ impl Pipeline {
 
     fn prune(&mut self, pruning: &mut Pruning) -> Result<Outcome> {
         let Planner { file, segments, conjuncts, .. } = &mut self.planner;
-        let left = pruning.advance(file, conjuncts, segments);
+        let left = pruning.advance(file, conjuncts, segments).and_then(|left| {
+            let (Some(left), Some(summary)) = (&left, &mut self.summary) else { return Ok(left) };
+            let mut passing = conjuncts.iter().fold(left.clone(), |rows, each| each.spares(rows));
+            if let Some((excluded, _)) = &self.backlog.excluded {
+                passing = passing.difference(&excluded.to_ranges(pruning.span.clone()));
+            }
+            let left_out = summary.leave_out(file.layout(), &passing, segments)?;
+            Ok(left_out.map(|rows| left.difference(&rows)))
+        });
         let needed = segments.store.take_needed();
         let Some(left) = left? else { return self.fetch(&needed, &[]) };
         self.counters.zones_pruned += pruning.zones_pruned(&left);

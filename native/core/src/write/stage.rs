@@ -76,7 +76,7 @@ pub(super) fn copy(
         expanded.append(batch, rows.clone())?;
         return copy(stage, &expanded, 0..rows.len(), visible);
     }
-    let valid = both(batch.validity_of(rows.clone()), visible);
+    let valid = Bitmap::both(batch.validity_of(rows.clone()).as_ref(), visible);
     let valid = valid.as_ref();
     let count = |bits: Option<&Bitmap>| bits.map_or(rows.len(), Bitmap::count_ones);
     let dtype = stage.dtype().clone();
@@ -137,8 +137,10 @@ pub(super) fn copy(
             for (index, (variant, from)) in
                 union.variants.iter_mut().zip(&from.variants).enumerate()
             {
-                let chosen =
-                    both(Some(tags.iter().map(|&tag| tag == known[index]).collect()), valid);
+                let chosen = Bitmap::both(
+                    Some(&tags.iter().map(|&tag| tag == known[index]).collect()),
+                    valid,
+                );
                 copy(variant, from, rows.clone(), chosen.as_ref())
                     .map_err(|error| in_child(error, &dtype, index))?;
             }
@@ -155,17 +157,6 @@ pub(super) fn copy(
         ErrorKind::Corrupt => error.with_kind(ErrorKind::InvalidArgument),
         _ => error,
     })
-}
-
-/// The bits that are set in both, where `None` has them all set.
-fn both(one: Option<Bitmap>, other: Option<&Bitmap>) -> Option<Bitmap> {
-    match (one, other) {
-        (Some(mut one), Some(other)) => {
-            one.and_at(0, other);
-            Some(one)
-        }
-        (one, other) => one.or_else(|| other.cloned()),
-    }
 }
 
 pub(super) fn nulls(valid: &Bitmap) -> Bitmap {

@@ -173,8 +173,21 @@ fn spread(values: &Column, valid: &Bitmap, out: &mut Column) -> Result<()> {
     let values = values.fixed();
     with_lane!(values.width, |T| {
         let out = out.fixed_mut()?.values.grow::<T>(valid.len())?;
-        out.fill(0);
-        valid.ones().zip(values.values.typed::<T>()).for_each(|(row, &value)| out[row] = value);
+        let mut rest = values.values.typed::<T>();
+        for (out, &word) in out.chunks_mut(u64::BITS as usize).zip(valid.words()) {
+            let own =
+                rest.split_off(..word.count_ones() as usize).expect("each set bit has a value");
+            if own.len() == out.len() {
+                out.copy_from_slice(own);
+                continue;
+            }
+            out.fill(0);
+            let mut left = word;
+            for &value in own {
+                out[left.trailing_zeros() as usize] = value;
+                left &= left - 1;
+            }
+        }
     });
     Ok(())
 }

@@ -91,7 +91,10 @@ impl Filler<'_> {
         if let Some(rows) = self.whole_rows {
             out.mask(0, rows);
         }
-        let visible = node.can_fail.then(|| both(self.visible, out.validity_of(0..len))).flatten();
+        let visible = node
+            .can_fail
+            .then(|| Bitmap::both(self.visible, out.validity_of(0..len).as_ref()))
+            .flatten();
         let inner = Filler { whole_rows: None, visible: visible.as_ref(), ..self };
         match &mut node.action {
             Action::Convert(conversion) => conversion.apply(stored, inner.visible, out)?,
@@ -153,7 +156,8 @@ impl Filler<'_> {
     fn refuse_nulls(self, out: &mut Column) -> Result<()> {
         if let Some(mut nulls) = out.validity_of(0..out.len()) {
             nulls.invert();
-            let is_seen = both(self.visible, Some(nulls)).is_some_and(|n| n.count_ones() > 0);
+            let is_seen =
+                Bitmap::both(self.visible, Some(&nulls)).is_some_and(|n| n.count_ones() > 0);
             ensure!(
                 !is_seen,
                 InvalidArgument,
@@ -163,17 +167,6 @@ impl Filler<'_> {
             out.clear_nulls();
         }
         Ok(())
-    }
-}
-
-/// The bits that are set in both, where `None` has all set.
-fn both(one: Option<&Bitmap>, other: Option<Bitmap>) -> Option<Bitmap> {
-    match (one, other) {
-        (Some(one), Some(mut other)) => {
-            other.and_at(0, one);
-            Some(other)
-        }
-        (one, other) => other.or_else(|| one.cloned()),
     }
 }
 

@@ -186,6 +186,16 @@ impl Sink for Adapted {
         std::mem::replace(batch, batch.empty_like())
     }
 
+    fn passes_all(&self) -> bool {
+        self.adapter.remainder.is_none() && !self.adapter.nodes.iter().any(|node| node.can_fail)
+    }
+
+    fn stored_column(&self, column: usize, _: &Column) -> Option<usize> {
+        let node = self.adapter.nodes.get(column).filter(|_| self.adapter.is_table)?;
+        let is_stored = matches!(node.action, Action::Move(_) | Action::Convert(_));
+        node.stored.as_ref().filter(|_| is_stored).map(|stored| stored.position)
+    }
+
     fn positions(&self) -> Option<Rows<'_>> {
         self.adapter.remainder.as_ref().map(|remainder| Rows::Picked(&remainder.positions))
     }

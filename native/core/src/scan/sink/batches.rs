@@ -2,6 +2,7 @@
 
 use super::{Accepted, Reader, Sink};
 use crate::column::Column;
+use crate::dtype::Kind;
 use crate::error::{Result, ensure};
 use crate::kernel::BLOCK;
 use crate::rows::Rows;
@@ -92,6 +93,15 @@ impl Sink for Batches {
 
     fn batch(&self) -> &Column {
         &self.batch
+    }
+
+    fn passes_all(&self) -> bool {
+        true
+    }
+
+    fn stored_column(&self, column: usize, shape: &Column) -> Option<usize> {
+        let is_table = matches!(shape.dtype().kind(), Kind::Struct(_));
+        Some(is_table.then(|| shape.structure())?.projected().nth(column)?.0)
     }
 
     fn take_batch(&mut self) -> Column {

@@ -34,6 +34,17 @@ pub(super) trait Sink: Send {
     /// Moves the current batch out.
     fn take_batch(&mut self) -> Column;
 
+    /// Whether its batches hold each row that it accepts, once.
+    fn passes_all(&self) -> bool {
+        false
+    }
+
+    /// The place in the file of a column of the batches, if that has the stored values' nulls and
+    /// their order. `shape` is the scan's projection.
+    fn stored_column(&self, _column: usize, _shape: &Column) -> Option<usize> {
+        None
+    }
+
     /// The positions of the batch's rows, unless they are just those that were last accepted.
     fn positions(&self) -> Option<Rows<'_>> {
         None

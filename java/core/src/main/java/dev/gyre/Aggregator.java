@@ -39,7 +39,9 @@ public final class Aggregator implements AutoCloseable {
   }
 
   /**
-   * Adds the scan's next batch of rows, or returns false at its end.
+   * Adds the scan's next batch of rows, or returns false at its end. Without keys, counts and
+   * extremes of numbers leave out the zones that statistics answer for, so a scan that was begun
+   * here must be finished here.
    *
    * @throws ArithmeticException if a value does not fit its type, or a divisor is zero. None of the
    *     batch's rows has then been added. They are in {@link Scan#batch()}, and both the scan and

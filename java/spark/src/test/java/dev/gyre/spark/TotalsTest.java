@@ -66,6 +66,31 @@ class TotalsTest extends SparkTest {
   }
 
   @Test
+  void statisticsAnswerForZonesThatPassWhole() {
+    store(
+        """
+        SELECT id, IF(id % 7 = 0 OR id BETWEEN 16000 AND 33000, NULL, hash(id)) AS holes,
+          decimal(hash(id, 1)) * 0.01 AS price, date_add(DATE '2020-01-01', int(-id / 100)) AS day,
+          IF(id = 70000, double('NaN'), hash(id, 2) / 7) AS noise, IF(id < 50000, -0.0D, 0.0D) AS zero
+        FROM range(0, 200000, 1, 1)""");
+    set("spark.sql.files.minPartitionNum", 1);
+    for (String rows : new String[] {"id > 100", "id BETWEEN 9000 AND 190000", "id != 80000"}) {
+      for (String measures :
+          new String[] {
+            "count(*), count(holes), min(holes), max(holes), min(day)",
+            "max(price), max(noise), min(noise), max(id)"
+          }) {
+        Dataset<Row> ours = sql("SELECT " + measures + " FROM t WHERE " + rows);
+        assertSameRows(ours, sql("SELECT " + measures + " FROM oracle WHERE " + rows));
+        assertThat(Plans.metric(ours, "zonesPruned")).as(measures).isGreaterThan(14);
+      }
+    }
+    handedOver("SELECT min(zero), max(zero), count(holes) FROM t WHERE id > 100");
+    handedOver("SELECT count(holes), max(holes) FROM t WHERE id BETWEEN 16384 AND 32767");
+    handedOver("SELECT count(holes), max(price) FROM t WHERE id > 100 AND holes > -2000000000");
+  }
+
+  @Test
   void onlyGroupsLeaveTheScan() {
     store(
         """
