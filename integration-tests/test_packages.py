@@ -13,7 +13,7 @@ from readme_setup import follow_the_readme
 REPOSITORY = DIST / "maven"
 VERSION = re.findall(r"^version=(.*)", (ROOT / "gradle.properties").read_text(), re.MULTILINE)[0]
 WITH_ICEBERG = [f"gyre-spark-{line}" for line in ("3.5_2.12", "4.0_2.13", "4.1_2.13")]
-SPARK = [*WITH_ICEBERG, "gyre-spark-4.2_2.13"]
+SPARK = [*WITH_ICEBERG, "gyre-spark-4.2_2.13", "gyre-spark-4.3_2.13"]
 FLINK = "gyre-flink-2.1"
 BUNDLES = [FLINK, *SPARK]
 

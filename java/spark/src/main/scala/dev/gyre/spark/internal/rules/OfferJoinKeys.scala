@@ -3,7 +3,7 @@ package dev.gyre.spark.internal.rules
 import dev.gyre.spark.internal.pushdown.FilterTranslator
 import dev.gyre.spark.internal.scan.PlannedFiles
 import dev.gyre.spark.internal.settings.VortexOptions
-import dev.gyre.spark.internal.shim.JoinKeyIndex
+import dev.gyre.spark.internal.shim.JoinKeyFilter
 import dev.gyre.spark.internal.types.NativeValues
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.JoinSelectionHelper
@@ -71,7 +71,7 @@ private[internal] object OfferJoinKeys
     }
     usable.foldLeft(probe) { case (plan, (probeKey, index)) =>
       place(plan, probeKey) { (key, scan) =>
-        Some(DynamicPruningSubquery(key, build, buildKeys, JoinKeyIndex(index), true))
+        Some(JoinKeyFilter(key, build, buildKeys, index))
           .filter(_ => canUse(scan, key) && scan.stats.sizeInBytes > leastScanSize)
       }
     }

@@ -1,6 +1,0 @@
-package dev.gyre.spark.internal.shim
-
-/** Names one of a join's keys, as Spark 3's runtime filters do. */
-private[internal] object JoinKeyIndex {
-  def apply(index: Int): Int = index
-}
