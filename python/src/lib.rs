@@ -11,6 +11,11 @@ mod write;
 
 use pyo3::prelude::*;
 
+/// Python's consumers keep whole tables, whose pages the system's allocator would fault in anew for
+/// each scan.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pymodule]
 mod _native {
     #[pymodule_export]

@@ -53,7 +53,8 @@ fn a_bad_line_is_named() {
     for (text, cause) in [
         (&b"{}\n[{\"a\":1}]"[..], "in.json: line 2: each line must be one whole JSON object"),
         (b"{\n\"a\":1}", "line 1: each line must be one whole JSON object"),
-        (b"{\"a\":1} {\"a\":2}", "trailing characters"),
+        (b"{\"a\":1} {\"a\":2}", "trailing characters at column 9"),
+        (b"\n", "in.json has no rows"),
         (b"{\"a\":1,\"a\":2}", "the key \"a\" twice"),
         (b"{\"a\":\"\xe9\"}", "line 1: it is not UTF-8"),
         (deep.as_bytes(), "nested over 32 deep"),

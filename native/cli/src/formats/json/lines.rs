@@ -40,7 +40,9 @@ impl Lines {
     fn object(&self) -> Result<Entries<'_>> {
         ensure!(self.line.len() <= LONGEST_LINE, "it is over {} MiB; {FORM}", LONGEST_LINE >> 20);
         let text = str::from_utf8(&self.line).map_err(|_| anyhow!("it is not UTF-8"))?;
-        match Value::parse(text.trim_ascii()).context(FORM)? {
+        // The parser sees one line at a time.
+        let fault = |error: serde_json::Error| anyhow!(error.to_string().replace("line 1 ", ""));
+        match Value::parse(text.trim_ascii()).map_err(fault).context(FORM)? {
             Value::Object(entries) => Ok(entries),
             _ => bail!(FORM),
         }

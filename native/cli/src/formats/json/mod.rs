@@ -9,7 +9,7 @@ mod value;
 use std::io::Write;
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gyre::{Column, DType, Field, Memory, Scalar};
 
 use self::infer::{Members, Survey};
@@ -30,6 +30,7 @@ pub fn read(sources: &[Source], args: &ReadArgs) -> Result<Vec<Input>> {
     let counts = sources.iter().map(|source| count(source).with_context(|| source.name.clone()));
     let counts = counts.collect::<Result<Vec<_>>>()?;
 
+    ensure!(counts.iter().any(|&count| count > 0), "{} has no rows", sources[0].name);
     let chosen = args.choose(&survey.names())?;
     let mut notes = Vec::new();
     let (fields, members) = survey.into_columns(&chosen, &mut notes);
