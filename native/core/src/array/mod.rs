@@ -4,6 +4,7 @@ mod decoded_once;
 mod for_last_test;
 mod node;
 mod nullable;
+mod paged_bytes;
 mod spans;
 
 use std::fmt;
@@ -16,6 +17,7 @@ pub(crate) use for_last_test::ForLastTest;
 pub use node::Node;
 pub(crate) use node::{Parser, block_offset, integer_dtype};
 pub(crate) use nullable::Nullable;
+pub(crate) use paged_bytes::{PagedBytes, StoredBytes};
 pub use spans::read_by_spans;
 
 use crate::bitmap::Bitmap;

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use prost::Message;
 
-use super::{Array, Decoder, Nullable, Reuse};
+use super::{Array, Decoder, Nullable, PagedBytes, Reuse, StoredBytes};
 use crate::column::Column;
 use crate::dtype::{DType, Kind, PType};
 use crate::edition::{self, IdKind};
 use crate::error::{Error, Result, ensure, error};
+use crate::io::PagedSegment;
 use crate::kernel::BLOCK;
 use crate::limits::{MESSAGE_BYTES, ROWS, TREE_DEPTH, levels};
 use crate::rows::Rows;
@@ -39,6 +40,8 @@ pub struct Node<'a> {
     /// Whether the node is beneath a signed `fastlanes.for`, where old files hold unsigned scalars.
     pub(crate) in_signed_frame: Cell<bool>,
     pub(crate) reuse: Option<&'a Reuse>,
+    /// Where the buffers are that have been left unread.
+    pub(crate) pages: Option<&'a Arc<PagedSegment>>,
     encodings: &'a dyn Parser,
     pub(crate) depth: usize,
     unknown_below: OnceCell<Arc<str>>,
@@ -58,6 +61,7 @@ impl<'a> Node<'a> {
             len,
             in_signed_frame,
             reuse: None,
+            pages: None,
             encodings,
             depth: 1,
             unknown_below,
@@ -110,6 +114,16 @@ impl<'a> Node<'a> {
         Ok(std::array::from_fn(|index| buffers[index].bytes.clone()))
     }
 
+    /// The buffer at `index`, which may be the one that the encoding reads in parts.
+    pub(crate) fn stored_bytes(&self, index: usize) -> StoredBytes {
+        let buffer = &self.stored.buffers[index];
+        let Some(range) = buffer.unread.clone() else {
+            return StoredBytes::Here(buffer.bytes.clone());
+        };
+        let segment = self.pages.expect("a node with an unread buffer has its pages").clone();
+        StoredBytes::Paged(PagedBytes { segment, range })
+    }
+
     /// The error for a dtype that the encoding cannot hold.
     pub fn wrong_dtype(&self) -> Error {
         error!(Corrupt, "the encoding cannot hold {}", self.dtype)
@@ -139,6 +153,7 @@ impl<'a> Node<'a> {
         let below = Node {
             in_signed_frame: self.in_signed_frame.clone(),
             reuse: self.reuse,
+            pages: self.pages,
             depth,
             ..Node::root(self.encodings, stored, dtype, len)
         };
@@ -225,7 +240,7 @@ impl<'a> Node<'a> {
     /// The only buffer, which must hold `width` bytes for each row.
     pub(crate) fn row_buffer(&self, width: usize) -> Result<Bytes> {
         let [bytes] = self.buffers()?;
-        let (size, len) = (bytes.len(), self.len);
+        let (size, len) = (self.stored.buffers[0].len(), self.len);
         let fits = len.checked_mul(width) == Some(size);
         ensure!(fits, Corrupt, "{size} bytes are not {len} values of {width} bytes");
         Ok(bytes)

@@ -10,6 +10,7 @@ mod models;
 mod profile;
 pub(crate) mod registry;
 mod tradeoff;
+pub(crate) mod vectors;
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -7,6 +7,7 @@ use super::{Cascade, Input};
 use crate::array::{Array, Node, Parser, Reuse};
 use crate::dtype::DType;
 use crate::error::Result;
+use crate::io::PagedSegment;
 use crate::wire::array::ArrayNode;
 
 /// One way to store an array.
@@ -98,14 +99,19 @@ impl Encodings {
         len: usize,
         depth: usize,
         reuse: Option<&Reuse>,
+        pages: Option<&Arc<PagedSegment>>,
     ) -> Result<Array> {
-        if !self.registered.is_empty() {
+        if !self.are_built_in() {
             // There is no telling what another crate's decoders hold.
             reuse.inspect(|reuse| reuse.spoil());
         }
         let mut root = Node::root(self, node, dtype, len);
-        (root.depth, root.reuse) = (depth, reuse);
+        (root.depth, root.reuse, root.pages) = (depth, reuse, pages);
         root.parse()
+    }
+
+    pub(crate) fn are_built_in(&self) -> bool {
+        self.registered.is_empty()
     }
 
     pub(crate) fn get(&self, id: &str) -> Option<&dyn Encoding> {

@@ -2,13 +2,14 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use bytes::Bytes;
 use prost::Message;
 
 use super::Encoding;
 use super::parts::patches::Patches;
 use super::parts::{build, patches};
-use crate::array::{Array, Decoder, Node, block_offset, pieces, read_by_spans};
+use crate::array::{
+    Array, Decoder, Node, PagedBytes, StoredBytes, block_offset, pieces, read_by_spans,
+};
 use crate::bitmap::Bitmap;
 use crate::buffer::Buffer;
 use crate::column::Column;
@@ -157,7 +158,8 @@ pub(super) fn encode_above(
 
 /// The array of the node's values plus `reference`, which costs nothing to add while unpacking.
 pub(super) fn parse_plus(node: &Node, reference: i128) -> Result<Array> {
-    let (ptype, [bytes]) = (node.integer_ptype()?, node.buffers()?);
+    let (ptype, [_]) = (node.integer_ptype()?, node.buffers()?);
+    let bytes = node.stored_bytes(0);
     let Metadata { bits, offset, patches } = node.metadata()?;
     let (bits, offset) = (bits as usize, block_offset(offset)?);
     let size = (offset + node.len).div_ceil(BLOCK).checked_mul(bits * BYTES_PER_BIT);
@@ -176,7 +178,7 @@ pub(super) fn parse_plus(node: &Node, reference: i128) -> Result<Array> {
 }
 
 struct Packed {
-    bytes: Bytes,
+    bytes: StoredBytes,
     block_size: usize,
     offset: usize,
     reference: u64,
@@ -184,11 +186,31 @@ struct Packed {
     bounds: Option<RangeInclusive<i128>>,
 }
 
+impl Packed {
+    fn unpack_pages(&self, paged: &PagedBytes, rows: Rows, out: &mut Column) -> Result<()> {
+        let (memory, size) = (out.memory().clone(), self.block_size);
+        let mut get = paged.reader(&memory);
+        let piece = if matches!(rows, Rows::Picked(_)) { BLOCK } else { usize::MAX };
+        rows.blocks(piece).try_for_each(|rows| {
+            let Range { start, end } = rows.extent();
+            let (first, end) = ((self.offset + start) / BLOCK, (self.offset + end).div_ceil(BLOCK));
+            let bytes = get(first * size..end * size)?;
+            let block = |index: usize| &bytes[(index - first) * size..][..size];
+            unpack(&block, self.offset, self.reference, rows, out)
+        })
+    }
+}
+
 impl Decoder for Packed {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let start = out.len();
-        let block = |index: usize| &self.bytes[index * self.block_size..][..self.block_size];
-        unpack(&block, self.offset, self.reference, rows, out)?;
+        match &self.bytes {
+            StoredBytes::Here(bytes) => {
+                let block = |index: usize| &bytes[index * self.block_size..][..self.block_size];
+                unpack(&block, self.offset, self.reference, rows, out)?;
+            }
+            StoredBytes::Paged(paged) => self.unpack_pages(paged, rows, out)?,
+        }
         self.patches.iter().try_for_each(|patches| patches.apply(rows, self.reference, out, start))
     }
 

@@ -29,7 +29,7 @@ impl Encoding for FixedSizeList {
 
     fn encode(&self, input: &Input, cascade: &mut Cascade) -> Result<Option<ArrayNode>> {
         let Kind::FixedSizeList(..) = input.dtype().kind() else { return Ok(None) };
-        let elements = cascade.compress_nested(&input.column().fixed_list().elements)?;
+        let elements = cascade.compress_elements(input.column())?;
         let node = ArrayNode::new(ID).with_children([elements]);
         Ok(Some(node.with_children(cascade.validity(input)?)))
     }

@@ -56,7 +56,7 @@ impl Encoding for Fsst {
             let (codes, validity) = node.parse_below(child, &dtype, node.len, parse)?;
             (Symbols::new(&symbols, &lengths)?, codes, 1, validity)
         } else {
-            let [symbols, lengths, bytes] = node.buffers()?;
+            let ([symbols, lengths, _], bytes) = (node.buffers()?, node.stored_bytes(2));
             let codes = Spans {
                 offsets: StoredOffsets::parse(node, 1, offsets_ptype, bytes.len())?,
                 bytes,
@@ -158,10 +158,15 @@ impl Decoder for Coded {
         }
         let spans = self.codes.offsets.spans(rows, out.memory(), None)?;
         let codes: usize = spans.iter().map(Range::len).sum();
+        let memory = out.memory().clone();
         self.lengths.read(rows, codes / 2..codes * LONGEST_SYMBOL + 1, out, |bytes| {
-            Ok(spans.into_iter().try_fold(0, |end, span| {
-                Some(end + self.symbols.expand(&self.codes.bytes[span], &mut bytes[end..])?)
-            }))
+            let mut end = Some(0);
+            self.codes.bytes.for_each(spans.into_iter(), &memory, |codes| {
+                end =
+                    end.and_then(|end| Some(end + self.symbols.expand(codes, &mut bytes[end..])?));
+                Ok(())
+            })?;
+            Ok(end)
         })
     }
 

@@ -50,7 +50,7 @@ impl Encoding for List {
             offsets_ptype: build::ptype_number(&offsets),
         };
         let children =
-            [cascade.compress_nested(&list.elements)?, offsets::encode(&offsets, cascade)?];
+            [cascade.compress_elements(input.column())?, offsets::encode(&offsets, cascade)?];
         let node = ArrayNode::new(ID).with_metadata(&metadata).with_children(children);
         Ok(Some(node.with_children(cascade.validity(input)?)))
     }

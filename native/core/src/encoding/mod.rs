@@ -104,6 +104,18 @@ const BUILT_IN: &[&dyn Encoding] = &[
     &decimal_parts_v2::DecimalPartsV2,
 ];
 
+/// Which buffer of a node a point read may leave in the file, since the encoding takes it through
+/// [`Node::stored_bytes`], and whether it may leave any of the nodes below.
+pub(crate) fn paged_buffer(id: &str) -> (Option<usize>, bool) {
+    match id {
+        primitive::ID | bit_packed::ID | varbin::ID => (Some(0), true),
+        fsst::ID => (Some(2), true),
+        // It parses its children later, without the segment.
+        zstd_buffers::ID => (None, false),
+        _ => (None, true),
+    }
+}
+
 /// The encoding that holds any values of a type.
 fn plain_id(dtype: &DType) -> &'static str {
     match dtype.kind() {

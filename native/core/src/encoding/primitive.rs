@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::Encoding;
 use super::parts::build;
-use crate::array::{Array, Decoder, Node, read_by_spans};
+use crate::array::{Array, Decoder, Node, PagedBytes, StoredBytes, read_by_spans};
 use crate::buffer::Buffer;
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
@@ -24,7 +24,11 @@ impl Encoding for Primitive {
 
     fn parse(&self, node: &Node) -> Result<Array> {
         let width = node.ptype(|_| true)?.width();
-        node.array_with_validity(0, Values { bytes: node.row_buffer(width)?, width })
+        node.row_buffer(width)?;
+        match node.stored_bytes(0) {
+            StoredBytes::Here(bytes) => node.array_with_validity(0, Values { bytes, width }),
+            StoredBytes::Paged(bytes) => node.array_with_validity(0, PagedValues { bytes, width }),
+        }
     }
 
     fn estimate(&self, input: &Input, _: &mut Cascade) -> Result<Option<usize>> {
@@ -72,5 +76,20 @@ impl Decoder for Values {
                 _ => self.pick::<32>(rows, values),
             },
         }
+    }
+}
+
+struct PagedValues {
+    bytes: PagedBytes,
+    width: usize,
+}
+
+impl Decoder for PagedValues {
+    fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
+        let (memory, width) = (out.memory().clone(), self.width);
+        let (mut get, values) = (self.bytes.reader(&memory), &mut out.fixed_mut()?.values);
+        rows.runs().try_for_each(|run| {
+            values.extend_shared(get(run.start * width..run.end * width)?, width)
+        })
     }
 }

@@ -6,7 +6,7 @@ use prost::Message;
 use super::Encoding;
 use super::parts::offsets::StoredOffsets;
 use super::parts::{build, offsets};
-use crate::array::{Array, Decoder, Node};
+use crate::array::{Array, Decoder, Node, StoredBytes};
 use crate::column::Column;
 use crate::compress::cost::NODE_BYTES;
 use crate::compress::{Cascade, Input, cost};
@@ -61,14 +61,15 @@ pub(super) fn node(
 }
 
 pub(super) struct Spans {
-    pub(super) bytes: Bytes,
+    pub(super) bytes: StoredBytes,
     pub(super) offsets: StoredOffsets,
 }
 
 impl Spans {
     pub(super) fn parse(node: &Node) -> Result<Self> {
         node.expect_strings()?;
-        let ([bytes], Metadata { offsets_ptype }) = (node.buffers()?, node.metadata()?);
+        let ([_], Metadata { offsets_ptype }) = (node.buffers()?, node.metadata()?);
+        let bytes = node.stored_bytes(0);
         Ok(Self { offsets: StoredOffsets::parse(node, 0, offsets_ptype, bytes.len())?, bytes })
     }
 }
@@ -76,9 +77,13 @@ impl Spans {
 impl Decoder for Spans {
     fn read(&self, rows: Rows, out: &mut Column) -> Result<()> {
         let (memory, out) = (out.memory().clone(), out.strings_mut()?);
-        match &self.offsets.spans(rows, &memory, Some(&mut out.offsets))?[..] {
-            [span] => out.bytes.extend_shared(self.bytes.slice(span.clone()), 1),
-            spans => spans.iter().try_for_each(|span| out.bytes.extend(&self.bytes[span.clone()])),
+        match (&self.offsets.spans(rows, &memory, Some(&mut out.offsets))?[..], &self.bytes) {
+            ([span], StoredBytes::Here(bytes)) => {
+                out.bytes.extend_shared(bytes.slice(span.clone()), 1)
+            }
+            (spans, bytes) => {
+                bytes.for_each(spans.iter().cloned(), &memory, |b| out.bytes.extend(b))
+            }
         }
     }
 }

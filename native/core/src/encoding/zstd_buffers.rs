@@ -20,7 +20,7 @@ use crate::rows::Rows;
 use crate::wire::array::ArrayNode;
 use crate::wire::proto_dtype::ProtoDType;
 
-const ID: &str = "vortex.zstd_buffers";
+pub(super) const ID: &str = "vortex.zstd_buffers";
 
 #[derive(Message)]
 struct Metadata {

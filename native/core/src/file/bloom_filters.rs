@@ -122,7 +122,7 @@ fn absent_rows(
     let mut absent: Vec<_> = blocks(group, rows).collect();
     for hashes in by_segment {
         let place = place(hashes[0]);
-        let bytes = segments.checking_all(|segments| segments.bytes(group.segments[place]))?;
+        let bytes = segments.bytes(group.segments[place])?;
         let stored = bytes.as_chunks::<{ size_of::<Bucket>() }>().0;
         let held = |block: usize| {
             bloom::buckets_in_segment(group.bucket_bits[block].into(), place, segment_bits)

@@ -193,10 +193,6 @@ impl File {
         Segments::new(SegmentStore::new(self.0.root.context().storage.clone(), memory))
     }
 
-    pub(crate) fn is_mapped(&self) -> bool {
-        self.0.root.context().storage.source.as_ref().is_some_and(|source| source.is_mapped())
-    }
-
     pub(crate) fn locate(&self, error: Error) -> Error {
         error.within(&self.0.name)
     }

@@ -28,9 +28,9 @@ pub struct OpenOptions {
     /// Reads an unknown extension type as its storage, and hands over rows in an unknown encoding
     /// as [`Data::Opaque`](crate::column::Data::Opaque), instead of failing.
     pub allow_unknown: bool,
-    /// Checks the checksums of a file that has them, except in point reads of a mapped file.
+    /// Checks the checksums of a file that has them.
     pub verify_checksums: bool,
-    /// Maps a file opened by path. Point reads get faster, but the process dies if the file shrinks.
+    /// Maps a file opened by path, which saves copies. The process dies if the file shrinks.
     pub memory_map: bool,
     /// The type of a file that was written without one.
     pub dtype: Option<DType>,
@@ -248,7 +248,9 @@ impl Opener {
         let in_footer = |error: Error| error.within("footer");
         let stated = self.checksums(&mut postscript).map_err(in_footer)?;
         let gyre_version = stated.as_ref().map(|stated| stated.writer_version.clone());
-        let Checksums { segments: checksums, bloom_filters, .. } = stated.unwrap_or_default();
+        let Checksums { segments: checksums, bloom_filters, paging, .. } =
+            stated.unwrap_or_default();
+        let paging = paging.filter(|_| !checksums.is_empty());
         let footer =
             Footer::decode(&self.part(postscript.footer)?, self.size).map_err(in_footer)?;
         ensure!(
@@ -275,7 +277,14 @@ impl Opener {
             layouts: self.options.layouts.clone(),
             encodings: self.options.encodings.clone(),
             allow_unknown: self.options.allow_unknown,
-            storage: Arc::new(Storage { specs: footer.segments, checksums, tail, source, policy }),
+            storage: Arc::new(Storage {
+                specs: footer.segments,
+                checksums,
+                paging,
+                tail,
+                source,
+                policy,
+            }),
             memory: self.memory.clone(),
             parsed_bytes: 0.into(),
         };

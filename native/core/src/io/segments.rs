@@ -13,6 +13,7 @@ use crate::error::{Result, ensure, error};
 use crate::memory::Memory;
 use crate::wire::checksums;
 use crate::wire::footer::SegmentSpec;
+use crate::wire::pages::Paging;
 
 /// What all scans of a file share.
 pub(crate) struct Storage {
@@ -20,6 +21,8 @@ pub(crate) struct Storage {
     pub(crate) specs: Vec<SegmentSpec>,
     /// One for each segment, or none.
     pub(crate) checksums: Vec<u32>,
+    /// Which segments also have checksums for their pages.
+    pub(crate) paging: Option<Paging>,
     /// The end of the file and its offset, read at open. It often holds the zone maps.
     pub(crate) tail: (u64, SegmentBuffer),
     /// `None` when the caller supplies ranges.
@@ -28,6 +31,10 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
+    pub(crate) fn is_mapped(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.is_mapped())
+    }
+
     pub(crate) fn spec(&self, segment: u32) -> Result<&SegmentSpec> {
         self.specs
             .get(segment as usize)
@@ -53,9 +60,8 @@ struct Requested {
 pub(crate) struct SegmentStore {
     storage: Arc<Storage>,
     memory: Memory,
-    /// Whether the scan picks rows of a mapped file. It touches a few pages of each segment, and
-    /// so goes without checksums, which would touch them all.
-    pub(crate) is_mapped_point_read: bool,
+    /// Whether the scan picks rows of a file so near that a layout may read it as it decodes.
+    pub(crate) reads_points: bool,
     step: u64,
     held: HashMap<u32, Held>,
     needed: Vec<u32>,
@@ -72,7 +78,7 @@ impl SegmentStore {
         Self {
             storage,
             memory,
-            is_mapped_point_read: false,
+            reads_points: false,
             step: 0,
             held: HashMap::default(),
             needed: Vec::new(),
@@ -108,19 +114,32 @@ impl SegmentStore {
         Ok(true)
     }
 
+    /// Says that the scan picks rows.
+    pub(crate) fn expect_points(&mut self) {
+        self.reads_points = self.storage.source.is_some() && !self.prefetches();
+    }
+
+    pub(crate) fn holds(&self, segment: u32) -> bool {
+        self.held.contains_key(&segment)
+    }
+
     /// The bytes of a segment for which [`Self::need`] was true, in host memory and checked.
     pub(crate) fn bytes(&mut self, segment: u32) -> Result<Bytes> {
+        // A point read may have planned on an array that another scan has dropped since.
+        if self.reads_points && !self.holds(segment) && !self.need(segment)? {
+            self.fetch(&[segment], &[])?;
+        }
         let held = self.held.get_mut(&segment);
         let held = held.ok_or_else(|| {
             error!(InvalidArgument, "segment {segment} was read without being planned")
         })?;
         let bytes = held.buffer.to_host(&self.memory)?;
-        let verifies = !held.checked && !self.is_mapped_point_read;
-        if let Some(&checksum) = self.storage.checksums.get(segment as usize).filter(|_| verifies) {
+        if let Some(&checksum) =
+            self.storage.checksums.get(segment as usize).filter(|_| !held.checked)
+        {
             checksums::verify(&bytes, checksum)?;
         }
-        let checked = held.checked || verifies;
-        *held = Held { buffer: bytes.clone().into(), checked, last_used: self.step };
+        *held = Held { buffer: bytes.clone().into(), checked: true, last_used: self.step };
         Ok(bytes)
     }
 

@@ -22,7 +22,7 @@ pub trait Source: Send + Sync {
     /// How to join ranges into reads.
     fn policy(&self) -> ReadPolicy;
 
-    /// Whether a read is a mapped view, of which a point read touches only a few pages.
+    /// Whether a read is a view of a mapping, which costs no memory to keep.
     fn is_mapped(&self) -> bool {
         false
     }

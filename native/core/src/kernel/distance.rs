@@ -20,9 +20,12 @@ fn sum(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
 /// Out of line, or the compiler shapes the loop above after this order of additions.
 #[inline(never)]
 fn total(sums: &[f32; LANES]) -> f32 {
-    let eight: [f32; 8] =
-        std::array::from_fn(|at| (sums[at] + sums[at + 8]) + (sums[at + 16] + sums[at + 24]));
-    eight.iter().sum()
+    let mut eight = [0.0; 8];
+    for at in 0..8 {
+        eight[at] = (sums[at] + sums[at + 8]) + (sums[at + 16] + sums[at + 24]);
+    }
+    let [a, b, c, d, e, f, g, h] = eight;
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 pub(crate) fn squared_distance(left: &[f32], right: &[f32]) -> f32 {

@@ -40,8 +40,7 @@ impl KeptChild {
         let column = if rows.is_empty() {
             self.node.shape(segments)
         } else {
-            // Other scans will trust what is kept, so even a point read must check it.
-            segments.checking_all(|segments| self.node.read_new(rows.clone().into(), segments))?
+            self.node.read_new(rows.clone().into(), segments)?
         };
         if file_memory.used() + column.byte_size() > KEPT_BY_FILE {
             return Ok(segments.keep(self.key, column));

@@ -89,14 +89,6 @@ impl Segments {
         value
     }
 
-    /// Runs `read` with each segment checked, even in a point read of a mapped file.
-    pub(crate) fn checking_all<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let was_point_read = std::mem::take(&mut self.store.is_mapped_point_read);
-        let result = read(self);
-        self.store.is_mapped_point_read = was_point_read;
-        result
-    }
-
     /// Ends a step of the scan, and drops what that step did not use.
     pub(crate) fn advance(&mut self) {
         self.store.advance();

@@ -76,7 +76,9 @@ impl Planner {
         let shape = Column::projected(file.dtype(), &options.projection, &memory)?;
         let mut segments = file.segments(memory);
         let is_point_read = matches!(options.selection, Selection::Include(_));
-        segments.store.is_mapped_point_read = is_point_read && file.is_mapped();
+        if is_point_read {
+            segments.store.expect_points();
+        }
         let (max_rows, max_bytes) = match (segments.store.prefetches(), is_point_read) {
             (true, _) => FAR_WINDOW,
             (false, true) => (NEAR_WINDOW.0, PICKED_WINDOW_BYTES),
@@ -84,11 +86,7 @@ impl Planner {
         };
         let share = Memory::process_target() as u64 / (OPEN_SCANS.fetch_add(1, Relaxed) + 1);
         let max_bytes = max_bytes.min(LEAST_SHARED_WINDOW_BYTES.max(share / WINDOWS_IN_SHARE));
-        let max_bytes = if segments.store.is_mapped_point_read {
-            u64::MAX
-        } else {
-            max_bytes.min(options.memory_budget as u64 / WINDOWS_IN_BUDGET)
-        };
+        let max_bytes = max_bytes.min(options.memory_budget as u64 / WINDOWS_IN_BUDGET);
         let (file, projection_rows) = (file.clone(), usize::MAX);
         Ok(Self { file, segments, conjuncts, shape, max_rows, max_bytes, projection_rows })
     }

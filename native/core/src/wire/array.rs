@@ -1,5 +1,6 @@
 //! Array segments: a tree of nodes over aligned buffers.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -35,6 +36,18 @@ pub struct ArrayBuffer {
     pub bytes: Bytes,
     /// The alignment to declare in a file: a power of two, in bytes.
     pub alignment: usize,
+    /// Where in its segment the contents are, if they have been left in the file.
+    pub(crate) unread: Option<Range<usize>>,
+}
+
+impl ArrayBuffer {
+    pub(crate) fn new(bytes: Bytes, alignment: usize) -> Self {
+        Self { bytes, alignment, unread: None }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.unread.as_ref().map_or(self.bytes.len(), Range::len)
+    }
 }
 
 /// The tree that describes a segment, and the part of the segment that holds its buffers.
@@ -59,7 +72,30 @@ pub(crate) fn decode(
     dtype: &DType,
 ) -> Result<(ArrayNode, Statistics)> {
     let (tree, data) = split(segment, inline_tree)?;
-    let array = Table::root(&tree)?;
+    let buffer = |range, alignment| ArrayBuffer::new(data.slice(range), alignment);
+    decode_with(&tree, data.len(), buffer, ids, dtype)
+}
+
+/// As [`decode`], from the tree alone. All buffers are unread, and lie within `data_len`.
+pub(crate) fn decode_tree(
+    tree: &Bytes,
+    data_len: usize,
+    ids: &[Arc<str>],
+    dtype: &DType,
+) -> Result<(ArrayNode, Statistics)> {
+    let buffer =
+        |range, alignment| ArrayBuffer { bytes: Bytes::new(), alignment, unread: Some(range) };
+    decode_with(tree, data_len, buffer, ids, dtype)
+}
+
+fn decode_with(
+    tree: &Bytes,
+    data_len: usize,
+    buffer: impl Fn(Range<usize>, usize) -> ArrayBuffer,
+    ids: &[Arc<str>],
+    dtype: &DType,
+) -> Result<(ArrayNode, Statistics)> {
+    let array = Table::root(tree)?;
     let mut end = 0;
     let locate = |[packed, len]: [u32; 2]| {
         let [padding_low, padding_high, exponent, compression] = packed.to_le_bytes();
@@ -67,13 +103,13 @@ pub(crate) fn decode(
         ensure!(exponent <= 16, Corrupt, "a buffer declares an alignment of 2^{exponent}");
         let start = end + usize::from(u16::from_le_bytes([padding_low, padding_high]));
         end = start + len as usize;
-        ensure!(end <= data.len(), Corrupt, "a buffer ends outside its segment");
-        Ok(ArrayBuffer { bytes: data.slice(start..end), alignment: 1 << exponent })
+        ensure!(end <= data_len, Corrupt, "a buffer ends outside its segment");
+        Ok(buffer(start..end, 1 << exponent))
     };
     let buffers = array.values(1)?.map(locate).collect::<Result<Vec<_>>>()?;
     let root = required(array.table(0)?, "root of an array")?;
-    let allowance = tree.len() + data.len();
-    let node = Parser { tree: &tree, ids, buffers: &buffers, allowance }.node(root, 1)?;
+    let allowance = tree.len() + data_len;
+    let node = Parser { tree, ids, buffers: &buffers, allowance }.node(root, 1)?;
     let statistics = root.table(4)?.map(|table| stats::decode(table, dtype)).transpose()?;
     Ok((node, statistics.unwrap_or_default()))
 }
@@ -103,7 +139,7 @@ impl Parser<'_> {
         let metadata = self.tree.slice_ref(table.bytes(1)?);
         let buffer = |index: u16| required(self.buffers.get(usize::from(index)).cloned(), "buffer");
         let buffers = table.values(3)?.map(buffer).collect::<Result<Vec<_>>>()?;
-        let buffer_bytes: usize = buffers.iter().map(|buffer| 2 + buffer.bytes.len()).sum();
+        let buffer_bytes: usize = buffers.iter().map(|buffer| 2 + buffer.len()).sum();
         let left = self.allowance.checked_sub(4 + metadata.len() + buffer_bytes);
         self.allowance =
             left.ok_or_else(|| error!(Corrupt, "the array tree repeats its own nodes"))?;
@@ -127,7 +163,7 @@ pub(crate) fn encode(root: &ArrayNode, ids: &mut IdTable, out: &mut Buffer) -> R
         Ok(padding)
     };
     let mut specs = Vec::with_capacity(buffers.len());
-    for ArrayBuffer { bytes, alignment } in &buffers {
+    for ArrayBuffer { bytes, alignment, .. } in &buffers {
         specs.push([pad(out, *alignment)? as u32 | alignment.ilog2() << 16, bytes.len() as u32]);
         out.extend(bytes)?;
     }

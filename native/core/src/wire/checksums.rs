@@ -5,6 +5,7 @@
 use prost::Message;
 
 use super::bloom_filters::FilterGroups;
+use super::pages::Paging;
 use crate::error::{Result, ensure, error};
 
 /// The key of the entry.
@@ -27,6 +28,9 @@ pub(crate) struct Checksums {
     pub(crate) keys: Vec<u32>,
     #[prost(message, optional, tag = "5")]
     pub(crate) bloom_filters: Option<FilterGroups>,
+    /// Absent if no segment has checksums for its pages.
+    #[prost(message, optional, tag = "6")]
+    pub(crate) paging: Option<Paging>,
 }
 
 impl Checksums {
@@ -67,7 +71,7 @@ pub(crate) fn is_among(bytes: &[u8]) -> bool {
 }
 
 fn starts_with_entry(bytes: &[u8]) -> bool {
-    const FIELDS: usize = 5;
+    const FIELDS: usize = 6;
     // Each field is a key of one byte and a length.
     fn after_field<'a>(field: &&'a [u8]) -> Option<&'a [u8]> {
         let mut rest = field.get(1..)?;

@@ -105,6 +105,11 @@ impl Chunks {
         }
     }
 
+    /// Keeps to light encodings. No rows have been added yet.
+    pub(super) fn lighten(&mut self) {
+        self.compressors = self.compressors.lightened();
+    }
+
     /// Takes in staged rows.
     pub(super) fn add(
         &mut self,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::options::{ColumnOptions, WriteOptions};
-use crate::compress::{Compressor, Policy};
+use crate::compress::{Compressor, Policy, Tradeoff};
 use crate::edition::IdKind;
 use crate::encoding::Encodings;
 use crate::error::{Result, ensure};
@@ -29,6 +29,16 @@ impl CompressorFactory {
             oldest_reader: editions.oldest_reader(),
         };
         Ok(Self(Arc::new((encodings.clone(), Arc::new(policy)))))
+    }
+
+    /// The same, but light unless it is compact.
+    pub(super) fn lightened(&self) -> Self {
+        let (encodings, policy) = &*self.0;
+        if policy.tradeoff != Tradeoff::Balanced {
+            return self.clone();
+        }
+        let light = Policy { tradeoff: Tradeoff::Light, ..Policy::clone(policy) };
+        Self(Arc::new((encodings.clone(), Arc::new(light))))
     }
 
     pub(super) fn compressor(&self) -> Compressor {

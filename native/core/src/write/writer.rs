@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::bloom_filters::BloomFilters;
 use super::compressors::CompressorFactory;
-use super::cut::{Cutter, rows_within};
+use super::cut::{Cutter, rows_within, weight};
 use super::options::{ColumnOptions, WriteOptions};
 use super::output::Output;
 use super::schema::{check_batch, check_dtype};
@@ -12,6 +12,7 @@ use super::statistics::column::LeafSummary;
 use super::tree::{Context, Node};
 use super::{stage, text, threads};
 use crate::column::Column;
+use crate::compress::vectors::are_vectors;
 use crate::dtype::{DType, Kind};
 use crate::error::{Error, Result, error};
 use crate::limits::ROWS;
@@ -176,6 +177,12 @@ impl Writer {
 
     fn add_staged(&mut self, root: &mut Node, stage: &Column) -> Result<()> {
         let context = &mut self.context;
+        if self.rows == 0 && starts_with_embedding(stage) {
+            root.for_each_column(&mut |chunks, _| {
+                chunks.lighten();
+                Ok(())
+            })?;
+        }
         root.measure(stage, context)?;
         let mut start = 0;
         while start < stage.len() {
@@ -313,6 +320,18 @@ impl Writer {
         self.context.output.abandon();
         self.context.memory.trim();
     }
+}
+
+/// Whether an embedding is a good part of the first row. Such a table is read a few rows at a time,
+/// and a page of zstd in any other column would take most of that time to save little of the file.
+fn starts_with_embedding(rows: &Column) -> bool {
+    const LEAST_SHARE: usize = 8;
+    rows.data().children().iter().filter(|_| rows.dtype().fields().is_some()).any(|column| {
+        let bits = weight(column, 0..1);
+        let width = column.dtype().storage().element().and_then(|element| element.width());
+        are_vectors(column, bits / 8 / width.unwrap_or(usize::MAX), 1)
+            && bits * LEAST_SHARE >= weight(rows, 0..1)
+    })
 }
 
 fn closed() -> Error {

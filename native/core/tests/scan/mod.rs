@@ -6,6 +6,7 @@ mod filters;
 mod limits;
 mod oddities;
 pub mod oracle;
+mod pages;
 pub mod property;
 mod pushdown;
 pub mod random;

@@ -23,7 +23,7 @@ impl ArrayNode {
     /// Adds a buffer.
     #[must_use]
     pub fn with_buffer(mut self, bytes: impl Into<Bytes>, alignment: usize) -> Self {
-        self.buffers.push(ArrayBuffer { bytes: bytes.into(), alignment });
+        self.buffers.push(ArrayBuffer::new(bytes.into(), alignment));
         self
     }
 

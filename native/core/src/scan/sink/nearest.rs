@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use half::f16;
 use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 
@@ -81,7 +82,9 @@ impl Nearest {
                     Projection::Fields(vec![((&*self.column).into(), Projection::All)])
             }
             Some(schema) => {
-                let tested = [&schema.tested[..], &schema.fields].concat();
+                let shadowed: HashSet<_> = schema.tested.iter().map(|f| f.field().name).collect();
+                let others = schema.fields.iter().filter(|f| !shadowed.contains(&f.field().name));
+                let tested: Vec<_> = schema.tested.iter().chain(others).cloned().collect();
                 let field = tested.iter().find(|field| field.field().name == self.column);
                 let field = field.cloned().ok_or_else(|| {
                     error!(InvalidArgument, "there is no column {:?} to search", self.column)

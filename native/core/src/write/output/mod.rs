@@ -19,6 +19,7 @@ use crate::wire::bloom_filters::FilterGroup;
 use crate::wire::checksums::{self, Checksums};
 use crate::wire::footer::Footer;
 use crate::wire::layout::LayoutTree;
+use crate::wire::pages::Paging;
 use crate::wire::postscript::Postscript;
 
 /// About the bytes that a segment adds to the footer: its place, its checksum and its layout.
@@ -59,9 +60,8 @@ struct Held {
 
 /// A copy of an array that holds none of the spare room in its encoder's buffers.
 fn shrunk(node: &ArrayNode) -> ArrayNode {
-    let copy = |buffer: &ArrayBuffer| ArrayBuffer {
-        bytes: Bytes::copy_from_slice(&buffer.bytes),
-        ..*buffer
+    let copy = |buffer: &ArrayBuffer| {
+        ArrayBuffer::new(Bytes::copy_from_slice(&buffer.bytes), buffer.alignment)
     };
     let mut children = Vec::with_capacity(node.children.len());
     for child in &node.children {
@@ -138,7 +138,7 @@ impl Output {
         let (size, ticket) = (node.byte_size(), self.new_ticket(levels_below(node))?);
         let counted = self.memory.reserve(size)?;
         self.held.push(Held { role, ticket, array: shrunk(node), _counted: counted });
-        self.held_bytes += size + SEGMENT_OVERHEAD - FOOTER_ENTRY;
+        self.held_bytes += size + self.page_checksums(size) + SEGMENT_OVERHEAD - FOOTER_ENTRY;
         Ok(LayoutTree {
             segments: vec![ticket],
             ..LayoutTree::new("vortex.flat", rows as u64, Vec::new())
@@ -148,7 +148,8 @@ impl Output {
     /// Makes any bytes a segment that is ready to drain, and returns its ticket.
     pub(super) fn add_segment(&mut self, bytes: &[u8], alignment: usize) -> Result<u32> {
         let ticket = self.new_ticket(0)?;
-        self.place(ticket, self.ready.copy_of(bytes)?, alignment).map(|()| ticket)
+        let checksum = self.checksums.as_ref().map(|_| crc32fast::hash(bytes));
+        self.place(ticket, self.ready.copy_of(bytes)?, alignment, checksum).map(|()| ticket)
     }
 
     /// Lists filters whose segments are tickets of [`Self::add_segment`].
@@ -187,28 +188,50 @@ impl Output {
         held.sort_by_key(|segment| segment.role);
         (self.held_bytes, self.held_before_stripe) = (0, 0);
         for Held { role, ticket, array, _counted } in held {
-            let mut segment = self.ready.buffer(array.byte_size() + SEGMENT_OVERHEAD)?;
+            let size = array.byte_size() + SEGMENT_OVERHEAD;
+            let mut segment = self.ready.buffer(size + self.page_checksums(size))?;
             let ids = &mut self.footer.array_ids;
             let known = ids.0.len();
             let alignment = array::encode(&array, ids, &mut segment)?;
             ids.0[known..].iter().try_for_each(|id| self.editions.require(IdKind::Encoding, id))?;
+            let checksum = self.checksum_of_array(&mut segment)?;
             let (SegmentRole::Data(column)
             | SegmentRole::Dictionary(column)
             | SegmentRole::Zones(column)) = role;
             self.column_bytes[column] += segment.len() as u64;
-            self.place(ticket, segment, alignment)?;
+            self.place(ticket, segment, alignment, checksum)?;
         }
         Ok(())
     }
 
-    fn place(&mut self, ticket: u32, segment: Buffer, alignment: usize) -> Result<()> {
+    /// About the bytes that [`Self::checksum_of_array`] adds to a segment.
+    fn page_checksums(&self, len: usize) -> usize {
+        if self.checksums.is_some() { Paging::WRITTEN.overhead(len) } else { 0 }
+    }
+
+    /// The CRC of an array's segment, which first gets those of its pages if it is large.
+    fn checksum_of_array(&mut self, segment: &mut Buffer) -> Result<Option<u32>> {
+        let Some(checksums) = &mut self.checksums else { return Ok(None) };
+        if !Paging::WRITTEN.covers(segment.len()) {
+            return Ok(Some(crc32fast::hash(segment.bytes())));
+        }
+        checksums.paging.insert(Paging::WRITTEN).insert(segment).map(Some)
+    }
+
+    fn place(
+        &mut self,
+        ticket: u32,
+        segment: Buffer,
+        alignment: usize,
+        checksum: Option<u32>,
+    ) -> Result<()> {
         ensure!(
             alignment.is_power_of_two() && alignment <= 1 << 16,
             InvalidArgument,
             "the alignment {alignment} is not a power of two up to 65,536"
         );
         if let Some(checksums) = &mut self.checksums {
-            checksums.segments.push(crc32fast::hash(segment.bytes()));
+            checksums.segments.extend(checksum);
         }
         self.ids[ticket as usize] = self.footer.segments.len() as u32;
         self.footer.segments.push(self.ready.push(segment, alignment));

@@ -1,9 +1,12 @@
 //! `vortex.flat`: one array in one segment.
 
+mod point_reads;
+
 use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use point_reads::Kept;
 use prost::Message;
 
 use super::{
@@ -13,30 +16,29 @@ use crate::array::{Array, Reuse};
 use crate::bitmap::Bitmap;
 use crate::column::Column;
 use crate::dtype::DType;
-use crate::encoding::constant;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::io::PagedSegment;
 use crate::limits::VALUES_AT_ONCE;
-use crate::memory::{Memory, Reservation};
+use crate::memory::Memory;
 use crate::rows::TESTED_WHOLE;
 use crate::stats::Statistics;
 use crate::wire::array::{self, ArrayNode};
 use crate::wire::layout_metadata::FlatMetadata;
-
-/// An open file keeps parsed arrays while it holds less than this, which leaves room for dictionaries.
-const KEPT_BY_FILE: usize = 16 << 20;
 
 pub(crate) struct Flat {
     context: Arc<Context>,
     dtype: DType,
     rows: usize,
     segment: u32,
+    /// That of the segment, if the file has it.
+    len: usize,
     key: CacheKey,
     track: usize,
     /// That of the array.
     depth: usize,
     inline_tree: Option<Bytes>,
-    /// The array as point reads of a mapped file left it: views of the mapping, and no values.
-    kept: Mutex<Option<(Arc<Parsed>, Reservation)>>,
+    /// The array as point reads left it.
+    kept: Mutex<Option<Kept>>,
 }
 
 struct Parsed {
@@ -46,8 +48,6 @@ struct Parsed {
     statistics: Statistics,
     /// The stored form, if it holds an unknown encoding.
     unknown: Option<ArrayNode>,
-    /// Set if the file may keep the array, with about the bytes that it takes.
-    reuse: Option<(Reuse, usize)>,
 }
 
 pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
@@ -58,6 +58,7 @@ pub(super) fn parse(parts: &LayoutParts) -> Result<Box<dyn Layout>> {
     let FlatMetadata { inline_tree } = FlatMetadata::decode(parts.metadata().clone())?;
     let (context, dtype) = (parts.context().clone(), parts.dtype().clone());
     Ok(Box::new(Flat {
+        len: context.storage.spec(segment).map_or(0, |spec| spec.len as usize),
         context,
         dtype,
         rows: parts.rows(),
@@ -77,8 +78,24 @@ impl Flat {
 
     /// The array as it is stored, and its statistics.
     pub(crate) fn stored(&self, segments: &mut Segments) -> Result<(ArrayNode, Statistics)> {
-        let bytes = segments.bytes(self.segment)?;
-        array::decode(&bytes, self.inline_tree.as_ref(), &self.context.array_ids, &self.dtype)
+        self.decode_segment(&segments.bytes(self.segment)?)
+    }
+
+    fn decode_segment(&self, bytes: &Bytes) -> Result<(ArrayNode, Statistics)> {
+        array::decode(bytes, self.inline_tree.as_ref(), &self.context.array_ids, &self.dtype)
+    }
+
+    fn parse_array(
+        &self,
+        node: ArrayNode,
+        statistics: Statistics,
+        reuse: Option<&Reuse>,
+        pages: Option<&Arc<PagedSegment>>,
+    ) -> Result<Parsed> {
+        let Self { context, dtype, rows, depth, .. } = self;
+        let array = context.encodings.parse_in_file(&node, dtype, *rows, *depth, reuse, pages)?;
+        let unknown = array.unknown_encoding().is_some().then_some(node);
+        Ok(Parsed { owner: self.key, array, statistics, unknown })
     }
 
     fn parsed(&self, segments: &mut Segments) -> Result<Arc<Parsed>> {
@@ -88,37 +105,20 @@ impl Flat {
             return Ok(parsed);
         }
         let (node, statistics) = self.stored(segments)?;
-        let reuse =
-            segments.store.is_mapped_point_read.then(|| (Reuse::default(), parsed_size(&node)));
-        let (encodings, kept) = (&self.context.encodings, reuse.as_ref().map(|(reuse, _)| reuse));
-        let array = encodings.parse_in_file(&node, &self.dtype, self.rows, self.depth, kept)?;
-        let unknown = array.unknown_encoding().is_some().then_some(node);
-        Ok(segments.keep(key, Parsed { owner, array, statistics, unknown, reuse }))
+        Ok(segments.keep(key, self.parse_array(node, statistics, None, None)?))
     }
 
-    /// Runs `work` on the array. A point read would spend most of its time parsing, so on a mapped
-    /// file it leaves the array for the next.
+    /// Runs `work`, which reads `rows`, on the array.
     fn with_array<T>(
         &self,
+        rows: Rows,
         segments: &mut Segments,
         work: impl FnOnce(&Parsed, &Memory) -> Result<T>,
     ) -> Result<T> {
-        if !segments.store.is_mapped_point_read {
-            return work(&*self.parsed(segments)?, segments.memory());
+        match self.for_points(rows, segments)? {
+            Some(array) => self.read_points(array, segments, work),
+            None => work(&*self.parsed(segments)?, segments.memory()),
         }
-        let kept = self.kept.lock().as_ref().map(|(parsed, _)| parsed.clone());
-        let parsed = kept.map_or_else(|| self.parsed(segments), Ok)?;
-        parsed.reuse.iter().for_each(|(reuse, _)| reuse.start_point_read());
-        let result = work(&parsed, segments.memory());
-        let (mut kept, memory) = (self.kept.lock(), &self.context.memory);
-        match &parsed.reuse {
-            Some((reuse, _)) if reuse.is_spoiled() => *kept = None,
-            &Some((_, size)) if kept.is_none() && memory.used() + size <= KEPT_BY_FILE => {
-                *kept = memory.reserve(size).ok().map(|reservation| (parsed, reservation));
-            }
-            _ => {}
-        }
-        result
     }
 
     fn locate(&self, error: Error) -> Error {
@@ -183,27 +183,17 @@ impl Flat {
     }
 }
 
-/// About what the array of `node` takes on the heap.
-fn parsed_size(node: &ArrayNode) -> usize {
-    let own = if &*node.id == constant::ID {
-        node.buffers.iter().map(|buffer| buffer.bytes.len()).sum()
-    } else {
-        0
-    };
-    512 + 8 * (node.metadata.len() + own) + node.children.iter().map(parsed_size).sum::<usize>()
-}
-
 impl Layout for Flat {
     fn children(&self) -> Vec<(String, &LayoutNode)> {
         Vec::new()
     }
 
-    fn plan(&self, _: Rows, _: &Column, segments: &mut Segments) -> Result<bool> {
-        self.request(segments)
+    fn plan(&self, rows: Rows, _: &Column, segments: &mut Segments) -> Result<bool> {
+        Ok(self.needs_no_segment(rows, segments) || self.request(segments)?)
     }
 
     fn read(&self, rows: Rows, segments: &mut Segments, out: &mut Column) -> Result<()> {
-        let decoded = self.with_array(segments, |parsed, _| self.decode(parsed, rows, out));
+        let decoded = self.with_array(rows, segments, |parsed, _| self.decode(parsed, rows, out));
         decoded.map_err(|error| self.locate(error))
     }
 
@@ -217,7 +207,9 @@ impl Layout for Flat {
         let is_struct = self.dtype.fields().is_some();
         let encoded =
             |parsed: &Parsed, memory: &Memory| self.test_encoded(parsed, rows, probe, memory, out);
-        if is_struct || !self.with_array(segments, encoded).map_err(|error| self.locate(error))? {
+        if is_struct
+            || !self.with_array(rows, segments, encoded).map_err(|error| self.locate(error))?
+        {
             test_decoded(self, rows, probe, segments, out)?;
         }
         Ok(())
