@@ -118,8 +118,8 @@ entry_points!(
         let mut refusal = None;
         let step = AggregatorState::with(aggregator, |AggregatorState { aggregator, .. }| {
             ScanState::with(scan, |state| {
-                let step = aggregator.poll(&mut state.scan)?;
-                state.follow(step, |state| match aggregator.add(state.scan.batch()) {
+                let step = aggregator.poll(state.batches.scan()?)?;
+                state.follow(step, |state| match aggregator.add(state.batches.batch()) {
                     Err(error) if error.kind() == ErrorKind::Arithmetic => {
                         refusal = Some(error);
                         state.export(env, &arrays, &header)

@@ -9,17 +9,17 @@ use arrow_buffer::{Buffer, MutableBuffer};
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
 use arrow_schema::{ArrowError, Schema};
+use gyre::Memory;
 use gyre::arrow::{Exporter, Importer, StringLayout};
-use gyre::{Memory, Scan};
 use jni::objects::JByteArray;
 
 use crate::guard::{Failure, Result, entry_points};
 use crate::reply::Reply;
-use crate::scan::ScanState;
+use crate::scan::{Batches, ScanState};
 use crate::write::WriterState;
 
-fn exporter(scan: &Scan) -> Result<Exporter> {
-    Ok(Exporter::new(scan.dtype(), StringLayout::Offsets)?)
+fn exporter(batches: &Batches) -> Result<Exporter> {
+    Ok(Exporter::new(batches.dtype(), StringLayout::Offsets)?)
 }
 
 fn refused(cause: ArrowError) -> Failure {
@@ -63,7 +63,7 @@ fn with_parts(data: &ArrayData, buffers: Vec<Buffer>, children: Vec<ArrayData>) 
 
 entry_points!(
     fn exportArrowSchema(_env: Env, scan: i64, to: i64) -> () {
-        let schema = ScanState::with(scan, |state| Ok(exporter(&state.scan)?.c_schema()?))?;
+        let schema = ScanState::with(scan, |state| Ok(exporter(&state.batches)?.c_schema()?))?;
         // SAFETY: `to` is an empty `ArrowSchema`, so nothing is overwritten.
         unsafe { (to as *mut FFI_ArrowSchema).write(schema) };
         Ok(())
@@ -71,12 +71,12 @@ entry_points!(
 
     fn nextArrow(_env: Env, scan: i64, to: i64) -> i32 {
         ScanState::with(scan, |state| {
-            state.poll(|ScanState { scan, arrow, .. }| {
+            state.poll(|ScanState { batches, arrow, .. }| {
                 let exporter = match arrow {
                     Some(exporter) => exporter,
-                    None => arrow.insert(exporter(scan)?),
+                    None => arrow.insert(exporter(batches)?),
                 };
-                let array = exporter.export_c(scan.take_batch())?;
+                let array = exporter.export_c(batches.take_batch())?;
                 // SAFETY: `to` is an empty `ArrowArray`, so nothing is overwritten.
                 unsafe { (to as *mut FFI_ArrowArray).write(array) };
                 Ok(())
@@ -86,7 +86,7 @@ entry_points!(
 
     fn renewBudget(_env: Env, scan: i64, bytes: i64) -> () {
         ScanState::with(scan, |state| {
-            state.scan.memory().renew(bytes as usize);
+            state.batches.scan()?.memory().renew(bytes as usize);
             Ok(())
         })
     }

@@ -38,6 +38,10 @@ entry_points!(
         Ok(handles::get::<File>(file)?.row_count() as i64)
     }
 
+    fn fileSize(_env: Env, file: i64) -> i64 {
+        Ok(handles::get::<File>(file)?.size() as i64)
+    }
+
     fn hasChecksums(_env: Env, file: i64) -> bool {
         Ok(handles::get::<File>(file)?.gyre_version().is_some())
     }

@@ -21,6 +21,7 @@ mod write;
 
 mod aggregate;
 mod arrow;
+mod dataset;
 
 use gyre::Memory;
 use jni::objects::JString;

@@ -46,7 +46,8 @@ entry_points!(
             None => ScanState::with(handle, |state| {
                 let when = |urgent| if urgent { Want::Now } else { Want::Later };
                 let requests = state.wanted.iter().map(|each| (&each.range, when(each.urgent)));
-                let kept = state.scan.kept_ranges().iter().map(|range| (range, Want::Kept));
+                let kept =
+                    state.batches.scan()?.kept_ranges().iter().map(|range| (range, Want::Kept));
                 triples(requests.chain(kept))
             }),
         };
@@ -55,7 +56,7 @@ entry_points!(
 
     fn setReadAhead(_env: Env, scan: i64, bytes: i64) -> () {
         ScanState::with(scan, |state| {
-            state.scan.set_read_ahead(bytes as u64);
+            state.batches.scan()?.set_read_ahead(bytes as u64);
             Ok(())
         })
     }
@@ -79,7 +80,8 @@ entry_points!(
                 opener.supply(offset as u64, file_bytes(env, &content, part, opener.memory())?);
                 Ok(())
             }),
-            None => ScanState::with(handle, |ScanState { scan, .. }| {
+            None => ScanState::with(handle, |state| {
+                let scan = state.batches.scan()?;
                 scan.supply(offset as u64, file_bytes(env, &content, part, scan.memory())?);
                 Ok(())
             }),

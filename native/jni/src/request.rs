@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use gyre::{
-    Comparison, DType, Extension, Field, FieldPath, FieldRef, Filter, KeySet, Kind, Literal, PType,
-    Projection, RowSet, TimeUnit, i256,
+    Comparison, DType, Extension, Field, FieldPath, FieldRef, Filter, KeySet, Kind, Literal,
+    Metric, Nearest, PType, Projection, RowSet, TimeUnit, i256,
 };
 
 use crate::guard::{Failure, Result};
@@ -164,6 +164,20 @@ impl<'a> Request<'a> {
             || Result::<_>::Ok(self.bytes()?.as_chunks().0.iter().copied().map(u64::from_be_bytes));
         let words = numbers()?.zip(numbers()?).map(|(index, bits)| [index, bits]);
         Ok(RowSet::from_words(words.collect())?)
+    }
+
+    /// What `Nearest.encode` writes.
+    pub fn nearest(&mut self) -> Result<Nearest> {
+        let (column, query) = (self.text()?, self.bytes()?.as_chunks().0);
+        let query: Vec<_> = query.iter().copied().map(f32::from_be_bytes).collect();
+        let metric = self.one_of(&[Metric::L2, Metric::Cosine, Metric::InnerProduct])?;
+        let mut nearest = Nearest::new(column, &query, metric, self.count()?);
+        nearest.keeps_contenders = self.flag()?;
+        Ok(nearest)
+    }
+
+    pub fn filter_unless_true(&mut self) -> Result<Option<Filter>> {
+        Ok(Some(self.filter()?).filter(|filter| *filter != Filter::And(Vec::new())))
     }
 
     pub fn filter(&mut self) -> Result<Filter> {

@@ -12,6 +12,8 @@ final class Native {
 
   static final int END = 1;
   static final int NEEDS_BYTES = 2;
+  static final int STARTS_READS = 3;
+  static final int NEEDS_READS = 4;
 
   /** What {@link #version} must return. It changes with the version in {@code Cargo.toml}. */
   static final String VERSION = "gyre-jni 0.1.0";
@@ -64,6 +66,8 @@ final class Native {
 
   static native long rowCount(long file);
 
+  static native long fileSize(long file);
+
   static native boolean hasChecksums(long file);
 
   static native byte[] schema(long file);
@@ -98,6 +102,30 @@ final class Native {
   static native int next(long scan, @Nullable Object[] arrays, int[] header) throws IOException;
 
   static native long[] counters(long scan);
+
+  static native long createDataset(byte[] description);
+
+  static native byte[] describeDataset(long dataset);
+
+  /** Puts a file in a dataset's cache. Returns the number of the file that has made room, or -1. */
+  static native int admit(long dataset, int number, long file, byte[] readSchema);
+
+  // These three give a cursor: a scan whose steps also include STARTS_READS and NEEDS_READS.
+
+  static native long beginDatasetTake(long dataset, long[] indices);
+
+  static native long beginSample(long dataset, byte[] options);
+
+  static native long beginSearch(long dataset, byte[] nearestAndFilter);
+
+  static native long startedReads(long cursor);
+
+  static native long[] filesOfTasks(long reads);
+
+  /** Starts a scan with no batches, of a file that is in the cache. */
+  static native long beginTask(long reads, int task);
+
+  static native long[] cursorState(long cursor);
 
   static native long beginAggregator(byte[] rowsAndAggregation);
 

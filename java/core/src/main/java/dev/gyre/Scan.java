@@ -6,12 +6,13 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pass over some rows of a file, in the file's order. One thread at a time may read it, and any
- * thread may close it.
+ * A pass over some rows of a file, in the file's order, or of a {@link Dataset}. One thread at a
+ * time may read it, and any thread may close it.
  */
 public final class Scan implements AutoCloseable {
   final Handle handle;
   private final @Nullable Fetcher fetcher;
+  private final @Nullable CursorReads cursorReads;
   private final Batch batch;
   private final ReadScheduler scheduler = ReadScheduler.shared();
   private final ReadHooks hooks = scheduler.hooks;
@@ -39,8 +40,20 @@ public final class Scan implements AutoCloseable {
     }
     handle = begun;
     fetcher = source;
+    cursorReads = null;
     readsAhead = source != null && file.readsAhead;
     reportsLocalReads = file.isLocal && hooks != ReadHooks.NONE;
+  }
+
+  /** A scan of a dataset, whose rows come from scans of its files. */
+  Scan(long cursor, OpenFiles files, Batch batch) {
+    CursorReads reads = new CursorReads(files);
+    this.batch = batch;
+    handle = new Handle(cursor, reads::close);
+    cursorReads = reads;
+    fetcher = null;
+    readsAhead = false;
+    reportsLocalReads = false;
   }
 
   /** Returns the type of the rows that this scan gives. */
@@ -71,14 +84,20 @@ public final class Scan implements AutoCloseable {
         shareReadAhead();
       }
       int step = handle.call(poll);
-      if (step != Native.NEEDS_BYTES) {
-        if (reportsLocalReads) {
-          report(counters().bytesRead());
+      switch (step) {
+        case Native.STARTS_READS -> Objects.requireNonNull(cursorReads).start(handle);
+        case Native.NEEDS_READS -> Objects.requireNonNull(cursorReads).finish();
+        case Native.NEEDS_BYTES -> {
+          Objects.requireNonNull(fetcher, "Only a range reader is asked for bytes").serve(handle);
+          report(fetcher.bytes.get());
         }
-        return step == Native.BATCH;
+        default -> {
+          if (reportsLocalReads) {
+            report(counters().bytesRead());
+          }
+          return step == Native.BATCH;
+        }
       }
-      Objects.requireNonNull(fetcher, "Only a range reader's bytes are asked for").serve(handle);
-      report(fetcher.bytes.get());
     }
   }
 
@@ -103,6 +122,9 @@ public final class Scan implements AutoCloseable {
 
   /** Returns what the scan has done so far. Ask before closing it. */
   public ScanCounters counters() {
+    if (cursorReads != null) {
+      return cursorReads.counters();
+    }
     long[] counts = handle.call(Native::counters);
     if (fetcher != null) { // One of its reads may answer many of the native side's requests.
       counts[0] = fetcher.requests.get();

@@ -25,6 +25,7 @@ public final class ScanOptions {
   private final @Nullable RowRange rows;
   private final RowSet selection;
   private final boolean selectionIncludes;
+  private final @Nullable Nearest nearest;
   private final long limit;
   final boolean positions;
   private final boolean pruneOnly;
@@ -42,6 +43,7 @@ public final class ScanOptions {
     rows = builder.rows;
     selection = builder.selection;
     selectionIncludes = builder.selectionIncludes;
+    nearest = builder.nearest;
     limit = builder.limit;
     positions = builder.positions;
     pruneOnly = builder.pruneOnly;
@@ -60,6 +62,10 @@ public final class ScanOptions {
     long start = rows == null ? 0 : rows.start();
     long end = rows == null ? Long.MAX_VALUE : rows.end();
     selection.encode(out.number(start).number(end).flag(selectionIncludes), start, end);
+    out.flag(nearest != null);
+    if (nearest != null) {
+      nearest.encode(out);
+    }
     out.number(limit).flag(positions).flag(pruneOnly).flag(keepDictionaries);
     return out.number(batchRows).number(batchBytes).number(memoryBudget).toBytes();
   }
@@ -79,6 +85,7 @@ public final class ScanOptions {
     private @Nullable RowRange rows;
     private RowSet selection = RowSet.EMPTY;
     private boolean selectionIncludes;
+    private @Nullable Nearest nearest;
     private long limit = Long.MAX_VALUE;
     private boolean positions;
     private boolean pruneOnly;
@@ -151,6 +158,15 @@ public final class ScanOptions {
     private Builder select(RowSet rowPositions, boolean includes) {
       selection = rowPositions;
       selectionIncludes = includes;
+      return this;
+    }
+
+    /**
+     * Gives only the nearest of the rows that pass, in the file's order. Other columns than the
+     * vectors are read for those rows alone.
+     */
+    public Builder nearest(Nearest search) {
+      nearest = requireNonNull(search, "search");
       return this;
     }
 

@@ -21,7 +21,7 @@ public final class VortexFile implements AutoCloseable {
   /** A split moves by at most the rows of this many bytes, to end with a band. */
   private static final long FARTHEST_BAND_BYTES = 32 << 20;
 
-  private final Handle handle;
+  final Handle handle;
   final @Nullable SharedReader reader;
   final Map<String, ExtensionType<?>> extensions;
   final boolean readsAhead;

@@ -9,10 +9,13 @@ import dev.gyre.Batch;
 import dev.gyre.ClosedException;
 import dev.gyre.Constant;
 import dev.gyre.DType;
+import dev.gyre.Dataset;
 import dev.gyre.Gyre;
 import dev.gyre.Literal;
 import dev.gyre.ReadField;
 import dev.gyre.ReadSchema;
+import dev.gyre.SampleOptions;
+import dev.gyre.Sampler;
 import dev.gyre.Scan;
 import dev.gyre.ScanOptions;
 import dev.gyre.TimeUnit;
@@ -25,6 +28,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
@@ -100,6 +104,27 @@ class VortexArrowTest {
   private ArrowReader reader() {
     return VortexArrow.reader(
         file.scan(ScanOptions.builder().batchRows(999).keepDictionaries(true).build()), allocator);
+  }
+
+  @Test
+  void aDatasetGivesItsTakesAndEpochsToArrow() throws IOException {
+    byte[] content = sample();
+    try (Dataset dataset = Dataset.builder().add(() -> VortexFile.open(content)).open()) {
+      try (ArrowReader reader = VortexArrow.reader(dataset.scan(7, 3, 7), allocator)) {
+        assertThat(reader.loadNextBatch()).isTrue();
+        assertThat(reader.getVectorSchemaRoot().getVector("id")).hasToString("[7, 3, 7]");
+        assertThat(reader.loadNextBatch()).isFalse();
+      }
+      Sampler sampler = dataset.sample(SampleOptions.builder().batchRows(3).build());
+      try (ArrowReader reader = VortexArrow.reader(sampler.asScan(), allocator)) {
+        for (int batch = 1; batch <= 2; batch++) {
+          assertThat(reader.loadNextBatch()).isTrue();
+          assertThat(reader.getVectorSchemaRoot().getVector("id"))
+              .hasToString(Arrays.toString(sampler.indices()));
+          assertThat(sampler.position()).isEqualTo(3L * batch);
+        }
+      }
+    }
   }
 
   @Test

@@ -2,8 +2,13 @@ package dev.gyre.iceberg;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gyre.Batch;
+import dev.gyre.Dataset;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.iceberg.ParameterizedTestExtension;
 import org.apache.iceberg.Parameters;
 import org.apache.iceberg.PartitionSpec;
@@ -41,14 +46,24 @@ class DeletesTest extends DeleteReadTests {
   }
 
   @Override
-  protected StructLikeSet rowSet(String name, Table scanned, String... columns) {
+  protected StructLikeSet rowSet(String name, Table scanned, String... columns) throws IOException {
     assertThat(dataFile.format()).isEqualTo(Fixtures.VORTEX);
     Schema selected = scanned.schema().select(columns);
     StructLikeSet rows = StructLikeSet.create(selected.asStruct());
     for (Record record : Fixtures.list(IcebergGenerics.read(scanned).select(columns).build())) {
       rows.add(new InternalRecordWrapper(selected.asStruct()).wrap(record));
     }
+    assertThat(idsInDataset(scanned))
+        .containsExactlyInAnyOrderElementsOf(
+            Fixtures.values(IcebergGenerics.read(scanned).build(), "id"));
     return rows;
+  }
+
+  private static List<Object> idsInDataset(Table scanned) throws IOException {
+    try (Dataset dataset = IcebergDataset.of(scanned).columns("id").open()) {
+      Batch all = dataset.take(LongStream.range(0, dataset.rowCount()).toArray());
+      return IntStream.range(0, all.rowCount()).mapToObj(all.column(0)::getObject).toList();
+    }
   }
 
   /** The generic reader keeps the columns that it added for equality deletes, in every format. */

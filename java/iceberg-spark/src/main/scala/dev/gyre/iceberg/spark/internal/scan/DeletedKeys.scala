@@ -12,7 +12,7 @@ import org.apache.iceberg.formats.FormatModelRegistry
 import org.apache.iceberg.io.FileIO
 import org.apache.iceberg.spark.SparkSchemaUtil
 import org.apache.iceberg.types.TypeUtil
-import org.apache.iceberg.{DeleteFile, MetadataColumns, Schema, Table}
+import org.apache.iceberg.{DeleteFile, MetadataColumns, Schema}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types.{LongType, StructType}
@@ -68,22 +68,6 @@ private final class DeletedKeys(columns: Schema, rows: Iterator[UnsafeRow]) {
 }
 
 private object DeletedKeys {
-
-  /** The fields with these ids, each as the table last had it. */
-  def columnsOf(table: Table, ids: Set[Int]): Schema = {
-    lazy val newestFirst = table.schemas.values.asScala.toList.sortBy(-_.schemaId)
-    def schemaWith(id: Int) = Some(table.schema)
-      .filter(_.findField(id) != null)
-      .orElse(newestFirst.find(_.findField(id) != null))
-      .getOrElse(
-        throw new IllegalArgumentException(s"An equality delete names the unknown field $id")
-      )
-    val parts = ids.groupBy(schemaWith).toList.flatMap { case (schema, some) =>
-      TypeUtil.select(schema, some.map(Int.box).asJava).columns.asScala
-    }
-    new Schema(parts.sortBy(_.fieldId).asJava)
-  }
-
   def bytesPerKey(columns: Schema): Long = {
     val objects = 64L
     objects + columns.columns.asScala.map(TypeUtil.estimateSize(_)).sum

@@ -2,10 +2,10 @@ package dev.gyre.iceberg.spark.internal.scan
 
 import java.util.function.Supplier
 
-import dev.gyre.iceberg.internal.io.InputFiles
+import dev.gyre.iceberg.internal.read.Deletes
 import dev.gyre.spark.internal.scan.FileRead
 import dev.gyre.spark.internal.shim.Converters._
-import dev.gyre.{Filter, Literal, ReadSchema, RowRange, RowSet, ScanOptions}
+import dev.gyre.{ReadSchema, RowSet}
 import org.apache.iceberg.data.BaseDeleteLoader
 import org.apache.iceberg.io.FileIO
 import org.apache.iceberg.spark.SparkExecutorCache
@@ -40,7 +40,9 @@ private final class DeletedRows(table: Table, io: FileIO, projection: Schema, ma
       val deleted = RowSet.builder()
       val (byKey, byPosition) =
         task.deletes.asScala.toList.partition(_.content == FileContent.EQUALITY_DELETES)
-      byPosition.foreach(addPositions(_, task.file.location, candidates.rows, deleted))
+      byPosition.foreach(
+        Deletes.addPositions(io, loader, _, task.file.location, candidates.rows, deleted)
+      )
 
       recentKeys =
         byKey.groupBy(_.equalityFieldIds.asScala.map(_.intValue).toSet).map { case (ids, files) =>
@@ -51,43 +53,8 @@ private final class DeletedRows(table: Table, io: FileIO, projection: Schema, ma
       Some(deleted.build()).filterNot(_.isEmpty)
     }
 
-  private def addPositions(
-      file: DeleteFile,
-      of: String,
-      rows: RowRange,
-      to: RowSet.Builder
-  ): Unit = {
-    def add(position: Long): Unit =
-      if (rows.start <= position && position < rows.end) to.add(position)
-
-    if (file.format.name != "VORTEX")
-      loader.loadPositionDeletes(List(file).asJava, of).forEach(add(_))
-    else {
-      val position = MetadataColumns.DELETE_FILE_POS.name
-      val wanted = Filter
-        .column(MetadataColumns.DELETE_FILE_PATH.name)
-        .equalTo(Literal.of(of))
-        .and(Filter.column(position).compare(Filter.Op.GE, Literal.of(rows.start)))
-        .and(Filter.column(position).lessThan(Literal.of(rows.end)))
-      val deleteFile = InputFiles.open(io.newInputFile(file))
-      val scan =
-        try deleteFile.scan(ScanOptions.builder().columns(position).filter(wanted).build())
-        finally deleteFile.close()
-      try
-        while (scan.next()) {
-          val positions = scan.batch.column(0).longs
-          var row = 0
-          while (row < scan.batch.rowCount) {
-            to.add(positions(row))
-            row += 1
-          }
-        }
-      finally scan.close()
-    }
-  }
-
   private def loadKeys(ids: Set[Int], files: Seq[DeleteFile]): DeletedKeys = {
-    val columns = DeletedKeys.columnsOf(table, ids)
+    val columns = Deletes.keyColumns(table, ids.map(Int.box).asJava)
     // The key names the columns' types too, since these rows would not match after a promotion.
     val keys = files.iterator.flatMap { file =>
       val bytes = file.recordCount * DeletedKeys.bytesPerKey(columns)
