@@ -64,6 +64,28 @@ class FilesTest {
     assertThat(Rows.inOrder(SPARK.table("types"))).isEqualTo(Rows.inOrder(sql(query)));
   }
 
+  /** From Spark 4.2 on the functions are Spark's own, so those lines vouch for these answers. */
+  @Test
+  void vectorsAreScoredAndSearched() {
+    saveAsView(
+        "vectors",
+        """
+        SELECT id, array(IF(id = 1, NULL, float(id * 3)), float(id * 4)) AS v
+        FROM range(0, 1000, 1, 1)""");
+    String scores =
+        """
+        SELECT vector_l2_distance(v, q), vector_cosine_similarity(v, q), vector_inner_product(q, v)
+        FROM (SELECT *, array(0F, 8F) AS q FROM vectors) WHERE id < 3 ORDER BY id""";
+    assertRows(scores, "(8.0, null, 0.0)", "(null, null, null)", "(6.0, 0.8, 64.0)");
+    SparkPlan search =
+        assertRows(
+            "SELECT id FROM vectors ORDER BY vector_l2_distance(v, array(30F, 41F)) LIMIT 3",
+            "(1)",
+            "(10)",
+            "(11)");
+    assertThat(scanMetric(search, "numOutputRows")).isEqualTo(4);
+  }
+
   @Test
   void typesThatOnlySomeLinesHave() throws IOException {
     Path file = ROOT.resolve("foreign.vortex");

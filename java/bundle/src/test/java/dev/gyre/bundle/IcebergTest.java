@@ -21,7 +21,8 @@ class IcebergTest {
         CREATE TABLE %s USING iceberg PARTITIONED BY (p)
         TBLPROPERTIES ('write.format.default' = 'vortex', 'format-version' = %s,
           'write.delete.mode' = 'merge-on-read')
-        AS SELECT id, id DIV 10000 AS p, array(named_struct('s', string(id))) AS l FROM range(20000)"""
+        AS SELECT id, id DIV 10000 AS p, array(named_struct('s', string(id))) AS l,
+          array(float(id)) AS v FROM range(20000)"""
             .formatted(table, formatVersion));
     SparkPlan point = assertRows("SELECT l FROM " + table + " WHERE id = 9000", "([('9000')])");
     assertThat(scanMetric(point, "numOutputRows")).isEqualTo(1);
@@ -46,6 +47,10 @@ class IcebergTest {
       SparkPlan plan = assertRows("SELECT id FROM " + table + " " + narrowed, "(8999)");
       assertThat(scanMetric(plan, "numOutputRows")).as(narrowed).isEqualTo(1);
     }
+
+    String nearest = " WHERE id != 9001 ORDER BY vector_l2_distance(v, array(9000F)) LIMIT 1";
+    SparkPlan search = assertRows("SELECT id FROM " + table + nearest, "(8999)");
+    assertThat(scanMetric(search, "numOutputRows")).as("one from each file").isEqualTo(2);
 
     String grouped = "SELECT p, sum(id * 0.5), avg(id), count_if(id > 9) FROM " + table;
     SparkPlan groups =

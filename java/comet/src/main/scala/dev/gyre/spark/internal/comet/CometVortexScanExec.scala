@@ -55,7 +55,7 @@ private[gyre] final case class CometVortexScanExec(
     val untyped = consume.asInstanceOf[(String, AnyRef => AnyRef) => Iterator[T]]
     val (name, columns, rows) = (nodeName, CometTypes.columns(output), batchRows)
     // Totals are few, and some come from Spark's own arithmetic, so they are copied.
-    val givesTotals = scan.request.totals.isDefined
+    val givesTotals = scan.request.delivery.totals.isDefined
     forComet.executeColumnar().mapPartitions { batches =>
       if (givesTotals) untyped(name, CometCalls.copyingReader(_, columns, batches, rows))
       else untyped(name, new ArrowBatchReader(_, columns, batches))

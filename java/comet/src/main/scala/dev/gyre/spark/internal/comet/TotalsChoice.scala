@@ -4,7 +4,7 @@ import scala.collection.mutable
 import scala.util.{Try, Using}
 
 import dev.gyre.spark.internal.rules.GyreScan
-import dev.gyre.spark.internal.scan.{PushedScan, ScanRequest}
+import dev.gyre.spark.internal.scan.{FirstRows, PushedScan, ScanRequest}
 import org.apache.comet.serde.QueryPlanSerde
 import org.apache.spark.sql.catalyst.expressions.{
   AttributeSet,
@@ -49,7 +49,7 @@ private object TotalsChoice {
     val (input, fields) = GyreScan.narrowed(node, scan, AttributeSet(keys))
     val keyOf = UnsafeProjection.create(keys, input)
     val readers =
-      scan.files.readerFactory(ScanRequest(fields, limit = Some(SampleRows)))
+      scan.files.readerFactory(ScanRequest(fields, delivery = FirstRows(SampleRows)))
     val groups = mutable.Set.empty[UnsafeRow]
     for (first <- scan.files.partitions(Nil).headOption)
       Using.resource(readers.createColumnarReader(first)) { reader =>

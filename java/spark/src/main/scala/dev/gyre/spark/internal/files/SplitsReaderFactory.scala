@@ -40,7 +40,7 @@ private final class SplitsScan(
     partition: SplitsPartition
 ) extends TaskScan(plan, partition.runtime) {
   private val opener =
-    new FileOpener(partition.splits.files.toSeq, ahead = plan.limit.isEmpty)(context.open)
+    new FileOpener(partition.splits.files.toSeq, ahead = plan.delivery.limit.isEmpty)(context.open)
   private val tableColumns = context.table.all.names.toSet
 
   private def output(file: PartitionedFile, split: OpenSplit) = plan.columns.map { column =>

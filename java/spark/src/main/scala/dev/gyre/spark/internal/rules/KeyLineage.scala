@@ -1,7 +1,7 @@
 package dev.gyre.spark.internal.rules
 
 import dev.gyre.spark.internal.pushdown.Operand
-import dev.gyre.spark.internal.scan.PushedScan
+import dev.gyre.spark.internal.scan.{AllRows, PushedScan}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution._
@@ -37,12 +37,11 @@ private[rules] object KeyLineage {
     plan match {
       case _ if Operand.unapply(key).isEmpty => None
       case GyreScan(node, scan) =>
-        val request = scan.request
         val columns = AttributeMap(node.output.map(column => column -> column))
         Operand
           .unapply(key.transformUp { case column: Attribute => columns(column) })
           .filter(field => scan.files.testable.names.contains(field.column.name))
-          .filter(_ => request.totals.isEmpty && request.limit.isEmpty && request.topN.isEmpty)
+          .filter(_ => scan.request.delivery == AllRows)
           .map(new KeyOrigin(node, scan, _))
       case _ if drops && !plan.expressions.forall(_.deterministic) => None
       case project: ProjectExec => below(project.child, through(project.projectList))

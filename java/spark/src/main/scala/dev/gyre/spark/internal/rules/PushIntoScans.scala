@@ -1,23 +1,27 @@
 package dev.gyre.spark.internal.rules
 
 import dev.gyre.Filter
+import dev.gyre.Nearest.Metric
 import dev.gyre.spark.internal.pushdown.{
   Conditions,
   FilterTranslator,
   RowCondition,
-  RuntimeCondition
+  RuntimeCondition,
+  VectorScore
 }
-import dev.gyre.spark.internal.scan.{PushedScan, ScanRequest, TopN}
+import dev.gyre.spark.internal.scan._
 import dev.gyre.spark.internal.settings.VortexOptions
 import dev.gyre.spark.internal.types.NativeValues
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.catalyst.util.ArrayData
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
+import org.apache.spark.sql.types.StructField
 
 /**
- * Moves filters, the choice of columns, limits, top-N and partial aggregates into the scans of
- * Vortex files.
+ * Moves filters, the choice of columns, limits, top-N, searches and partial aggregates into the
+ * scans of Vortex files.
  *
  * It works on the physical plan. Until then the query is planned just as on Parquet, with its
  * filters in sight, and by then the files are listed and the subqueries planned.
@@ -120,26 +124,49 @@ private[internal] object PushIntoScans extends Rule[SparkPlan] with PredicateHel
   private def pushLimit(limit: Int, plan: SparkPlan): SparkPlan = plan match {
     case project: ProjectExec => project.mapChildren(pushLimit(limit, _))
     case GyreScan(node, scan) if scan.awaited.isEmpty =>
-      node.copy(scan = scan.copy(request = scan.request.copy(limit = Some(limit))))
+      node.copy(scan = scan.copy(request = scan.request.copy(delivery = FirstRows(limit))))
     case other => other
   }
 
-  private def pushTopN(order: SortOrder, count: Int, plan: SparkPlan): SparkPlan =
-    (order.child, plan) match {
-      case (key: Attribute, project: ProjectExec) if project.projectList.forall(_.deterministic) =>
-        val source = project.projectList.collectFirst {
-          case alias: Alias if alias.exprId == key.exprId => alias.child
-        }
-        project.mapChildren(pushTopN(order.copy(child = source.getOrElse(key)), count, _))
-      // A threshold must come only from rows that are sure to be in the result.
-      case (key: Attribute, GyreScan(node, scan))
-          if !scan.files.skipsDamage && scan.awaited.isEmpty && scan.request.limit.isEmpty =>
-        val topN = for {
-          column <- node.output.find(_.exprId == key.exprId)
-          field <- scan.files.testable.find(_.name == column.name)
-          if NativeValues.hasLiterals(field.dataType)
-        } yield TopN(field, order.direction == Descending, order.nullOrdering == NullsFirst, count)
-        node.copy(scan = scan.copy(request = scan.request.copy(topN = topN)))
-      case _ => plan
-    }
+  private def pushTopN(order: SortOrder, count: Int, plan: SparkPlan): SparkPlan = plan match {
+    case project: ProjectExec
+        if project.projectList.forall(_.deterministic) && isPlainKey(order.child) =>
+      val sources = project.projectList.collect { case alias: Alias => alias.exprId -> alias.child }
+      val key = order.child.transformUp { case column: Attribute =>
+        sources.toMap.getOrElse(column.exprId, column)
+      }
+      project.mapChildren(pushTopN(order.copy(child = key), count, _))
+    // A threshold must come only from rows that are sure to be in the result.
+    case GyreScan(node, scan)
+        if !scan.files.skipsDamage && scan.awaited.isEmpty && scan.request.delivery == AllRows =>
+      def fieldOf(key: Expression): Option[StructField] = for {
+        attribute <- Some(key).collect { case attribute: Attribute => attribute }
+        column <- node.output.find(_.exprId == attribute.exprId)
+        field <- scan.files.testable.find(_.name == column.name)
+      } yield field
+      val descending = order.direction == Descending
+      val topN = fieldOf(order.child)
+        .filter(field => NativeValues.hasLiterals(field.dataType))
+        .map(TopN(_, descending, order.nullOrdering == NullsFirst, count))
+      val nearest = for {
+        score <- VectorScore.of(order.child).toSeq if descending == (score.metric != Metric.L2)
+        (vectors, constant) <- Seq(score.left -> score.right, score.right -> score.left)
+        field <- fieldOf(vectors)
+        query <- queryVector(constant, score.metric)
+      } yield NearestRows(field.name, query, score.metric, count)
+      val delivery = (topN.toSeq ++ nearest).headOption.getOrElse(AllRows)
+      node.copy(scan = scan.copy(request = scan.request.copy(delivery = delivery)))
+    case _ => plan
+  }
+
+  private def isPlainKey(key: Expression): Boolean = key.isInstanceOf[Attribute] ||
+    VectorScore.of(key).exists(_.children.forall(_.children.isEmpty))
+
+  /** The numbers of a constant vector, unless no row has a score with it. */
+  private def queryVector(constant: Expression, metric: Metric): Option[Seq[Float]] = Some(constant)
+    .collect { case Literal(values: ArrayData, _) => values }
+    .filterNot(values => (0 until values.numElements()).exists(values.isNullAt))
+    .map(_.toFloatArray().toVector)
+    .filter(query => query.nonEmpty && query.forall(java.lang.Float.isFinite))
+    .filter(query => metric != Metric.COSINE || query.exists(_ != 0))
 }

@@ -1,7 +1,7 @@
 package dev.gyre.spark.internal.rules
 
 import dev.gyre.spark.internal.pushdown.{RowCondition, TotalsTranslator}
-import dev.gyre.spark.internal.scan.PushedScan
+import dev.gyre.spark.internal.scan.{AllRows, PushedScan, TotalsOfRows}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{
   AggregateExpression,
@@ -63,8 +63,7 @@ private[internal] object PushTotals extends PredicateHelper {
 
   private def sourceOf(plan: SparkPlan): Option[Source] = plan match {
     case GyreScan(node, scan) =>
-      val request = scan.request
-      val isOpen = request.limit.isEmpty && request.topN.isEmpty && request.totals.isEmpty
+      val isOpen = scan.request.delivery == AllRows
       // A query may spell a column's name in another letter case.
       val columns = AttributeMap(node.output.map(column => column -> column))
       val respell = (_: Expression).transformUp { case c: Attribute => columns.getOrElse(c, c) }
@@ -125,7 +124,7 @@ private[internal] object PushTotals extends PredicateHelper {
     val request = source.scan.request.copy(
       columns = columns,
       evaluated = source.scan.request.evaluated ++ source.conditions,
-      totals = Some(translator.totals)
+      delivery = TotalsOfRows(translator.totals)
     )
     // A runtime filter's column is only a name now. One id lets equal scans share an exchange.
     val filters = source.node.runtimeFilters.map(_.transformUp { case column: AttributeReference =>

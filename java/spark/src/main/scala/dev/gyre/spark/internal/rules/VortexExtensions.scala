@@ -14,6 +14,7 @@ final class VortexExtensions extends SparkSessionExtensionsProvider {
     // Rules see every query, and those compiled for another line of Spark would break them all.
     if (SparkLine.matches()) {
       ToParquetCommand.addTo(extensions)
+      VectorFunctions.addTo(extensions)
       extensions.injectCheckRule(_ => RefuseOverwritingInput)
       // This runs just before Spark pushes operators into V2 scans.
       extensions.injectPreCBORule { session =>

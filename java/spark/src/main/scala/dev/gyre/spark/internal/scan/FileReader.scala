@@ -1,6 +1,6 @@
 package dev.gyre.spark.internal.scan
 
-import dev.gyre.{Filter, ReadSchema, RowRange, RowSet, ScanOptions, VortexFile}
+import dev.gyre.{Filter, Nearest, ReadSchema, RowRange, RowSet, ScanOptions, VortexFile}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.types.DataType
@@ -25,6 +25,7 @@ private[gyre] final case class FileRead(
     filter: Filter = Filter.TRUE,
     optionalFilter: Filter = Filter.TRUE,
     deleted: Option[RowSet] = None,
+    nearest: Option[Nearest] = None,
     limit: Long = Long.MaxValue,
     batchRows: Option[Int] = None,
     memoryBudget: Option[Long] = None,
@@ -44,6 +45,7 @@ private[gyre] final class FileReader(read: FileRead) extends PartitionReader[Col
       .optionalFilter(read.optionalFilter)
       .limit(read.limit)
     read.deleted.foreach(options.exclude(_))
+    read.nearest.foreach(options.nearest)
     read.batchRows.foreach(options.batchRows)
     read.memoryBudget.foreach(options.memoryBudget)
     read.file.scan(read.form.configure(options).build())

@@ -19,7 +19,7 @@ private[internal] final case class PushedScan(
 ) extends SupportsRuntimeV2Filtering
     with SupportsMetadata {
 
-  override def readSchema(): StructType = request.totals.fold(request.columns)(_.schema)
+  override def readSchema(): StructType = request.delivery.totals.fold(request.columns)(_.schema)
 
   override def columnarSupportMode(): Scan.ColumnarSupportMode = Scan.ColumnarSupportMode.SUPPORTED
 
@@ -53,17 +53,22 @@ private[internal] final case class PushedScan(
       .filter(_.nonEmpty)
       .map("EvaluatedFilters" -> PushedScan.listed(_)) ++
     Some(request.sharedKeys).filter(_.nonEmpty).map("SharedKeys" -> PushedScan.listed(_)) ++
-    request.totals.toSeq.flatMap { totals =>
+    delivered ++
+    Some(awaited.map(_.expression))
+      .filter(_.nonEmpty)
+      .map("RuntimeConditions" -> PushedScan.listed(_))
+
+  private def delivered: Seq[(String, String)] = request.delivery match {
+    case AllRows => Nil
+    case FirstRows(count) => Seq("PushedLimit" -> count.toString)
+    case top: TopN => Seq("PushedTopN" -> top.toString)
+    case nearest: NearestRows => Seq("PushedNearest" -> nearest.toString)
+    case TotalsOfRows(totals) =>
       Seq(
         "PushedAggregation" -> PushedScan.listed(totals.measures.map(_.text)),
         "PushedGroupBy" -> PushedScan.listed(totals.keys.map(_.text))
       )
-    } ++
-    request.limit.map("PushedLimit" -> _.toString) ++
-    request.topN.map("PushedTopN" -> _.toString) ++
-    Some(awaited.map(_.expression))
-      .filter(_.nonEmpty)
-      .map("RuntimeConditions" -> PushedScan.listed(_))
+  }
 
   override def description(): String = getMetaData().toSeq.sorted
     .map { case (key, value) =>

@@ -1,6 +1,6 @@
 package dev.gyre.spark.internal.scan
 
-import dev.gyre.spark.internal.pushdown.{Conditions, RowCondition, Totals}
+import dev.gyre.spark.internal.pushdown.{Conditions, RowCondition}
 import org.apache.spark.sql.types.StructType
 
 /**
@@ -8,12 +8,8 @@ import org.apache.spark.sql.types.StructType
  *
  * @param columns
  *   the columns to hand over; conditions may test others
- * @param limit
- *   the most rows that a task needs to give
  * @param evaluated
  *   conditions that rows must meet too, to be tested in this order
- * @param totals
- *   what to hand over in the place of `columns`, and to compute from them
  * @param sharedKeys
  *   hints from the tables that this one is joined to
  */
@@ -21,9 +17,7 @@ private[gyre] final case class ScanRequest(
     columns: StructType,
     conditions: Conditions = Conditions(),
     form: BatchForm = SparkVectors,
-    limit: Option[Int] = None,
-    topN: Option[TopN] = None,
+    delivery: Delivery = AllRows,
     evaluated: Seq[RowCondition] = Nil,
-    totals: Option[Totals] = None,
     sharedKeys: Seq[SharedKeys] = Nil
 )

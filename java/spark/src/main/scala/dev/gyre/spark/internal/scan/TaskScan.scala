@@ -3,13 +3,7 @@ package dev.gyre.spark.internal.scan
 import scala.collection.mutable
 
 import dev.gyre.KeySet
-import dev.gyre.spark.internal.pushdown.{
-  KeyList,
-  NativeConditions,
-  PackedConditions,
-  RowCondition,
-  Totals
-}
+import dev.gyre.spark.internal.pushdown.{KeyList, NativeConditions, PackedConditions, RowCondition}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.metric.CustomTaskMetric
@@ -22,10 +16,8 @@ private[gyre] final case class TaskPlan(
     columns: StructType,
     conditions: PackedConditions,
     form: BatchForm,
-    limit: Option[Int],
-    topN: Option[TopN],
+    delivery: Delivery,
     evaluated: Seq[RowCondition],
-    totals: Option[Totals],
     sharedKeys: List[(List[String], Broadcast[KeyList])]
 )
 
@@ -36,10 +28,8 @@ private[gyre] object TaskPlan {
     request.columns,
     PackedConditions(request.conditions, testable),
     request.form,
-    request.limit,
-    request.topN,
+    request.delivery,
     request.evaluated,
-    request.totals,
     request.sharedKeys.toList.flatMap(shared => shared.source.keys.map(shared.path -> _))
   )
 }
@@ -54,11 +44,12 @@ private[gyre] object TaskPlan {
 private[gyre] abstract class TaskScan(plan: TaskPlan, runtime: Option[Broadcast[PackedConditions]])
     extends PartitionReader[ColumnarBatch] {
   private val keySets = mutable.Buffer.empty[KeySet]
-  private val threshold = plan.topN.map(new TopNThreshold(_))
-  private var remaining = plan.limit.fold(Long.MaxValue)(_.toLong)
-  private val totals = plan.totals.map(new TaskTotals(_))
+  private val threshold = Some(plan.delivery).collect { case top: TopN => new TopNThreshold(top) }
+  private val nearest = Some(plan.delivery).collect { case rows: NearestRows => rows.search }
+  private var remaining = plan.delivery.limit.fold(Long.MaxValue)(_.toLong)
+  private val totals = plan.delivery.totals.map(new TaskTotals(_))
   private val selector =
-    Some(plan.evaluated).filter(_.nonEmpty).map(new RowSelector(_, plan.limit.isDefined))
+    Some(plan.evaluated).filter(_.nonEmpty).map(new RowSelector(_, plan.delivery.limit.isDefined))
 
   protected val metrics = new ScanMetrics
 
@@ -84,7 +75,9 @@ private[gyre] abstract class TaskScan(plan: TaskPlan, runtime: Option[Broadcast[
 
   private def readSelected(wanted: FileRead): PartitionReader[ColumnarBatch] = {
     val narrowed = threshold.fold(wanted)(top => wanted.andOptionally(top.narrow(wanted)))
-    new FileReader(narrowed.copy(limit = remaining, form = totals.getOrElse(plan.form)))
+    new FileReader(
+      narrowed.copy(limit = remaining, nearest = nearest, form = totals.getOrElse(plan.form))
+    )
   }
 
   private def own(set: KeySet): Unit = keySets.synchronized(keySets += set)

@@ -33,7 +33,7 @@ private final class IcebergTaskScan(
   private val partitionType = Option(projection.findField(MetadataColumns.PARTITION_COLUMN_ID))
     .map(_ => Partitioning.partitionType(table))
 
-  private val opener = new FileOpener(tasks, ahead = plan.limit.isEmpty)(task =>
+  private val opener = new FileOpener(tasks, ahead = plan.delivery.limit.isEmpty)(task =>
     InputFiles.open(io.newInputFile(task.file))
   )
   private val deletes =

@@ -7,26 +7,6 @@ import dev.gyre.spark.internal.types.NativeValues
 import dev.gyre.{Filter, RowRange}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.util.TypeUtils
-import org.apache.spark.sql.types.StructField
-
-/** `ORDER BY key, ... LIMIT count`. Only the first key matters to the scan. */
-private[gyre] final case class TopN(
-    key: StructField,
-    descending: Boolean,
-    nullsFirst: Boolean,
-    count: Int
-) {
-  override def toString: String =
-    s"${key.name} ${if (descending) "DESC" else "ASC"} NULLS ${if (nullsFirst) "FIRST" else "LAST"} LIMIT $count"
-}
-
-private[gyre] object TopN {
-
-  /** Beyond this, keeping the best keys twice, here and in Spark, costs more than it saves. */
-  val MaxCount = 10000
-
-  val FirstWindowRows = 8192L
-}
 
 /**
  * Finds the worst key that can still be among a task's top rows, by reading the key column alone. A
