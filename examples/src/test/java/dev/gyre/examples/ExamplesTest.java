@@ -13,11 +13,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ExamplesTest {
   private interface Program {
     void start(String[] args) throws IOException;
   }
+
+  private static final Path ROOT = Path.of(System.getProperty("gyre.test.root"));
 
   @TempDir Path folder;
 
@@ -63,11 +67,27 @@ class ExamplesTest {
   }
 
   @Test
-  void theDocsQuoteTheseExamples() throws IOException {
-    Path root = Path.of(System.getProperty("gyre.test.root"));
+  void twoEpochsOfAnIcebergTableFindTheWeight() throws IOException {
+    assertThat(run(IcebergEpochs::main)).containsExactly("weight 3 after 600 rows");
+  }
+
+  /** NumPy gives the same lines and scores. */
+  @Test
+  void aSearchOfRealEmbeddingsAnswersTheQuestion() throws IOException {
+    String zen = ROOT.resolve("fixtures/embeddings/zen.vortex").toString();
+    assertThat(run(SearchEmbeddings::main, zen))
+        .containsExactly(
+            "Should a program hide its failures?",
+            "50%: Errors should never pass silently.",
+            "36%: If the implementation is hard to explain, it's a bad idea.");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"docs/java.md", "docs/datasets.md"})
+  void theDocsQuoteTheseExamples(String page) throws IOException {
     StringBuilder sources = new StringBuilder();
     try (Stream<Path> files =
-        Files.list(root.resolve("examples/src/main/java/dev/gyre/examples"))) {
+        Files.list(ROOT.resolve("examples/src/main/java/dev/gyre/examples"))) {
       for (Path file : files.toList()) {
         sources.append(Files.readString(file).replaceAll("\\s", ""));
       }
@@ -75,7 +95,7 @@ class ExamplesTest {
     Pattern block = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
     assertThat(
             block
-                .matcher(Files.readString(root.resolve("docs/java.md")))
+                .matcher(Files.readString(ROOT.resolve(page)))
                 .results()
                 .map(match -> match.group(1)))
         .isNotEmpty()
