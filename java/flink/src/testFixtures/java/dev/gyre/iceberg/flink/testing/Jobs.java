@@ -90,10 +90,10 @@ final class Jobs {
     return handles.get();
   }
 
-  /** Fails in one file while the others are open, after which that one cannot be closed. */
+  /** Fails in the file that Iceberg closes first, so that it never closes the others. */
   boolean writeBadRow(String location) throws Exception {
     MapFunction<Long, RowData> rows =
-        n -> n < 100 ? row(RowKind.INSERT, n, n) : GenericRowData.of(null, 0, null);
+        n -> n < 100 ? row(RowKind.INSERT, n, n) : GenericRowData.of(null, 1, null);
     cluster.await(writing(location, rows).executeAsync());
     return true;
   }
