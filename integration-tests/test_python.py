@@ -221,6 +221,13 @@ def test_a_sampler_filters_and_resumes(dataset):
     assert ids_of(dataset, gyre.SampleOptions(**options, position=sampler.position)) == whole[100:]
 
 
+@pytest.mark.parametrize("shuffle", ["rows", "blocks"])
+def test_a_sampler_compares_floats_as_a_scan_does(table, path, shuffle):
+    options = gyre.SampleOptions(shuffle=shuffle, where="real = 0")
+    zeros = [i for i, real in enumerate(table["real"].to_pylist()) if real == 0]
+    assert sorted(ids_of(gyre.Dataset([path], ["id"]), options)) == zeros
+
+
 def test_worker_processes_share_an_epoch(dataset):
     """As a loader's do. slow_python_installs.py has the real one."""
     shards = [gyre.SampleOptions(seed=7, shard=shard, shards=3) for shard in range(3)]

@@ -81,6 +81,7 @@ impl Dataset {
         (options.batch_rows, options.position) = (given.batch_rows, given.position);
         let filter = given.condition.map(|condition| gyre_sql::filter(&condition, &self.stored));
         options.filter = filter.transpose().map_err(|error| error.within("where"))?;
+        options.float_rules = gyre_sql::FLOAT_RULES;
         let state = (self.dataset.sample(&options)?, Export::new(self.dataset.dtype())?);
         Ok(Sampler { state: Mutex::new(state), open: self.open.clone() })
     }

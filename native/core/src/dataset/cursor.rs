@@ -147,7 +147,10 @@ impl Cursor {
             Source::Take(indices) => {
                 let indices = std::mem::take(indices);
                 self.source = Source::Spent;
-                Some(Window { reads: Reads::of_rows(&self.dataset, &indices, None), indices })
+                Some(Window {
+                    reads: Reads::of_rows(&self.dataset, &indices, None, Default::default()),
+                    indices,
+                })
             }
             Source::Search(reads) => {
                 let reads = reads.clone();

@@ -6,7 +6,7 @@ use super::Dataset;
 use super::permutation::Permutation;
 use super::reads::Reads;
 use crate::error::{Result, ensure};
-use crate::expr::Filter;
+use crate::expr::{Filter, FloatRules};
 
 /// About the stored bytes of a block, unless its rows are given.
 const BLOCK_BYTES: u64 = 16 << 20;
@@ -53,6 +53,8 @@ pub struct SampleOptions {
     pub batch_rows: usize,
     /// Keeps the rows where it is true.
     pub filter: Option<Filter>,
+    /// How the filter compares floats.
+    pub float_rules: FloatRules,
     /// Where to go on from: an earlier [`Cursor::position`](super::Cursor::position).
     pub position: u64,
 }
@@ -69,6 +71,7 @@ impl Default for SampleOptions {
             window_blocks: 8,
             batch_rows: 256,
             filter: None,
+            float_rules: FloatRules::default(),
             position: 0,
         }
     }
@@ -166,7 +169,10 @@ impl Order {
             count = count.max(FILTERED_WINDOW_ROWS.min(file.rows_within(BLOCK_BYTES)));
         }
         let indices: Vec<_> = places.take(count as usize).map(|at| permutation.get(at)).collect();
-        Window { reads: Reads::of_rows(dataset, &indices, options.filter.clone()), indices }
+        Window {
+            reads: Reads::of_rows(dataset, &indices, options.filter.clone(), options.float_rules),
+            indices,
+        }
     }
 
     fn next_blocks(&mut self) -> Window {
@@ -186,7 +192,12 @@ impl Order {
         let mixed = Permutation::new(rows.len() as u64, &[seed, epoch, first]);
         let row_at = |place| rows[if is_shuffled { mixed.get(place) } else { place } as usize];
         let indices = (self.resumed_at.saturating_sub(first)..rows.len() as u64).map(row_at);
-        let reads = Reads::of_blocks(&self.dataset, blocks, self.options.filter.clone());
+        let reads = Reads::of_blocks(
+            &self.dataset,
+            blocks,
+            self.options.filter.clone(),
+            self.options.float_rules,
+        );
         Window { indices: indices.collect(), reads }
     }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::{Dataset, OpenFile, Opener};
 use crate::column::Column;
 use crate::error::{Result, ensure, error};
-use crate::expr::Filter;
+use crate::expr::{Filter, FloatRules};
 use crate::rows::Rows;
 use crate::scan::{Best, Candidate, Consumer, Nearest, Ranking, Scan, ScanOptions, Selection};
 
@@ -23,6 +23,7 @@ pub struct Reads(Arc<Plan>);
 struct Plan {
     dataset: Dataset,
     filter: Option<Filter>,
+    float_rules: FloatRules,
     nearest: Option<Nearest>,
     /// They hold different rows, in ascending order.
     tasks: Vec<Task>,
@@ -70,6 +71,7 @@ impl Reads {
         dataset: &Dataset,
         wanted: impl Iterator<Item = Indices>,
         filter: Option<Filter>,
+        float_rules: FloatRules,
         nearest: Option<Nearest>,
     ) -> Self {
         let task = |wanted: Indices| Task {
@@ -79,15 +81,33 @@ impl Reads {
             found: OnceLock::new(),
         };
         let (dataset, tasks) = (dataset.clone(), wanted.map(task).collect());
-        Self(Arc::new(Plan { dataset, filter, nearest, tasks, is_abandoned: Arc::default() }))
+        Self(Arc::new(Plan {
+            dataset,
+            filter,
+            float_rules,
+            nearest,
+            tasks,
+            is_abandoned: Arc::default(),
+        }))
     }
 
-    pub(super) fn of_rows(dataset: &Dataset, indices: &[u64], filter: Option<Filter>) -> Self {
+    pub(super) fn of_rows(
+        dataset: &Dataset,
+        indices: &[u64],
+        filter: Option<Filter>,
+        float_rules: FloatRules,
+    ) -> Self {
         let mut distinct = indices.to_vec();
         distinct.sort_unstable();
         distinct.dedup();
         let by_file = distinct.chunk_by(|&a, &b| dataset.file_of(a) == dataset.file_of(b));
-        Self::new(dataset, by_file.map(|some| Indices::Listed(some.to_vec())), filter, None)
+        Self::new(
+            dataset,
+            by_file.map(|some| Indices::Listed(some.to_vec())),
+            filter,
+            float_rules,
+            None,
+        )
     }
 
     /// No block is empty, or reaches beyond a file.
@@ -95,9 +115,10 @@ impl Reads {
         dataset: &Dataset,
         mut blocks: Vec<Range<u64>>,
         filter: Option<Filter>,
+        float_rules: FloatRules,
     ) -> Self {
         blocks.sort_by_key(|block| block.start);
-        Self::new(dataset, blocks.into_iter().map(Indices::Run), filter, None)
+        Self::new(dataset, blocks.into_iter().map(Indices::Run), filter, float_rules, None)
     }
 
     pub(super) fn of_search(dataset: &Dataset, nearest: &Nearest, filter: Option<Filter>) -> Self {
@@ -106,7 +127,7 @@ impl Reads {
             (0..file.rows.div_ceil(rows)).map(move |block| dataset.block(number, block, rows))
         });
         let blocks = blocks.filter(|block| !block.is_empty()).map(Indices::Run);
-        Self::new(dataset, blocks, filter, Some(nearest.clone()))
+        Self::new(dataset, blocks, filter, FloatRules::default(), Some(nearest.clone()))
     }
 
     /// The number of each task's file.
@@ -162,11 +183,12 @@ impl Reads {
     }
 
     fn scan_of(&self, number: usize, OpenFile { file, schema }: OpenFile) -> Result<Scan> {
-        let Plan { dataset, filter, nearest, tasks, is_abandoned } = &*self.0;
+        let Plan { dataset, filter, float_rules, nearest, tasks, is_abandoned } = &*self.0;
         let position = |index: u64| dataset.position(tasks[number].file, index);
         let mut options = ScanOptions {
             schema: Some(schema),
             filter: filter.clone(),
+            float_rules: *float_rules,
             cancel: Some(is_abandoned.clone()),
             ..ScanOptions::default()
         };
