@@ -108,7 +108,7 @@ asan: ## Test the core under AddressSanitizer. Needs nightly Rust
 	RUSTFLAGS="-Zsanitizer=address -Ctarget-cpu=native" cargo +nightly test --locked --package gyre --lib --test main \
 	  --target $$(rustc --print host-tuple) --target-dir target/asan -- --skip small_stack
 
-soak: dist $(VENV)/installed ## Run the slow, full-size tests that `make test` leaves out
+soak: dist wheel $(VENV)/installed ## Run the slow, full-size tests that `make test` leaves out
 	cargo test --locked --release --workspace -- --ignored
 	$(GRADLE_RELEASE) -Psoak --continue test workerClassPath s3aJars icebergJars cometJars
 	$(RELEASED) $(VENV)/bin/pytest -m soak integration-tests
@@ -126,9 +126,9 @@ format: $(VENV)/installed $(GRADLE_PROGRAM) ## Format all code
 	$(GRADLE) spotlessApply
 	$(VENV)/bin/ruff format
 
-dist: cli jars wheel ## Build dist/bin/gyre, dist/jars, dist/maven and dist/wheels for this host
+dist: cli jars ## Build dist/bin/gyre, dist/jars and dist/maven for this host
 
-release: cli wheel release-native ## As dist, with every platform's library in the jars. Needs micromamba
+release: cli wheel release-native ## As dist and wheel, with every platform's library in the jars. Needs micromamba
 	$(MAKE) packages NATIVE=$(RELEASE_NATIVE)
 	$(GRADLE) -PnativeDir=$(RELEASE_NATIVE) :core:test --tests '*.CorpusTest' --tests '*.LoadingTest'
 
@@ -138,7 +138,7 @@ cli:
 	install target/release/gyre dist/bin/gyre
 
 # Also unpacked, for the soak and the benchmarks.
-wheel:
+wheel: ## Build the Python package for this host, in dist/wheels
 	rm -rf dist/wheels dist/python
 	python3 -m venv $(TOOLS)/pip
 	$(TOOLS)/pip/bin/pip wheel --quiet --disable-pip-version-check --wheel-dir dist/wheels ./python
