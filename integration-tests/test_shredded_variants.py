@@ -8,6 +8,7 @@ import itertools
 import json
 import os
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -15,7 +16,8 @@ import pyarrow as pa
 import pytest
 import vortex
 
-GYRE = os.environ.get("GYRE_BIN", Path(__file__).resolve().parents[1] / "dist" / "bin" / "gyre")
+ROOT = Path(__file__).resolve().parents[1]
+GYRE = os.environ.get("GYRE_BIN", ROOT / "dist" / "bin" / "gyre")
 NAMES = "abcd"
 METADATA = b"\x11\x04\x00\x01\x02\x03\x04abcd"
 TAG = {"ARROW:extension:name": "arrow.parquet.variant", "ARROW:extension:metadata": ""}
@@ -134,3 +136,14 @@ def test_the_reference_reads_what_gyre_shreds_from_the_data(seed: int, tmp_path:
     assert values_in(ours) == values
     read_by_reference = vortex.open(str(ours)).to_arrow().read_all()
     assert values_in(save(read_by_reference, tmp_path / "back.arrow")) == values
+
+
+def test_the_reference_reads_a_file_with_zone_maps_for_paths(tmp_path: Path) -> None:
+    golden = shutil.copy(
+        ROOT / "fixtures" / "golden" / "variant-paths" / "ordered.vortex", tmp_path
+    )
+    by_reference = vortex.open(golden).to_arrow().read_all()
+    assert by_reference["id"].to_pylist() == list(range(32_768))
+    values = values_in(save(by_reference, tmp_path / "back.arrow"))
+    assert values[9] == {"at": 9, "ok": False, "price": 2.25, "user": {"name": "u0"}}
+    assert values[:30_000] == values_in(Path(golden))[:30_000]  # The next has a NaN.

@@ -39,7 +39,7 @@ impl Verify {
     fn check(&self, path: &Path, out: &mut impl Write) -> Result<()> {
         let file = vortex::open(path, self.allow_unknown)?;
         check_rows(&file)?;
-        file.check_bloom_filters()?;
+        file.check_indexes()?;
         let zones = check_layout(&file, file.layout(), &mut Vec::new())?;
         let checksums = match file.gyre_version() {
             Some(_) => "checksums match",

@@ -57,11 +57,14 @@ impl File {
         Ok(columns)
     }
 
-    /// Reads every Bloom filter, which checks its checksum. The file must have a source.
-    pub fn check_bloom_filters(&self) -> Result<()> {
-        for &segment in self.0.bloom_filters.groups.iter().flat_map(|group| &group.segments) {
+    /// Reads the Bloom filters and the zone maps of variants' paths, which checks their checksums.
+    /// The file must have a source.
+    pub fn check_indexes(&self) -> Result<()> {
+        let filters = self.0.bloom_filters.groups.iter().flat_map(|group| &group.segments);
+        let maps = self.0.mapped_paths.iter().map(|map| (&map.segment, "zone map"));
+        for (&segment, what) in filters.map(|segment| (segment, "Bloom filter")).chain(maps) {
             let bytes = self.load(|segments| segments.need(segment))?.bytes(segment);
-            bytes.map_err(|error| self.locate(error.within("Bloom filter")))?;
+            bytes.map_err(|error| self.locate(error.within(what)))?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod bands;
 mod bloom_filters;
 mod open;
+mod path_zones;
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -36,6 +37,7 @@ struct Contents {
     metadata: BTreeMap<String, Bytes>,
     gyre_version: Option<String>,
     bloom_filters: bloom_filters::BloomFilters,
+    mapped_paths: Vec<crate::wire::path_zones::MappedPath>,
     band_ends: OnceLock<Vec<usize>>,
 }
 

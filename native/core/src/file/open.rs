@@ -183,7 +183,7 @@ impl Opener {
             stated.segments.clear();
             // Filters that were copied from another file would rule out rows that are here.
             if stated.parts.last() != Some(&crc32fast::hash(&self.part(postscript.footer)?)) {
-                stated.bloom_filters = None;
+                (stated.bloom_filters, stated.mapped_paths) = (None, None);
             }
             return Ok(Some(stated));
         }
@@ -248,7 +248,7 @@ impl Opener {
         let in_footer = |error: Error| error.within("footer");
         let stated = self.checksums(&mut postscript).map_err(in_footer)?;
         let gyre_version = stated.as_ref().map(|stated| stated.writer_version.clone());
-        let Checksums { segments: checksums, bloom_filters, paging, .. } =
+        let Checksums { segments: checksums, bloom_filters, paging, mapped_paths, .. } =
             stated.unwrap_or_default();
         let paging = paging.filter(|_| !checksums.is_empty());
         let footer =
@@ -302,6 +302,7 @@ impl Opener {
             statistics: postscript.statistics.map(|part| self.part(part)).transpose()?,
             metadata: metadata.collect::<Result<BTreeMap<_, _>>>()?,
             gyre_version,
+            mapped_paths: mapped_paths.unwrap_or_default().paths,
             band_ends: Default::default(),
         }))))
     }

@@ -3,6 +3,7 @@
 mod adapt;
 mod conjunct;
 mod options;
+mod path_filter;
 mod pipeline;
 mod plan;
 mod prune;
@@ -85,8 +86,9 @@ impl File {
             return Ok(Scan::new(pipeline, batches));
         };
         let adapted = Adapter::new(self, schema, options, &memory);
-        let (adapter, options) = adapted.map_err(|error| self.locate(error))?;
-        let (pipeline, batches) = self.start(&options, memory)?;
+        let (mut adapter, options) = adapted.map_err(|error| self.locate(error))?;
+        let (mut pipeline, batches) = self.start(&options, memory)?;
+        pipeline.on_paths = adapter.on_paths.take();
         Ok(Scan::new(pipeline, adapter.over(batches)))
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::options::{ScanOptions, Selection};
+use super::path_filter::PathFilter;
 use super::plan::{Planner, Work};
 use super::prune::Pruning;
 use super::queue::RowQueue;
@@ -28,6 +29,7 @@ pub(super) struct Pipeline {
     pub(super) cancel: Option<Arc<AtomicBool>>,
     pub(super) read_ahead: ReadAhead,
     pub(super) summary: Option<Summary>,
+    pub(super) on_paths: Option<PathFilter>,
     /// Whether the scan is expected to go through all rows that pruning leaves, in long runs.
     reads_through: bool,
     state: State,
@@ -113,6 +115,7 @@ impl Pipeline {
             cancel: options.cancel.clone(),
             read_ahead: ReadAhead::new(),
             summary: None,
+            on_paths: None,
             reads_through: planner.segments.store.prefetches()
                 && options.limit.is_none_or(|limit| limit >= file.row_count())
                 && !matches!(options.selection, Selection::Include(_)),
@@ -210,15 +213,19 @@ impl Pipeline {
 
     fn prune(&mut self, pruning: &mut Pruning) -> Result<Outcome> {
         let Planner { file, segments, conjuncts, .. } = &mut self.planner;
-        let left = pruning.advance(file, conjuncts, segments).and_then(|left| {
-            let (Some(left), Some(summary)) = (&left, &mut self.summary) else { return Ok(left) };
-            let mut passing = conjuncts.iter().fold(left.clone(), |rows, each| each.spares(rows));
-            if let Some((excluded, _)) = &self.backlog.excluded {
-                passing = passing.difference(&excluded.to_ranges(pruning.span.clone()));
-            }
-            let left_out = summary.leave_out(file.layout(), &passing, segments)?;
-            Ok(left_out.map(|rows| left.difference(&rows)))
-        });
+        let left =
+            pruning.advance(file, conjuncts, self.on_paths.as_ref(), segments).and_then(|left| {
+                let (Some(left), Some(summary)) = (&left, &mut self.summary) else {
+                    return Ok(left);
+                };
+                let mut passing =
+                    conjuncts.iter().fold(left.clone(), |rows, each| each.spares(rows));
+                if let Some((excluded, _)) = &self.backlog.excluded {
+                    passing = passing.difference(&excluded.to_ranges(pruning.span.clone()));
+                }
+                let left_out = summary.leave_out(file.layout(), &passing, segments)?;
+                Ok(left_out.map(|rows| left.difference(&rows)))
+            });
         let needed = segments.store.take_needed();
         let Some(left) = left? else { return self.fetch(&needed, &[]) };
         self.counters.zones_pruned += pruning.zones_pruned(&left);

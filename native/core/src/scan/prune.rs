@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::conjunct::Conjunct;
+use super::path_filter::PathFilter;
 use crate::error::Result;
 use crate::expr::{Evidence, Predicate, Probe, Verdict};
 use crate::file::File;
@@ -48,10 +49,15 @@ impl Pruning {
         &mut self,
         file: &File,
         conjuncts: &mut [Conjunct],
+        on_paths: Option<&PathFilter>,
         segments: &mut Segments,
     ) -> Result<Option<RangeSet<usize>>> {
         if self.progress.is_none() {
-            let possible = self.by_statistics(file, conjuncts, segments)?;
+            let mut possible = self.by_statistics(file, conjuncts, segments)?;
+            if let Some(filter) = on_paths {
+                let both = possible.zip(filter.possible(file, self.span.clone(), segments)?);
+                possible = both.map(|(rows, by_paths)| rows.intersection(&by_paths));
+            }
             self.progress = possible.map(|possible| (possible, (0..conjuncts.len()).collect()));
         }
         let Some((possible, pending)) = &mut self.progress else { return Ok(None) };
@@ -142,17 +148,29 @@ fn judge(
     rows: Range<usize>,
     segments: &mut Segments,
 ) -> Result<Option<Verdict>> {
+    let mut by_layout =
+        |probe: Probe| judge_test(probe.using(evidence), file, rows.clone(), segments);
+    judge_with(predicate, &rows, &mut by_layout)
+}
+
+/// Combines the verdicts that `of_test` gives on each of a predicate's tests.
+pub(super) fn judge_with(
+    predicate: &Predicate,
+    rows: &Range<usize>,
+    of_test: &mut dyn FnMut(Probe) -> Result<Option<Verdict>>,
+) -> Result<Option<Verdict>> {
     match predicate {
         Predicate::Leaf(leaf) => {
-            let verdict = judge_test(leaf.probe().using(evidence), file, rows.clone(), segments)?;
-            Ok(verdict.map(|verdict| if leaf.inverted { verdict.not(rows) } else { verdict }))
+            let verdict = of_test(leaf.probe())?;
+            Ok(verdict
+                .map(|verdict| if leaf.inverted { verdict.not(rows.clone()) } else { verdict }))
         }
-        Predicate::Pair(_) => Ok(Some(Verdict::uniform(rows, None))),
+        Predicate::Pair(_) => Ok(Some(Verdict::uniform(rows.clone(), None))),
         Predicate::And(parts) | Predicate::Or(parts) => {
             let all = matches!(predicate, Predicate::And(_));
             let mut joined = Some(Verdict::uniform(rows.clone(), Some(all)));
             for part in parts {
-                let both = joined.zip(judge(part, evidence, file, rows.clone(), segments)?);
+                let both = joined.zip(judge_with(part, rows, of_test)?);
                 joined = both
                     .map(|(joined, part)| if all { joined.and(&part) } else { joined.or(&part) });
             }

@@ -6,6 +6,7 @@ use prost::Message;
 
 use super::bloom_filters::FilterGroups;
 use super::pages::Paging;
+use super::path_zones::MappedPaths;
 use crate::error::{Result, ensure, error};
 
 /// The key of the entry.
@@ -31,6 +32,8 @@ pub(crate) struct Checksums {
     /// Absent if no segment has checksums for its pages.
     #[prost(message, optional, tag = "6")]
     pub(crate) paging: Option<Paging>,
+    #[prost(message, optional, tag = "7")]
+    pub(crate) mapped_paths: Option<MappedPaths>,
 }
 
 impl Checksums {
@@ -71,7 +74,7 @@ pub(crate) fn is_among(bytes: &[u8]) -> bool {
 }
 
 fn starts_with_entry(bytes: &[u8]) -> bool {
-    const FIELDS: usize = 6;
+    const FIELDS: usize = 7;
     // Each field is a key of one byte and a length.
     fn after_field<'a>(field: &&'a [u8]) -> Option<&'a [u8]> {
         let mut rest = field.get(1..)?;

@@ -9,6 +9,7 @@ pub(crate) mod footer;
 pub(crate) mod layout;
 pub(crate) mod layout_metadata;
 pub(crate) mod pages;
+pub(crate) mod path_zones;
 pub(crate) mod postscript;
 pub(crate) mod proto_dtype;
 pub(crate) mod scalar;

@@ -9,6 +9,7 @@ use super::cut::{Cutter, weight};
 use super::dictionary::{Dictionary, Room};
 use super::options::{ColumnOptions, LARGEST_CHUNK};
 use super::output::{SEGMENT_OVERHEAD, SegmentRole, chunked};
+use super::path_zones::PathZoneMaps;
 use super::shred::{Shredded, shred};
 use super::stage::settle;
 use super::tree::{Context, Target};
@@ -54,6 +55,8 @@ pub(super) struct Chunks {
     cutter: Cutter,
     follows_stripes: bool,
     shreds_variants: bool,
+    /// For a top-level column of variants.
+    pub(super) path_zones: Option<PathZoneMaps>,
     buffer: Option<Column>,
     /// Full chunks that are yet to be encoded. With threads they wait for the end of the stripe.
     waiting: Vec<Waiting>,
@@ -91,6 +94,7 @@ impl Chunks {
             cutter,
             follows_stripes: options.chunk_rows.is_none(),
             shreds_variants: context.shred_variants,
+            path_zones: None,
             buffer: None,
             waiting: Vec::new(),
             parts: Vec::new(),
@@ -153,7 +157,11 @@ impl Chunks {
     pub(super) fn encode_waiting(&mut self, target: &Target) -> Result<()> {
         for Waiting { mut chunk, bits, is_last } in std::mem::take(&mut self.waiting) {
             settle(&mut chunk)?;
-            let array = match self.shredded(&chunk)? {
+            let shredded = self.shredded(&chunk)?;
+            if let Some(maps) = &mut self.path_zones {
+                maps.add(chunk.len(), shredded.as_ref().map(|shredded| &shredded.variants));
+            }
+            let array = match shredded {
                 Some(shredded) => {
                     shredded.encode(|variants| self.encode(variants, is_last, target))
                 }

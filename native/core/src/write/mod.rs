@@ -13,6 +13,7 @@ mod cut;
 mod dictionary;
 mod options;
 mod output;
+mod path_zones;
 mod schema;
 mod shred;
 mod sink;

@@ -100,7 +100,13 @@ impl Node {
                 let validity = validity_writer(dtype, defaults, context);
                 let fields =
                     fields.iter().map(|field| top_level(&field.name, &field.dtype, context));
-                let fields = fields.collect::<Result<_>>()?;
+                let mut fields: Vec<_> = fields.collect::<Result<_>>()?;
+                for (node, field) in fields.iter_mut().zip(dtype.fields().into_iter().flatten()) {
+                    if let (Self::Column { chunks, .. }, Kind::Variant) = (node, field.dtype.kind())
+                    {
+                        chunks.path_zones = validity.is_none().then(Default::default);
+                    }
+                }
                 Ok(Self::Struct { dtype: dtype.clone(), nulls: 0, validity, fields })
             }
             None => {
@@ -200,6 +206,19 @@ impl Node {
             }
             Self::Column { zones, chunks, .. } => visit(chunks, zones.as_deref()),
         }
+    }
+
+    /// Stores the zone maps of the paths in the root's variant columns, once all are flushed.
+    pub(super) fn finish_path_zones(&mut self, output: &mut Output) -> Result<()> {
+        let Self::Struct { fields, .. } = self else { return Ok(()) };
+        for (position, field) in fields.iter_mut().enumerate() {
+            if let Self::Column { chunks, .. } = field
+                && let Some(maps) = chunks.path_zones.take()
+            {
+                maps.finish(position, output)?;
+            }
+        }
+        Ok(())
     }
 
     /// The entry of a top-level column in the file's statistics.

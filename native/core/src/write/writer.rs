@@ -273,6 +273,7 @@ impl Writer {
         self.bloom_filters
             .drain(..)
             .try_for_each(|filters| filters.finish(&mut self.context.output))?;
+        root.finish_path_zones(&mut self.context.output)?;
         let statistics = self.statistics(&root)?;
         let (rows, mut all_statistics, mut leaves) = (self.rows as u64, Vec::new(), Vec::new());
         let layout = root.finish(rows, &mut Vec::new(), &mut all_statistics, &mut self.context)?;

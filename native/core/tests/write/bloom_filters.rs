@@ -118,7 +118,7 @@ fn a_damaged_filter_is_an_error() {
     let mut options = ScanOptions::default();
     options.filter = Some(Filter::compare("id", Equal, 5));
     let scanned = file.scan(&options).unwrap().next_batch().map(drop);
-    for error in [scanned.unwrap_err(), file.check_bloom_filters().unwrap_err()] {
+    for error in [scanned.unwrap_err(), file.check_indexes().unwrap_err()] {
         assert!(
             error.kind() == ErrorKind::Corrupt && error.to_string().contains("Bloom"),
             "{error}"

@@ -20,12 +20,13 @@ use rewrite::Rewriter;
 pub use schema::{FieldId, LetterCase, ReadField, ReadSchema};
 
 use super::ScanOptions;
+use super::path_filter::PathFilter;
 use super::sink::{Accepted, Batches, Reader, Sink};
 use crate::bitmap::Bitmap;
 use crate::column::{Column, Data};
-use crate::dtype::{DType, Projection};
+use crate::dtype::{DType, FieldRef, Projection};
 use crate::error::{Result, ensure};
-use crate::expr::{Filter, Predicate, bind};
+use crate::expr::{FieldPath, Filter, Predicate, bind};
 use crate::file::File;
 use crate::layout::Rows;
 use crate::memory::Memory;
@@ -40,6 +41,8 @@ pub(super) struct Adapter {
     converted: Column,
     state: State,
     remainder: Option<Remainder>,
+    /// For the scan to prune by.
+    pub(super) on_paths: Option<PathFilter>,
 }
 
 #[derive(PartialEq)]
@@ -77,6 +80,12 @@ impl Adapter {
         let dtype = DType::structure(nodes.iter().map(Node::field), false);
 
         let mut inner = ScanOptions { schema: None, ..options.clone() };
+        let on_paths = take_path_tests(&mut inner.optional_filter, &nodes).map(|filter| {
+            let stored =
+                nodes.iter().map(|node| node.stored_paths().filter(|_| is_table)).collect();
+            PathFilter::new(&filter, dtype.clone(), stored, options.float_rules, memory)
+        });
+        let on_paths = on_paths.transpose().map_err(|e| e.within("filter"))?;
         let rewriter = Rewriter::new(schema, &lookup, is_table, options.float_rules, memory);
         let mut inexact = rewrite_filters(&rewriter, &mut inner).map_err(|e| e.within("filter"))?;
         if let Some(filter) = &mut inexact {
@@ -106,7 +115,10 @@ impl Adapter {
         let rows_that_fit = options.batch_bytes / constant_bytes(&nodes, keeps_dictionaries).max(1);
         inner.batch_rows = options.batch_rows.min(rows_that_fit.max(1));
         let state = State::Idle;
-        Ok((Self { nodes, is_table, keeps_dictionaries, converted, state, remainder }, inner))
+        Ok((
+            Self { nodes, is_table, keeps_dictionaries, converted, state, remainder, on_paths },
+            inner,
+        ))
     }
 
     /// The sink that adapts each of `batches`.
@@ -219,6 +231,32 @@ impl Remainder {
 fn sources(stored: &mut Column, is_table: bool) -> Sources<'_> {
     let len = stored.len();
     if is_table { Sources::children(stored, len) } else { Sources::bare(stored) }
+}
+
+/// Takes the conjuncts that test a part of a variant's path out of `optional`. Returns those that
+/// test nothing else, and only columns whose paths `nodes` read.
+fn take_path_tests(optional: &mut Option<Filter>, nodes: &[Node]) -> Option<Filter> {
+    let holder = |column: &FieldPath| match &column.0[..] {
+        [FieldRef::Name(name), FieldRef::Name(path), _] if path.starts_with('$') => {
+            Some(nodes.iter().any(|node| *node.name == **name && node.stored_paths().is_some()))
+        }
+        _ => None,
+    };
+    let (mut pending, mut on_paths, mut others) = (vec![optional.take()?], Vec::new(), Vec::new());
+    while let Some(mut filter) = pending.pop() {
+        if let Filter::And(parts) = filter {
+            pending.extend(parts.into_iter().rev());
+            continue;
+        }
+        let are_read: Vec<_> = filter.columns_mut().iter().map(|column| holder(column)).collect();
+        if are_read.iter().all(Option::is_none) {
+            others.push(filter);
+        } else if are_read.iter().all(|&is_read| is_read == Some(true)) {
+            on_paths.push(filter);
+        }
+    }
+    *optional = Some(Filter::And(others));
+    (!on_paths.is_empty()).then_some(Filter::And(on_paths))
 }
 
 /// Rewrites the filters of `options` onto stored values, and returns what is left to test.

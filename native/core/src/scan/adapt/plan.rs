@@ -80,6 +80,12 @@ impl Node {
         }
     }
 
+    /// The position of the stored variant whose paths it reads.
+    pub(super) fn stored_paths(&self) -> Option<usize> {
+        let stored = self.stored.as_ref()?;
+        matches!(stored.projection, Projection::Paths(_)).then_some(stored.position)
+    }
+
     /// Whether the stored field may have nulls that the wanted type cannot hold.
     pub(super) fn refuses_nulls(&self) -> bool {
         let is_nullable = self.stored.as_ref().is_some_and(|stored| stored.dtype.is_nullable());

@@ -20,6 +20,7 @@ use crate::wire::checksums::{self, Checksums};
 use crate::wire::footer::Footer;
 use crate::wire::layout::LayoutTree;
 use crate::wire::pages::Paging;
+use crate::wire::path_zones::MappedPath;
 use crate::wire::postscript::Postscript;
 
 /// About the bytes that a segment adds to the footer: its place, its checksum and its layout.
@@ -157,6 +158,18 @@ impl Output {
         group.segments.iter_mut().for_each(|ticket| *ticket = self.ids[*ticket as usize]);
         let entry = self.checksums.as_mut().expect("the options were checked");
         entry.bloom_filters.get_or_insert_default().groups.push(group);
+    }
+
+    /// Stores and lists the zone map of a path, if the file has an entry of Gyre's to list it in.
+    pub(super) fn add_path_zones(&mut self, mut path: MappedPath, map: &[u8]) -> Result<()> {
+        if self.checksums.is_some() {
+            let ticket = self.add_segment(map, 1)?;
+            path.segment = self.ids[ticket as usize];
+        }
+        if let Some(entry) = &mut self.checksums {
+            entry.mapped_paths.get_or_insert_default().paths.push(path);
+        }
+        Ok(())
     }
 
     pub(super) fn memory(&self) -> &Memory {

@@ -3,6 +3,8 @@ package dev.gyre.spark;
 import static dev.gyre.spark.testing.Plans.explain;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gyre.spark.testing.Plans;
+import dev.gyre.spark.testing.Rows;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -14,6 +16,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Shredded variants, and paths into them, give what Spark makes of the variants themselves. */
@@ -36,6 +39,9 @@ class VariantTest extends SparkTest {
             ELSE concat(', "user": {"name": "u', id % 9, '", "k', id, '": [', id, ']}') END,
           IF(id % 100 = 1, ', "rare": {"n": 1}', ''), '}'))
       END AS v FROM range(0, 1500, 1, 1)""";
+
+  private static final String GOLDEN_PATHS =
+      System.getProperty("gyre.test.root") + "/fixtures/golden/variant-paths";
 
   @TempDir static Path tables;
 
@@ -99,7 +105,9 @@ class VariantTest extends SparkTest {
                 "[1].n")
             .map(path -> "string(try_variant_get(v, '$%s', '%s'))".formatted(path, type))
             .collect(Collectors.joining(", "));
-    assertAgrees("SELECT id, " + gets + " FROM $t", true);
+    String casts =
+        "string(try_cast(v:n AS %1$s)), string(try_cast(v:price AS %1$s)), string(try_cast(v:ok AS %1$s)), string(try_cast(v:user.name AS %1$s))";
+    assertAgrees("SELECT id, " + gets + ", " + casts.formatted(type) + " FROM $t", true);
   }
 
   @ParameterizedTest
@@ -115,6 +123,52 @@ class VariantTest extends SparkTest {
       })
   void pathsAreReadUnderFiltersAndAggregates(String query) {
     assertAgrees(query, true);
+  }
+
+  /** Of four chunks, the third has a value of another type in each path, and the last a NaN. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          v:at::bigint BETWEEN 9000 AND 9010                        | 2
+          v:at::int < 5 OR v:price::double > 8000.5                 | 1
+          v:at::int < 5 OR v:at::double > 32000.5                   | 0
+          NOT v:at::bigint > 10                                     | 2
+          v:at::bigint = 7                                          | 2
+          try_variant_get(v, '$.at', 'tinyint') = 7                 | 0
+          v:user.name::string IN ('u2', 'u3')                       | 2
+          v:user.name::string IS NULL                               | 2
+          v:price::double > 9000                                    | 2
+          v:price::double < 1 AND v:ok::boolean AND id > 0          | 1
+          v:at::bigint < 0 OR id = 9000                             | 0
+          v:absent::int IS NULL AND v:at::string = '9000'           | 0
+          """)
+  void filtersOnPathsSkipChunks(String condition, long chunksSkipped) {
+    String rows =
+        """
+        SELECT id, CASE id
+          WHEN 20000 THEN parse_json('{"at": "7", "price": "0.5", "ok": "true", "user": {"name": 2}}')
+          WHEN 30000 THEN to_variant_object(named_struct('at', id, 'price', double('NaN'), 'ok', true))
+          ELSE to_variant_object(named_struct('at', id, 'price', double(id) / 4, 'ok', id % 2 = 0,
+            'user', named_struct('name', 'u' || id DIV 8192)))
+        END AS v FROM range(0, 32768, 1, 1)""";
+    String folder = tables.resolve("ordered").toString();
+    sql(rows)
+        .write()
+        .format("vortex")
+        .option("column.v.chunk-rows", 8192)
+        .mode("ignore")
+        .save(folder);
+    List<String> expected = Rows.sorted(sql("SELECT id FROM (" + rows + ") WHERE " + condition));
+    set("spark.sql.files.minPartitionNum", 1);
+    for (String stored : List.of(folder, GOLDEN_PATHS)) {
+      reader().load(stored).createOrReplaceTempView("ordered");
+      Dataset<Row> ours = sql("SELECT id FROM ordered WHERE " + condition);
+      assertThat(Rows.sorted(ours)).isEqualTo(expected);
+      assertThat(Plans.metric(ours, "zonesPruned")).isEqualTo(chunksSkipped);
+    }
   }
 
   @Test
