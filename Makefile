@@ -44,7 +44,7 @@ demo: $(GRADLE_PROGRAM) ## Query Iceberg tables of Vortex and of Parquet files i
 	+$(call side_by_side,$(PHASE) Python $(MAKE) $(VENV)/installed,$(PHASE) build $(GRADLE) -Pquick -PnativeProfile=quick distJar peerJars)
 	$(PHASE) demo $(VENV)/bin/python benchmarks/demo.py
 
-PARTS := queries stars totals comet cold latency iceberg changes files filters library embeddings scale sizes storage tradeoff lookups variants flink python
+PARTS := queries stars totals comet cold latency iceberg changes files filters library embeddings vector_sql scale sizes storage tradeoff lookups variants flink python
 
 bench: native cli wheel $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre beside its peers. PARTS="iceberg sizes" picks parts
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/requirements-peers.txt

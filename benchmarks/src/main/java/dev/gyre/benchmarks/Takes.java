@@ -25,12 +25,14 @@ final class Takes {
     if (file != null) {
       file.close();
     }
-    file =
-        access.equals("distant")
-            ? VortexFile.open(new DistantFile(path.toString(), FileChannel.open(path)))
-            : VortexFile.open(
-                path, OpenOptions.builder().memoryMap(access.equals("mapped")).build());
+    file = openAs(path, access);
     return file.rowCount();
+  }
+
+  static VortexFile openAs(Path path, String access) throws IOException {
+    return access.equals("distant")
+        ? VortexFile.open(new DistantFile(path.toString(), FileChannel.open(path)))
+        : VortexFile.open(path, OpenOptions.builder().memoryMap(access.equals("mapped")).build());
   }
 
   int take(long[] rows) throws IOException {
@@ -40,10 +42,7 @@ final class Takes {
 
   /** Of the last take. */
   Totals totals() {
-    Batch batch = requireNonNull(taken);
-    Totals totals = new Totals(batch.columnCount());
-    totals.add(batch);
-    return totals;
+    return Totals.of(requireNonNull(taken));
   }
 
   /** A local file that answers each request as late as an object store would. */

@@ -20,11 +20,17 @@ final class Totals {
     sums = new long[columns];
   }
 
+  static Totals of(Batch batch) {
+    Totals totals = new Totals(batch.columnCount());
+    totals.add(batch);
+    return totals;
+  }
+
   void add(Batch batch) {
     for (int column = 0; column < sums.length; column++) {
       Vector values = batch.column(column);
       for (int row = 0; row < values.length(); row++) {
-        sums[column] += of(values.getObject(row));
+        sums[column] += sumOf(values.getObject(row));
       }
     }
   }
@@ -33,12 +39,12 @@ final class Totals {
     for (int column = 0; column < sums.length; column++) {
       FieldVector values = batch.getVector(column);
       for (int row = 0; row < batch.getRowCount(); row++) {
-        sums[column] += of(values.getObject(row));
+        sums[column] += sumOf(values.getObject(row));
       }
     }
   }
 
-  private static long of(@Nullable Object value) {
+  private static long sumOf(@Nullable Object value) {
     long sum = 0;
     if (value instanceof LocalDate date) {
       return date.toEpochDay();
@@ -50,7 +56,7 @@ final class Totals {
       return number.longValue();
     } else if (value instanceof List<?> elements) {
       for (Object each : elements) {
-        sum += of(each);
+        sum += sumOf(each);
       }
     } else {
       for (byte each : value instanceof byte[] b ? b : String.valueOf(value).getBytes(UTF_8)) {

@@ -3,6 +3,8 @@ package dev.gyre.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gyre.Gyre;
+import dev.gyre.SampleOptions.Shuffle;
+import dev.gyre.WriteOptions.LayoutPreset;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
@@ -14,6 +16,7 @@ import java.util.Arrays;
  */
 public final class Worker {
   private final Takes takes = new Takes();
+  private final Datasets datasets = new Datasets();
   private final HeldRows held = new HeldRows();
 
   private Worker() {}
@@ -24,6 +27,10 @@ public final class Worker {
     for (String line; (line = commands.readLine()) != null; ) {
       System.out.println(worker.run(line.split("\t", -1)));
     }
+  }
+
+  private static long[] numbers(String[] words) {
+    return Arrays.stream(words).skip(1).mapToLong(Long::parseLong).toArray();
   }
 
   private Object run(String[] words) throws Exception {
@@ -38,8 +45,14 @@ public final class Worker {
       case "scan-peak" -> Scans.peakNativeBytes(path);
       case "scan-garbage" -> Scans.heapBytesPerRow(path);
       case "open" -> takes.open(path, words[2]);
-      case "take" -> takes.take(Arrays.stream(words).skip(1).mapToLong(Long::parseLong).toArray());
+      case "take" -> takes.take(numbers(words));
       case "taken" -> takes.totals();
+      case "dataset-open" -> datasets.open(path, words[2], Integer.parseInt(words[3]));
+      case "dataset-take" -> datasets.take(numbers(words));
+      case "dataset-taken" -> datasets.totals();
+      case "epoch" -> datasets.epoch(Shuffle.valueOf(words[1]));
+      case "search" -> datasets.search(Arrays.asList(words).subList(1, words.length));
+      case "import" -> ArrowFiles.convert(path, Path.of(words[2]), LayoutPreset.valueOf(words[3]));
       case "hold" -> held.load(path);
       case "copy" -> held.copy();
       case "write" -> held.write(path, words[2].equals("compact"), Long.parseLong(words[3]));
