@@ -53,7 +53,7 @@ pub fn expand(arguments: &[PathBuf]) -> Result<Vec<Found>> {
     let (mut files, mut base) = (Vec::new(), None::<PathBuf>);
     for argument in arguments {
         let (named, folder) = matches(argument)?;
-        let folder = std::path::absolute(Path::new(".").join(folder))?;
+        let folder = spelled_plainly(folder)?;
         base = Some(base.map_or(folder.clone(), |base| common_folder(&base, &folder)));
         let before = files.len();
         for path in named {
@@ -63,7 +63,8 @@ pub fn expand(arguments: &[PathBuf]) -> Result<Vec<Found>> {
     }
     let base = base.unwrap_or_default();
     let found = |path: PathBuf| {
-        let relative = std::path::absolute(&path)?.strip_prefix(&base)?.to_owned();
+        let relative = spelled_plainly(&path)?.strip_prefix(&base).map(Path::to_owned);
+        let relative = relative.context("a pattern cannot have .. after a wildcard")?;
         Ok(Found { path, relative })
     };
     files.into_iter().map(found).collect()
@@ -110,6 +111,19 @@ fn list(folder: &Path, files: &mut Vec<PathBuf>, depth: usize) -> Result<()> {
 /// As in Spark, which keeps its marks, checksums and unfinished work under such names.
 fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name.starts_with('_') && !name.contains('=')
+}
+
+/// From the root, and with no `..`, which would lead a file out of an output folder.
+fn spelled_plainly(path: &Path) -> Result<PathBuf> {
+    let mut plain = PathBuf::new();
+    for part in std::path::absolute(Path::new(".").join(path))?.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    Ok(plain)
 }
 
 fn common_folder(one: &Path, other: &Path) -> PathBuf {

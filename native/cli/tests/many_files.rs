@@ -64,6 +64,8 @@ fn patterns_lists_and_urls_name_the_same_rows() {
     assert_eq!(shell(&folder, "gyre convert csv/day*/*/*.csv - --to csv | sort"), {
         shell(&folder, "gyre convert csv - --to csv | sort")
     });
+    shell(&folder, "cd csv/day=2024-01-02 && gyre convert . ../day=2024-01-01 ../../two/");
+    assert_eq!(folder.ok("verify two/day=2024-01-0?").lines().count(), 3);
     folder.write("a b.csv", "n\n1\n");
     let escaped = format!("file://localhost{}", folder.path("a%20b.csv").display());
     assert_eq!(folder.ok(&format!("convert {escaped} - --to csv")), "n\n1\n");
@@ -120,6 +122,9 @@ fn pipes_and_packed_files_hold_what_plain_files_do() {
     let script = "gyre convert - - --from vortex --to parquet < in.vortex \
         | gyre convert - - --from parquet --to csv.gz | gzip -d";
     assert_eq!(shell(&folder, script), plain);
+    let script =
+        "gyre convert in.vortex - --to csv | gyre convert /dev/stdin - --from csv --to jsonl";
+    assert_eq!(shell(&folder, script).lines().count(), 344);
     // Two members, as `cat` makes of two files.
     let script =
         "(echo n | gzip; echo 1 | gzip) > two.csv.gz; gyre convert two.csv.gz - --to jsonl";

@@ -22,17 +22,18 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// A file whose name says nothing is stored as `otherwise`, if that is given.
+    /// A lone file whose name says nothing is stored as `otherwise`, if that is given.
     pub fn find(inputs: &[PathBuf], args: &ReadArgs, otherwise: Option<&Storage>) -> Result<Self> {
         let files = paths::expand(inputs)?;
         let source = |Found { path, .. }: &Found| {
             if paths::is_standard(path) {
                 ensure!(files.len() == 1, "standard input must be the only input");
-                let storage = args.from.clone();
-                return Source::standard_input(storage.context("standard input needs --from")?);
+                let storage = args.from.clone().context("standard input needs --from")?;
+                return Source::of_pipe("standard input".into(), std::io::stdin(), storage);
             }
             let storage = args.from.clone().map_or_else(|| Storage::of(path), Ok);
-            Ok(Source::new(path.clone(), storage.or_else(|error| otherwise.cloned().ok_or(error))?))
+            let otherwise = otherwise.filter(|_| files.len() == 1).cloned();
+            Source::new(path.clone(), storage.or_else(|error| otherwise.ok_or(error))?)
         };
         let sources = files.iter().map(source).collect::<Result<Vec<_>>>()?;
         let first = &sources[0];

@@ -87,24 +87,28 @@ pub struct Source {
     pub name: String,
     pub path: PathBuf,
     pub storage: Storage,
-    /// Keeps the copy of standard input.
+    /// Keeps the copy of a pipe.
     _copy: Option<Rc<TempPath>>,
 }
 
 impl Source {
-    pub fn new(path: PathBuf, storage: Storage) -> Self {
-        Self { name: path.display().to_string(), path, storage, _copy: None }
+    pub fn new(path: PathBuf, storage: Storage) -> Result<Self> {
+        let name = path.display().to_string();
+        if path.is_file() {
+            return Ok(Self { name, path, storage, _copy: None });
+        }
+        let pipe = File::open(&path).with_context(|| name.clone())?;
+        Self::of_pipe(name, pipe, storage)
     }
 
-    /// A copy of standard input, since every reader but Arrow's goes over a file more than once.
-    pub fn standard_input(storage: Storage) -> Result<Self> {
-        let copy = || {
+    /// Copies the pipe, since readers go over a file more than once.
+    pub fn of_pipe(name: String, mut pipe: impl Read, storage: Storage) -> Result<Self> {
+        let mut copy = || {
             let mut file = tempfile::Builder::new().prefix("gyre-").tempfile()?;
-            io::copy(&mut io::stdin(), file.as_file_mut()).map(|_| file.into_temp_path())
+            io::copy(&mut pipe, file.as_file_mut()).map(|_| file.into_temp_path())
         };
-        let copy = copy().context("cannot keep standard input in a temporary file")?;
-        let (name, path) = ("standard input".into(), copy.to_path_buf());
-        Ok(Self { name, path, storage, _copy: Some(Rc::new(copy)) })
+        let copy = copy().with_context(|| format!("cannot keep {name} in a temporary file"))?;
+        Ok(Self { name, path: copy.to_path_buf(), storage, _copy: Some(Rc::new(copy)) })
     }
 
     /// Its bytes, unpacked.
@@ -137,10 +141,6 @@ impl Source {
             (b"ARROW1\0", Format::Arrow, "arrow"),
             (b"VTXF\0", Format::Vortex, "vortex"),
         ];
-        // The start of a pipe can be read only once.
-        if !self.path.is_file() {
-            return Ok(());
-        }
         let mut start = Vec::new();
         self.open()?.take(16).read_to_end(&mut start)?;
         if let Some((_, packing)) = PACKED.iter().find(|(magic, _)| start.starts_with(magic)) {
