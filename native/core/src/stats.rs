@@ -1,5 +1,7 @@
 //! What is known about a run of values without reading them.
 
+use std::ops::Range;
+
 use crate::dtype::{DType, Kind, PType};
 use crate::scalar::Scalar;
 
@@ -27,6 +29,9 @@ pub struct Statistics {
     /// The number of NaNs.
     pub nan_count: Option<u64>,
 }
+
+/// A run of rows with its statistics.
+pub(crate) type Zone = (Range<usize>, Statistics);
 
 /// The type in which values of `dtype` are summed, if they can be.
 pub(crate) fn sum_dtype(dtype: &DType) -> Option<DType> {

@@ -1,14 +1,12 @@
 //! Reading the zone maps of paths into variant columns.
 
-use std::ops::Range;
-
 use prost::Message;
 
 use super::File;
 use crate::error::{Result, ensure};
 use crate::layout::Segments;
 use crate::scalar::Scalar;
-use crate::stats::{Bound, Statistics};
+use crate::stats::{Bound, Statistics, Zone};
 use crate::variant::{LeafType, Step, Value, parse_path};
 use crate::wire::path_zones::{PathZone, PathZones};
 
@@ -20,7 +18,7 @@ impl File {
         (column, path): (usize, &str),
         wanted: LeafType,
         segments: &mut Segments,
-    ) -> Result<Option<Vec<(Range<usize>, Statistics)>>> {
+    ) -> Result<Option<Vec<Zone>>> {
         let steps = parse_path(path)?;
         let is_path = |names: &[String]| {
             names.len() == steps.len()

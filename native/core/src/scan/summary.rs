@@ -4,13 +4,12 @@
 //! so that types are converted in one place, and the others are only counted.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
 use crate::error::Result;
 use crate::layout::{LayoutNode, Segments};
 use crate::range_set::RangeSet;
 use crate::scalar::{Scalar, i256};
-use crate::stats::Statistics;
+use crate::stats::{Statistics, Zone};
 
 /// Shorter runs, as between deleted rows, are not worth searching for a whole zone.
 const SHORTEST_RUN: usize = 1024;
@@ -36,8 +35,6 @@ pub(super) struct Summary {
     questions: Vec<(usize, Question)>,
     counted: Counted,
 }
-
-type Zone = (Range<usize>, Statistics);
 
 impl Summary {
     pub(super) fn new(questions: Vec<(usize, Question)>) -> Self {
