@@ -38,8 +38,11 @@ def test_an_installed_package_passes_the_tests(source, tmp_path, monkeypatch):
     run(python, "-m", "pytest", *tests, folder=tmp_path)
 
 
-def test_a_data_loader_deals_each_epoch_among_its_workers(tmp_path):
-    with_torch = Path(os.environ["GYRE_TORCH"]) / "bin" / "python"
+def test_a_data_loader_deals_each_epoch_among_its_workers(tmp_path, monkeypatch):
+    conda = Path(os.environ["GYRE_TORCH"])
+    # PyPI's pyarrow would load the system's C++ library, which is too old for conda's torch.
+    monkeypatch.setenv("LD_PRELOAD", str(conda / "lib" / "libstdc++.so.6"))
+    with_torch = conda / "bin" / "python"
     run(with_torch, "-m", "venv", "--system-site-packages", "venv", folder=tmp_path)
     python = tmp_path / "venv" / "bin" / "python"
     run(python, "-m", "pip", "install", wheel(), folder=tmp_path)
