@@ -7,10 +7,11 @@ GREY, BLUE = "#57606a", "#2f81f7"
 PANELS = {
     "Spark on Iceberg: times as fast as Parquet": [
         ("queries", "All 22", "TPC-H, 22 queries"),
-        ("iceberg", "Scan all columns", "Scan"),
-        ("iceberg", "Query 6", "Query 6"),
-        ("iceberg", "Needle", "Needle"),
-        ("iceberg", "Point query", "Point query"),
+        ("comet", "All 22", "The same, with Comet"),
+        ("stars", "All 10", "Star joins"),
+        ("totals", "Delays by carrier", "Delays of real flights"),
+        ("latency", "`S3FileIO`, two columns", "Two columns on S3"),
+        ("latency", "`S3FileIO`, all columns", "All columns on S3"),
         ("iceberg", "Write", "Write"),
     ],
     "Java, one core: times as fast as the reference": [
@@ -18,7 +19,6 @@ PANELS = {
         ("library", "Scan to Arrow, Gyre's file", "Scan to Arrow"),
         ("library", "Query 6's filter", "Query 6's filter"),
         ("library", "Needle", "Needle"),
-        ("library", "Take 100 rows", "Take 100 rows"),
         ("library", "Write, default", "Write"),
         ("library", "Write, compact", "Write, compact"),
     ],

@@ -78,14 +78,15 @@ def measure(local: Warehouse, jvm: Any) -> Iterator[Row]:
         return result
 
     try:
-        for index, (store, client) in enumerate(STORES.items()):
+        for store, client in STORES.items():
             remote = move_to_store(local, server, fixtures.Store.valueOf(store))
             for columns, sql in QUERIES.items():
                 name = f"{client}, {columns}"
                 counts: dict[str, list[int]] = {side: [] for side in FORMATS}
                 work = partial(answer, remote, sql, counts)
-                warm = 0 if index else WARM_SECONDS / 2
-                timings = remote.time_query(name, work, warmups=1, runs=3, warm_seconds=warm)
+                # Each store's client is new to the JIT, which the short query is first to meet.
+                warm, runs = (WARM_SECONDS, 7) if columns == "two columns" else (0, 3)
+                timings = remote.time_query(name, work, warmups=1, runs=runs, warm_seconds=warm)
                 yield Row.timed(name, *timings)
                 parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)
                 yield Row(f"{name}, requests", parquet, vortex, times(parquet / vortex))

@@ -8,7 +8,13 @@ from report import Row, publish_rows
 from warehouse import FORMATS, Warehouse, open_warehouse
 
 BLOOM_FILTER = {"write.parquet.bloom-filter-enabled.column.id": "true"}
-RUNS = 21
+# By default a row group here has millions of ids, which fill Parquet's filter of 1 MiB.
+TUNED = {
+    "write.parquet.row-group-size-bytes": str(4 << 20),
+    "write.parquet.bloom-filter-max-bytes": str(128 << 10),
+}
+TABLES = {"": BLOOM_FILTER, ", Parquet tuned": BLOOM_FILTER | TUNED}
+RUNS = 11
 
 
 def bytes_read(warehouse: Warehouse) -> int:
@@ -19,11 +25,11 @@ def bytes_read(warehouse: Warehouse) -> int:
         return int(counters.readline().removeprefix("rchar:"))
 
 
-def lookups(warehouse: Warehouse) -> Iterator[Row]:
+def lookups(warehouse: Warehouse, title: str, properties: dict[str, str]) -> Iterator[Row]:
     lineitem = warehouse.tpch_rows("lineitem")
     rows = lineitem.selectExpr("md5(concat(l_orderkey, '-', l_linenumber)) AS id", "*")
     for side in FORMATS:
-        warehouse.load("events", rows, side, **BLOOM_FILTER)
+        warehouse.load("events", rows, side, **properties)
     ids = [row.id for row in rows.where("l_partkey % 5000 = 0").select("id").collect()]
     random.Random(1).shuffle(ids)
     laps = {side: count() for side in FORMATS}
@@ -34,7 +40,7 @@ def lookups(warehouse: Warehouse) -> Iterator[Row]:
         return row
 
     parquet, vortex = warehouse.time_query("look-up", find, warmups=3, runs=RUNS, warm_seconds=15)
-    yield Row.timed("Look-up", parquet, vortex)
+    yield Row.timed(f"Look-up{title}", parquet, vortex)
 
     def read_by_one(side: str) -> float:
         before = bytes_read(warehouse)
@@ -42,13 +48,14 @@ def lookups(warehouse: Warehouse) -> Iterator[Row]:
             find(side)
         return (bytes_read(warehouse) - before) / RUNS
 
-    yield Row.sized("Bytes read", *(read_by_one(side) for side in FORMATS))
-    yield Row.sized("Size", *(warehouse.size("events", side) for side in FORMATS))
+    yield Row.sized(f"Bytes read{title}", *(read_by_one(side) for side in FORMATS))
+    yield Row.sized(f"Size{title}", *(warehouse.size("events", side) for side in FORMATS))
 
 
 def main() -> None:
     with open_warehouse(memory="8g") as warehouse:
-        publish_rows("lookups", "Parquet", lookups(warehouse))
+        rows = (row for table in TABLES.items() for row in lookups(warehouse, *table))
+        publish_rows("lookups", "Parquet", rows)
 
 
 if __name__ == "__main__":
