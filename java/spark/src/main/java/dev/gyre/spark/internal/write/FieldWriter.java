@@ -10,9 +10,6 @@ import dev.gyre.spark.internal.shim.VariantBytes;
 import dev.gyre.spark.internal.types.SparkTypes;
 import dev.gyre.spark.internal.vector.Scratch;
 import java.math.BigInteger;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.IntFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
 import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
@@ -65,26 +62,38 @@ final class FieldWriter {
     NULL
   }
 
+  /** The commonest ways in which an unsafe row holds a field. Each has a method of its own. */
+  enum Slot {
+    INT,
+    LONG,
+    DOUBLE,
+    BYTES,
+    OTHER
+  }
+
   private final DataType type;
   private final ColumnBuilder builder;
   private final Kind kind;
   private final int ordinal;
   private final FieldWriter[] children;
+  private final StructWriter fields;
 
   private final UnsafeRow struct;
   private final UnsafeArrayData array = new UnsafeArrayData();
   private final UnsafeMapData map = new UnsafeMapData();
   private byte[] copied = {};
 
-  private FieldWriter(DataType declared, ColumnBuilder builder, int ordinal) {
+  FieldWriter(DataType declared, ColumnBuilder builder, int ordinal) {
     this.type = SparkTypes.sqlType(declared);
     this.builder = builder;
     this.ordinal = ordinal;
     this.kind = kindOf(type, builder);
-    this.struct = new UnsafeRow(type instanceof StructType fields ? fields.size() : 0);
-    if (type instanceof StructType fields) {
-      children = ofFields(fields, (DType.Struct) builder.type(), builder::child);
-    } else if (type instanceof ArrayType list) {
+    this.struct = new UnsafeRow(type instanceof StructType schema ? schema.size() : 0);
+    this.fields =
+        type instanceof StructType schema
+            ? StructWriter.of(schema, (DType.Struct) builder.type(), builder::child)
+            : StructWriter.NO_FIELDS;
+    if (type instanceof ArrayType list) {
       children = new FieldWriter[] {new FieldWriter(list.elementType(), builder.child(0), 0)};
     } else if (type instanceof MapType entries) {
       children =
@@ -95,26 +104,6 @@ final class FieldWriter {
     } else {
       children = new FieldWriter[0];
     }
-  }
-
-  static FieldWriter[] ofFields(
-      StructType schema, DType.Struct stored, IntFunction<ColumnBuilder> builders) {
-    boolean skipsVoid = stored.fields().size() < schema.size();
-    List<Integer> ordinals = new ArrayList<>();
-    for (int i = 0; i < schema.size(); i++) {
-      if (!skipsVoid || !(schema.apply(i).dataType() instanceof NullType)) {
-        ordinals.add(i);
-      }
-    }
-    if (ordinals.size() != stored.fields().size()) {
-      throw new IllegalArgumentException(stored + " cannot hold " + schema.sql());
-    }
-    FieldWriter[] fields = new FieldWriter[ordinals.size()];
-    for (int i = 0; i < fields.length; i++) {
-      int ordinal = ordinals.get(i);
-      fields[i] = new FieldWriter(schema.apply(ordinal).dataType(), builders.apply(i), ordinal);
-    }
-    return fields;
   }
 
   private static Kind kindOf(DataType type, ColumnBuilder builder) {
@@ -162,10 +151,51 @@ final class FieldWriter {
     return storage instanceof DType.Binary ? Kind.BINARY : Kind.VARIANT;
   }
 
-  static void writeFields(FieldWriter[] fields, InternalRow row) {
-    for (FieldWriter field : fields) {
-      field.write(row, field.ordinal);
+  Slot slot() {
+    return switch (kind) {
+      case INT -> Slot.INT;
+      case LONG, DECIMAL -> Slot.LONG;
+      case DOUBLE -> Slot.DOUBLE;
+      case STRING, BINARY -> Slot.BYTES;
+      default -> Slot.OTHER;
+    };
+  }
+
+  void writeInt(UnsafeRow row) {
+    if (row.isNullAt(ordinal)) {
+      builder.appendNull();
+    } else {
+      builder.appendInt(row.getInt(ordinal));
     }
+  }
+
+  void writeLong(UnsafeRow row) {
+    if (row.isNullAt(ordinal)) {
+      builder.appendNull();
+    } else {
+      builder.appendLong(row.getLong(ordinal));
+    }
+  }
+
+  void writeDouble(UnsafeRow row) {
+    if (row.isNullAt(ordinal)) {
+      builder.appendNull();
+    } else {
+      builder.appendDouble(row.getDouble(ordinal));
+    }
+  }
+
+  void writeBytes(UnsafeRow row) {
+    if (row.isNullAt(ordinal)) {
+      builder.appendNull();
+    } else {
+      long word = row.getLong(ordinal);
+      copyTo(builder, row.getBaseObject(), row.getBaseOffset() + (word >> 32), (int) word);
+    }
+  }
+
+  void write(InternalRow row) {
+    write(row, ordinal);
   }
 
   private void write(SpecializedGetters from, int index) {
@@ -218,7 +248,7 @@ final class FieldWriter {
         map.pointTo(base, start, size);
         writeMap(map);
       }
-      default -> writeBytes(base, start, size, builder);
+      default -> copyTo(builder, base, start, size);
     }
   }
 
@@ -226,7 +256,7 @@ final class FieldWriter {
     switch (kind) {
       case STRING -> {
         UTF8String text = from.getUTF8String(index);
-        writeBytes(text.getBaseObject(), text.getBaseOffset(), text.numBytes(), builder);
+        copyTo(builder, text.getBaseObject(), text.getBaseOffset(), text.numBytes());
       }
       case BINARY -> append(from.getBinary(index), builder);
       case VARIANT -> writeVariant(SparkShim.variantBytes(from, index));
@@ -245,7 +275,7 @@ final class FieldWriter {
     }
   }
 
-  private void writeBytes(Object base, long start, int size, ColumnBuilder to) {
+  private void copyTo(ColumnBuilder to, Object base, long start, int size) {
     if (base instanceof byte[] bytes) {
       to.appendBytes(bytes, (int) (start - Platform.BYTE_ARRAY_OFFSET), size);
     } else {
@@ -274,8 +304,8 @@ final class FieldWriter {
   private void writeVariant(Object base, long start, int size) {
     int valueSize = Platform.getInt(base, start);
     long value = start + Integer.BYTES;
-    writeBytes(base, value + valueSize, size - Integer.BYTES - valueSize, builder.child(0));
-    writeBytes(base, value, valueSize, builder.child(1));
+    copyTo(builder.child(0), base, value + valueSize, size - Integer.BYTES - valueSize);
+    copyTo(builder.child(1), base, value, valueSize);
     builder.endStruct();
   }
 
@@ -289,8 +319,8 @@ final class FieldWriter {
     to.appendBytes(value, 0, value.length);
   }
 
-  private void writeStruct(InternalRow fields) {
-    writeFields(children, fields);
+  private void writeStruct(InternalRow value) {
+    fields.write(value);
     builder.endStruct();
   }
 

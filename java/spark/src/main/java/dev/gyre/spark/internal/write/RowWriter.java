@@ -9,7 +9,7 @@ import org.apache.spark.sql.types.StructType;
 /** Writes Spark's rows into a {@link VortexWriter}, which stays the caller's to finish or close. */
 public final class RowWriter {
   private final VortexWriter writer;
-  private final FieldWriter[] columns;
+  private final StructWriter columns;
 
   /**
    * The writer's fields match those of the schema by position, at every depth, except that a struct
@@ -18,13 +18,13 @@ public final class RowWriter {
    */
   public RowWriter(StructType schema, VortexWriter writer) {
     this.writer = writer;
-    this.columns = FieldWriter.ofFields(schema, (DType.Struct) writer.schema(), writer::column);
+    this.columns = StructWriter.of(schema, (DType.Struct) writer.schema(), writer::column);
   }
 
   /** Appends a row. If this throws, part of the row may be written, so the writer is abandoned. */
   public void write(InternalRow row) throws IOException {
     try {
-      FieldWriter.writeFields(columns, row);
+      columns.write(row);
       writer.endRow();
     } catch (IOException | RuntimeException | Error e) {
       writer.abort();
