@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::dataset::Dataset;
 use crate::formats::{self, Form, Format, Input, ReadArgs, Storage};
 use crate::formats::{csv::CsvArgs, vortex::WriteArgs};
-use crate::{paths, terminal};
+use crate::{paths, terminal, threads};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -159,7 +159,9 @@ impl Convert {
     ) -> Result<Vec<String>> {
         let failure = || format!("cannot write {}", self.output.display());
         let mut file = StagedFile::create(path).with_context(failure)?;
-        let notes = self.write(input, &mut file, storage, progress)?;
+        let handle = file.as_file().try_clone().with_context(failure)?;
+        let write = || self.write(input, &mut file, storage, progress);
+        let notes = threads::sync_behind(handle, write).with_context(failure)??;
         if self.force { file.commit() } else { file.commit_new() }.with_context(failure)?;
         Ok(notes)
     }

@@ -299,11 +299,17 @@ fn fill_from_views<T: ByteViewType>(
     column: &mut Column,
     array: &GenericByteViewArray<T>,
 ) -> Result<()> {
+    /// A value of up to this many bytes lies in its view, after the length.
+    const INLINE: usize = 12;
     let strings = column.strings_mut()?;
     let total = strings.offsets.extend_lengths(array.lengths().map(|len| len as usize))?;
     let (bytes, mut end) = (strings.bytes.grow::<u8>(total)?, 0);
-    for value in array.bytes_iter() {
-        bytes[end..end + value.len()].copy_from_slice(value);
+    for (value, view) in array.bytes_iter().zip(array.views()) {
+        // A copy of fixed length needs no call, and the next value overwrites what is too much.
+        match bytes[end..].first_chunk_mut::<INLINE>() {
+            Some(room) if value.len() <= INLINE => room.copy_from_slice(&view.to_le_bytes()[4..]),
+            _ => bytes[end..end + value.len()].copy_from_slice(value),
+        }
         end += value.len();
     }
     Ok(())
