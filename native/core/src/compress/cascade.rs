@@ -118,6 +118,28 @@ impl<'a> Cascade<'a> {
         !matches!(self.heavy, Heavy::Resting)
     }
 
+    /// What `estimate` gives for a heavy encoding. Between trials, a long input is taken to shrink as
+    /// the one in its place last did. If it does not, the runner-up still gets its turn.
+    pub(crate) fn as_at_last_trial(
+        &mut self,
+        input: &Input,
+        estimate: impl FnOnce() -> Result<Option<usize>>,
+    ) -> Result<Option<usize>> {
+        if input.len() < 4 * BLOCK {
+            return estimate();
+        }
+        let place = self.path.iter().fold(self.position, |place, id| place.within(id));
+        let known = self.corrections.row_bytes(place);
+        if let (Heavy::Among(_), Some(row_bytes)) = (self.heavy, known) {
+            return Ok(Some((row_bytes * input.len() as f64) as usize));
+        }
+        let bytes = estimate()?;
+        bytes.inspect(|&bytes| {
+            self.corrections.note_row_bytes(place, bytes as f64 / input.len() as f64)
+        });
+        Ok(bytes)
+    }
+
     pub(crate) fn is_compact(&self) -> bool {
         self.policy.tradeoff == Tradeoff::Compact
     }

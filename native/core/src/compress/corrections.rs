@@ -1,4 +1,4 @@
-//! How far estimates were off on a column's earlier chunks.
+//! The estimates of a column's earlier chunks, and how far they were off.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -31,6 +31,8 @@ impl CascadePosition {
 pub(super) struct Corrections {
     /// The actual size over the estimate, and the chunk that it was measured on.
     ratios: BTreeMap<CascadePosition, (f64, usize)>,
+    /// Estimates that take long to make, for one row, and the chunk that they were made for.
+    row_bytes: BTreeMap<CascadePosition, (f64, usize)>,
     chunks: usize,
 }
 
@@ -51,9 +53,19 @@ impl Corrections {
         self.ratios.insert(position, (ratio, self.chunks));
     }
 
+    pub(super) fn row_bytes(&self, position: CascadePosition) -> Option<f64> {
+        self.row_bytes.get(&position).map(|&(bytes, _)| bytes)
+    }
+
+    pub(super) fn note_row_bytes(&mut self, position: CascadePosition, bytes: f64) {
+        self.row_bytes.insert(position, (bytes, self.chunks));
+    }
+
     /// Forgets old tries, so that a loser gets another chance on data that may have changed.
     pub(super) fn end_chunk(&mut self) {
         self.chunks += 1;
-        self.ratios.retain(|_, &mut (_, chunk)| self.chunks - chunk < REMEMBERED_CHUNKS);
+        for known in [&mut self.ratios, &mut self.row_bytes] {
+            known.retain(|_, &mut (_, chunk)| self.chunks - chunk < REMEMBERED_CHUNKS);
+        }
     }
 }

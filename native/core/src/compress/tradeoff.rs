@@ -24,16 +24,19 @@ pub(crate) enum Prices {
     Full,
 }
 
+/// Building a decoder's tables takes as long as decoding a thousand values or more.
+const SET_UP: usize = 512;
+
 impl Prices {
     /// Pco takes some nanoseconds for each of `count` values, whatever their width. At this price it
     /// leaves evenly spread keys, dates and amounts bit-packed, which filters test in place.
     pub(crate) fn of_pco(self, count: usize, size: usize) -> usize {
-        self.pick(size, size * 15 / 100 + count * 5 / 16)
+        self.pick(size, SET_UP + size * 15 / 100 + count * 5 / 16)
     }
 
     /// Zstd's time follows the `plain` bytes, so it suits narrow codes.
     pub(crate) fn of_zstd_numbers(self, plain: usize, size: usize) -> usize {
-        self.pick(size, size / 4 + plain / 64)
+        self.pick(size, SET_UP + size / 4 + plain / 64)
     }
 
     /// Light encodings of strings have to be decoded too, if faster. The share of the `plain` bytes

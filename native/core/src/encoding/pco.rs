@@ -7,7 +7,7 @@ use pco::data_types::Number;
 use pco::errors::PcoError;
 use pco::metadata::{ChunkMeta, DeltaEncoding, DynBins, PerLatentVar};
 use pco::wrapped::{ChunkDecompressor, FileCompressor, FileDecompressor};
-use pco::{ChunkConfig, DEFAULT_COMPRESSION_LEVEL, PagingSpec, match_latent_enum};
+use pco::{ChunkConfig, DEFAULT_COMPRESSION_LEVEL, FULL_BATCH_N, PagingSpec, match_latent_enum};
 use prost::Message;
 
 use super::Encoding;
@@ -28,7 +28,8 @@ pub(super) const ID: &str = "vortex.pco";
 
 const LARGEST_CHUNK: usize = 1 << 18;
 
-/// The values in a page, all of which a point read decodes.
+/// The values in a page, which a point read decodes as far as its row. Batches and zones have as
+/// many rows, so the offset at which one starts is the first of a page.
 const PAGE: usize = 8192;
 
 /// A sample with no more bins than this is evenly spread, and a finer search would find no more.
@@ -147,24 +148,8 @@ impl Encoding for Pco {
         {
             return Ok(None);
         }
-        let rows = input.stretches(4, BLOCK / 2).into_iter().flatten();
-        let sample =
-            input.gather(&rows.filter(|&row| input.column().is_valid(row)).collect::<Vec<_>>())?;
-        let tried = compress(&sample, level(cascade))?;
-        let Some((node, bins)) = tried.filter(|_| !sample.is_empty()) else { return Ok(None) };
-        if bins <= FEW_BINS && sample.len() < input.len() / 2 {
-            input.note(Level(COARSE_LEVEL.min(level(cascade))));
-        }
-        let (tables, pages) =
-            (node.buffers[0].bytes.len(), node.buffers[1..].iter().map(|page| page.bytes.len()));
-        let values = input.len() - input.null_count();
-        let nodes = 3 + values.div_ceil(PAGE);
-        Ok(Some(
-            tables
-                + pages.sum::<usize>() * values / sample.len()
-                + nodes * NODE_BYTES
-                + input.validity_size(),
-        ))
+        let level = level(cascade);
+        cascade.as_at_last_trial(input, || estimate_by_sample(input, level))
     }
 
     fn slowness(&self) -> usize {
@@ -184,6 +169,23 @@ impl Encoding for Pco {
         let compressed = paged::with_values(input, |values| compress(values, level))?;
         Ok(compressed.map(|(node, _)| node.with_children(validity)))
     }
+}
+
+fn estimate_by_sample(input: &Input, level: usize) -> Result<Option<usize>> {
+    let rows = input.stretches(4, BLOCK / 2).into_iter().flatten();
+    let sample =
+        input.gather(&rows.filter(|&row| input.column().is_valid(row)).collect::<Vec<_>>())?;
+    let tried = compress(&sample, level)?;
+    let Some((node, bins)) = tried.filter(|_| !sample.is_empty()) else { return Ok(None) };
+    if bins <= FEW_BINS && sample.len() < input.len() / 2 {
+        input.note(Level(COARSE_LEVEL.min(level)));
+    }
+    let (tables, pages) =
+        (node.buffers[0].bytes.len(), node.buffers[1..].iter().map(|page| page.bytes.len()));
+    let values = input.len() - input.null_count();
+    let nodes = 3 + values.div_ceil(PAGE);
+    let pages = pages.sum::<usize>() * values / sample.len();
+    Ok(Some(tables + pages + nodes * NODE_BYTES + input.validity_size()))
 }
 
 fn level(cascade: &Cascade) -> usize {
@@ -210,11 +212,11 @@ fn compress(values: &Column, level: usize) -> Result<Option<(ArrayNode, usize)>>
 
 fn compress_numbers<T: Number>(values: &[T], level: usize) -> Result<(ArrayNode, usize), PcoError> {
     let (file, mut most_bins) = (FileCompressor::default(), 0);
-    let config = ChunkConfig::default()
-        .with_compression_level(level)
-        .with_paging_spec(PagingSpec::EqualPagesUpTo(PAGE));
     let (mut node, mut chunks, mut pages) = (ArrayNode::new(ID), Vec::new(), Vec::new());
     for values in values.chunks(LARGEST_CHUNK) {
+        let config = ChunkConfig::default()
+            .with_compression_level(level)
+            .with_paging_spec(PagingSpec::Exact(values.chunks(PAGE).map(<[T]>::len).collect()));
         let mut chunk = file.chunk_compressor(values, &config)?;
         node = node.with_buffer(chunk.write_meta(Vec::new())?, 1);
         let PerLatentVar { delta, primary, secondary } = &chunk.meta().per_latent_var;
@@ -258,7 +260,8 @@ fn working_bytes(chunk: &ChunkMeta) -> (usize, usize) {
 }
 
 impl<T: Number> Pages<T> {
-    fn read(&self, page: usize, out: &mut [T], memory: &Memory) -> Result<()> {
+    /// Decodes the first of a page's `count` values.
+    fn read(&self, page: usize, count: usize, out: &mut [T], memory: &Memory) -> Result<()> {
         let damaged = |cause: PcoError| error!(Corrupt, "a Pco page is damaged: {cause}");
         let (chunk, mut open) = (self.chunk_of_page[page], self.open.lock());
         let (mut decompressor, counted) = match open.take() {
@@ -275,7 +278,7 @@ impl<T: Number> Pages<T> {
         let _window = memory.reserve(working_bytes(decompressor.meta()).1)?;
         let bytes = &self.buffers[self.buffers.len() - self.chunk_of_page.len() + page];
         decompressor
-            .page_decompressor(&bytes[..], out.len())
+            .page_decompressor(&bytes[..], count)
             .map_err(damaged)?
             .read(out)
             .map_err(damaged)?;
@@ -285,9 +288,10 @@ impl<T: Number> Pages<T> {
 }
 
 impl<T: Stored> paged::Codec for Pages<T> {
-    fn decompress(&self, page: usize, count: usize, out: &mut Column) -> Result<()> {
-        let memory = out.memory().clone();
-        let values = T::cast_mut(out.fixed_mut()?.values.grow(count * size_of::<T>())?);
-        self.read(page, values, &memory)
+    fn decompress(&self, page: usize, count: usize, needed: usize, out: &mut Column) -> Result<()> {
+        let (memory, len) =
+            (out.memory().clone(), needed.next_multiple_of(FULL_BATCH_N).min(count));
+        let values = T::cast_mut(out.fixed_mut()?.values.grow(len * size_of::<T>())?);
+        self.read(page, count, values, &memory)
     }
 }

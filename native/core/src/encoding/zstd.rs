@@ -261,7 +261,7 @@ struct Frames {
 }
 
 impl paged::Codec for Frames {
-    fn decompress(&self, page: usize, count: usize, out: &mut Column) -> Result<()> {
+    fn decompress(&self, page: usize, count: usize, _: usize, out: &mut Column) -> Result<()> {
         let (frame, size) = &self.frames[page];
         let strings = match out.data_mut()? {
             Data::Fixed(fixed) => {

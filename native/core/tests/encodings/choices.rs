@@ -172,6 +172,35 @@ fn heavy_encodings_get_another_trial_when_the_data_changes() {
 }
 
 #[test]
+fn pco_gives_way_between_trials_when_the_data_stops_suiting_it() {
+    let policy = Policy { tradeoff: Tradeoff::default(), ..default_edition() };
+    let mut compressor = Compressor::new(&Encodings::default(), policy);
+    let mut top = |column: &Column| tree(&compressor.compress(column).unwrap());
+    let multiples = integers(|_, rng| 1000 * rng.random_range(0..1 << 20));
+    (0..5).for_each(|_| assert_eq!(top(&multiples), "pco"));
+    let even = integers(|_, rng| rng.random_range(0..1 << 30));
+    top(&even);
+    assert_eq!(top(&even), "bitpacked");
+}
+
+#[test]
+fn picks_that_creep_through_the_pages_of_pco_are_right() {
+    let policy = Policy { tradeoff: Tradeoff::default(), ..default_edition() };
+    // The last page has one value.
+    let values = column(DType::primitive(PType::I64, false), 2 * 8192 + 1, |row, rng| {
+        Scalar::Int(1000 * (300 * row as i128 + rng.random_range(0..300)))
+    });
+    let node = compress(&values, &policy);
+    assert_eq!(tree(&node), "pco");
+    let array = Encodings::default().parse(&node, values.dtype(), values.len()).unwrap();
+    for row in [0, 255, 256, 3, 8191, 8192, 9000, 16_384, 700, 16_383] {
+        let mut out = values.empty_like();
+        array.select(&[row], &mut out).unwrap();
+        assert_eq!(out.scalar(0).unwrap(), values.scalar(row).unwrap(), "row {row}");
+    }
+}
+
+#[test]
 fn a_timestamp_that_the_reference_cannot_hold_in_a_scalar_is_not_a_constant() {
     let timestamp = DType::from(Extension::timestamp(TimeUnit::Microseconds, None, false));
     let constant = |ticks: i64| {

@@ -1,4 +1,4 @@
-//! What Pco and Zstandard share: the values that are not null, in pages that decompress whole.
+//! What Pco and Zstandard share: the values that are not null, in pages that decompress from their start.
 
 use std::sync::Arc;
 
@@ -16,8 +16,8 @@ use crate::memory::{Memory, Reservation};
 use crate::rows::Rows;
 
 pub(crate) trait Codec: Send + Sync + 'static {
-    /// Fills the empty `out` with the `count` values of a page.
-    fn decompress(&self, page: usize, count: usize, out: &mut Column) -> Result<()>;
+    /// Fills the empty `out` with the `count` values of a page, or with at least the first `needed`.
+    fn decompress(&self, page: usize, count: usize, needed: usize, out: &mut Column) -> Result<()>;
 }
 
 /// The array of pages with these numbers of values. `None` stands for one page of them all.
@@ -52,7 +52,7 @@ struct Paged {
     recent: Mutex<[Option<Page>; 2]>,
 }
 
-/// A page's number and its values.
+/// A page's number and its values, or the first of them.
 type Page = (usize, Arc<Column>);
 
 struct Index {
@@ -100,27 +100,45 @@ impl Paged {
         Ok(Index { starts, nulls })
     }
 
-    fn page(&self, page: usize, count: usize, memory: &Memory) -> Result<Arc<Column>> {
+    /// At least the first `needed` of a page's `count` values.
+    fn page(
+        &self,
+        page: usize,
+        count: usize,
+        mut needed: usize,
+        memory: &Memory,
+    ) -> Result<Arc<Column>> {
         let mut recent = self.recent.lock();
         let holds_page = |entry: &Option<_>| matches!(entry, Some((held, _)) if *held == page);
         if !holds_page(&recent[0]) {
             recent.swap(0, 1);
         }
         if let Some((_, values)) = recent[0].as_ref().filter(|_| holds_page(&recent[0])) {
-            return Ok(values.clone());
+            if values.len() >= needed {
+                return Ok(values.clone());
+            }
+            // Reads that creep through a page would otherwise start it again and again.
+            needed = count;
         }
         recent[0] = None;
         let mut values = Column::new(&self.dtype, memory);
-        self.codec.decompress(page, count, &mut values)?;
+        self.codec.decompress(page, count, needed, &mut values)?;
         let found = values.len();
-        ensure!(found == count, Corrupt, "a page of {count} values holds {found}");
+        ensure!(
+            (needed..=count).contains(&found),
+            Corrupt,
+            "a page of {count} values holds {found}"
+        );
         Ok(recent[0].insert((page, Arc::new(values))).1.clone())
     }
 
     fn read_values(&self, index: &Index, values: Rows, out: &mut Column) -> Result<()> {
         let memory = out.memory().clone();
         values.for_each_part(&index.starts, |page, values| {
-            let page = self.page(page, index.starts[page + 1] - index.starts[page], &memory)?;
+            let count = index.starts[page + 1] - index.starts[page];
+            // A scan will want the rest of the page next.
+            let needed = if let Rows::Picked(_) = values { values.extent().end } else { count };
+            let page = self.page(page, count, needed, &memory)?;
             match values {
                 Rows::Picked(picked) => out.gather(&page, picked),
                 Rows::Masked(mask)
