@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -46,6 +47,13 @@ class CorpusTest {
 
   @ParameterizedTest
   @MethodSource("all")
+  @Tag("soak")
+  void allReadThroughARangeReader(Entry entry) throws IOException {
+    readsThroughARangeReaderInOddBatchesWithDictionaries(entry);
+  }
+
+  @ParameterizedTest
+  @MethodSource("small")
   void readsThroughARangeReaderInOddBatchesWithDictionaries(Entry entry) throws IOException {
     RangeReader reader = new BytesReader(Files.readAllBytes(FOLDER.resolve(entry.file())), 3);
     try (VortexFile file = VortexFile.open(reader, ANY_TYPE)) {

@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -60,9 +61,21 @@ class LifetimesTest {
 
   @Test
   void closeRacesWithEveryCall() throws Exception {
+    raceCloseWithEveryCall(100);
+  }
+
+  @Test
+  @Tag("soak")
+  void manyMoreRoundsAndCyclesLeakNothing() throws Exception {
+    raceCloseWithEveryCall(300);
+    cycle(10_000);
+    declineFilters(200_000);
+  }
+
+  private void raceCloseWithEveryCall(int rounds) throws Exception {
     byte[] content = Samples.file();
     Random random = new Random(11);
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < rounds; round++) {
       VortexFile file =
           round % 2 == 0
               ? VortexFile.open(content)
@@ -150,8 +163,12 @@ class LifetimesTest {
   }
 
   @Test
-  void tenThousandCyclesLeakNothingThoughHalfAreNeverClosed() throws Exception {
-    for (int cycle = 0; cycle < 10_000; cycle++) {
+  void cyclesLeakNothingThoughHalfAreNeverClosed() throws Exception {
+    cycle(1_000);
+  }
+
+  private static void cycle(int count) throws Exception {
+    for (int cycle = 0; cycle < count; cycle++) {
       ByteArrayOutputStream written = new ByteArrayOutputStream();
       writeAndReadBack(VortexWriter.create(written, Samples.SCHEMA), written, 3);
       VortexWriter unfinished = VortexWriter.create(written, Samples.SCHEMA);
@@ -172,9 +189,15 @@ class LifetimesTest {
 
   @Test
   void filtersThatAreDeclinedHalfwayLeaveNothingAllocated() throws IOException {
+    declineFilters(10_000);
+  }
+
+  private void declineFilters(int count) throws IOException {
+    completed.set(0);
+    refused.set(0);
     try (VortexFile file = VortexFile.open(Samples.column(DType.i32(), 1, 2))) {
       long atRest = Gyre.nativeBytes();
-      for (int i = 0; i < 200_000; i++) {
+      for (int i = 0; i < count; i++) {
         Filter.Column second = Filter.column(i % 10 == 0 ? "absent" : "v");
         Filter filter = Filter.column("v").lessThan(Literal.of(i)).and(second.isNotNull());
         try (Scan scan = file.scan(ScanOptions.builder().filter(filter).build())) {
@@ -183,8 +206,8 @@ class LifetimesTest {
           refused.incrementAndGet();
         }
       }
-      assertThat(completed).hasValue(180_000);
-      assertThat(refused).hasValue(20_000);
+      assertThat(completed).hasValue(count / 10 * 9);
+      assertThat(refused).hasValue(count / 10);
       assertThat(Gyre.liveHandles()).isEqualTo(1);
       assertThat(Gyre.nativeBytes()).isEqualTo(atRest);
     }

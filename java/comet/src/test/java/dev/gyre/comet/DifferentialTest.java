@@ -26,8 +26,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random queries in Comet on Vortex must give what plain Spark gives on Parquet. */
 class DifferentialTest {
-  private static final int ROWS = 10_000;
-
   private Dataset<Row> parquet;
   private Dataset<Row> vortex;
   private int queries;
@@ -39,24 +37,28 @@ class DifferentialTest {
   }
 
   static IntStream moreSeeds() {
-    return IntStream.range(1000, 1024);
+    return IntStream.concat(seeds(), IntStream.range(1000, 1024));
   }
 
   @ParameterizedTest
   @MethodSource("moreSeeds")
   @Tag("soak")
   void moreRandomQueriesAgree(int seed) {
-    randomQueriesAgree(seed);
+    compare(seed, 10_000);
   }
 
   @ParameterizedTest
   @MethodSource("seeds")
   void randomQueriesAgree(int seed) {
+    compare(seed, 1_500);
+  }
+
+  private void compare(int seed, int rowCount) {
     boolean iceberg = seed % 2 == 0;
     List<String> types =
         (iceberg ? RandomTable.ICEBERG_TYPES : RandomTable.SPARK_TYPES)
             .stream().filter(type -> !type.matches("INTERVAL.*|.*LCASE")).toList();
-    RandomTable table = new RandomTable(seed, ROWS, 2, types);
+    RandomTable table = new RandomTable(seed, rowCount, 2, types);
     String source = Sessions.files(PLAIN.createDataFrame(table.rows, table.schema), "parquet");
     parquet = PLAIN.sql("FROM " + source);
     String stored;
@@ -97,7 +99,8 @@ class DifferentialTest {
     check(
         kind + " join on " + key,
         rows -> {
-          Dataset<Row> keys = rows.where("id IN (1, 5002)").select(key.as("wanted"));
+          Dataset<Row> keys =
+              rows.where(col("id").isin(1, rowCount / 2 + 2)).select(key.as("wanted"));
           return rows.join(broadcast(keys), key.equalTo(col("wanted")), kind).select("id");
         });
     // The others need no scan, or have an operator that Comet lacks.

@@ -40,7 +40,7 @@ class TotalsTest extends SparkTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {10, 11, 12})
+  @ValueSource(ints = {10, 11})
   void randomTotalsAgree(int seed) {
     set("spark.sql.ansi.enabled", seed % 2 == 0);
     set(
@@ -55,7 +55,7 @@ class TotalsTest extends SparkTest {
   }
 
   static IntStream moreSeeds() {
-    return IntStream.range(2000, 2040);
+    return IntStream.concat(IntStream.of(12), IntStream.range(2000, 2040));
   }
 
   @ParameterizedTest

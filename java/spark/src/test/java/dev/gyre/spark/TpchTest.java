@@ -43,7 +43,7 @@ class TpchTest {
     return IntStream.rangeClosed(1, 22);
   }
 
-  /** The tests of Iceberg run all of them through the same scan. */
+  /** The tests of Iceberg run others through the same scan. */
   @ParameterizedTest
   @ValueSource(ints = {1, 3, 13, 17, 19, 22})
   void someAnswerAsParquetDoes(int query) throws IOException {

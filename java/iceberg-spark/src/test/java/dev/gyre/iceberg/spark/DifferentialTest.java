@@ -27,9 +27,9 @@ class DifferentialTest {
   private Dataset<Row> vortex;
   private int takenOver;
 
-  /** Each kind of delete meets adaptive execution on and off. */
+  /** Each kind of delete, and adaptive execution on and off. */
   static IntStream seeds() {
-    return IntStream.range(0, 6);
+    return IntStream.range(0, 3);
   }
 
   @ParameterizedTest
@@ -45,7 +45,7 @@ class DifferentialTest {
   }
 
   static IntStream moreSeeds() {
-    return IntStream.range(1000, 1024);
+    return IntStream.concat(IntStream.range(3, 6), IntStream.range(1000, 1024));
   }
 
   @ParameterizedTest

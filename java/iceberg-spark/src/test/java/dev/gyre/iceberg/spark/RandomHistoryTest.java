@@ -58,7 +58,7 @@ class RandomHistoryTest {
   private int nextName;
 
   @ParameterizedTest
-  @CsvSource({"2, 2, merge-on-read", "3, 3, copy-on-write", "4, 3, merge-on-read"})
+  @CsvSource({"2, 2, merge-on-read", "5, 3, copy-on-write"})
   void tablesAgreeAfterEveryStep(long seed, int formatVersion, String mode) {
     Sql.with(
         Map.of("spark.sql.adaptive.enabled", String.valueOf(seed / 2 % 2 == 0)),
@@ -96,7 +96,7 @@ class RandomHistoryTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {1, 5, 6, 7, 8})
+  @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
   @Tag("soak")
   void moreHistoriesAgree(int seed) {
     tablesAgreeAfterEveryStep(

@@ -15,7 +15,7 @@ class RandomTotalsTest {
 
   /** Each kind of delete, and ANSI mode and adaptive execution on and off. */
   static IntStream seeds() {
-    return IntStream.range(0, 4);
+    return IntStream.range(0, 3);
   }
 
   @ParameterizedTest
@@ -31,7 +31,7 @@ class RandomTotalsTest {
   }
 
   static IntStream moreSeeds() {
-    return IntStream.concat(IntStream.range(4, 6), IntStream.range(1000, 1030));
+    return IntStream.concat(IntStream.range(3, 6), IntStream.range(1000, 1030));
   }
 
   @ParameterizedTest

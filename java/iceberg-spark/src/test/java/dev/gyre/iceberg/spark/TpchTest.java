@@ -11,8 +11,10 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TpchTest {
   private static final SparkSession ON_PARQUET = Sql.spark().newSession();
@@ -37,8 +39,16 @@ class TpchTest {
     return IntStream.rangeClosed(1, 22);
   }
 
+  /** The tests of plain files and of Comet run others through the same scan. */
+  @ParameterizedTest
+  @ValueSource(ints = {2, 5, 6, 12, 15, 18, 20, 21})
+  void someAnswerAsParquetDoes(int query) throws IOException {
+    answersAsParquetDoes(query);
+  }
+
   @ParameterizedTest
   @MethodSource("queries")
+  @Tag("soak")
   void answersAsParquetDoes(int query) throws IOException {
     List<String> expected = Rows.inOrder(ON_PARQUET.sql(Tpch.query(query)));
     assertThat(expected).isNotEmpty().doesNotContain("(null)");

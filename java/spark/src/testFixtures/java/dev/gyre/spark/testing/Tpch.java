@@ -9,8 +9,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.math.BigDecimal;
 import java.time.LocalDate;
-import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.stream.StreamSupport;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -52,11 +55,18 @@ public final class Tpch {
           };
       schema = schema.add(column.getColumnName(), type);
     }
-    List<Row> rows = new ArrayList<>();
-    for (E entity : table.createGenerator(SCALE, 1, 1)) {
-      rows.add(RowFactory.create(table.getColumns().stream().map(c -> value(c, entity)).toArray()));
-    }
+    // Rows that came from the driver would be part of every plan, and of its tasks.
+    JavaRDD<Row> rows =
+        JavaSparkContext.fromSparkContext(spark.sparkContext())
+            .parallelize(List.of(table.getTableName()), 1)
+            .flatMap(name -> rows(TpchTable.getTable(name)));
     return spark.createDataFrame(rows, schema);
+  }
+
+  private static <E extends TpchEntity> Iterator<Row> rows(TpchTable<E> table) {
+    return StreamSupport.stream(table.createGenerator(SCALE, 1, 1).spliterator(), false)
+        .map(e -> RowFactory.create(table.getColumns().stream().map(c -> value(c, e)).toArray()))
+        .iterator();
   }
 
   private static <E extends TpchEntity> Object value(TpchColumn<E> column, E entity) {
