@@ -42,7 +42,11 @@ impl Prices {
     /// Light encodings of strings have to be decoded too, if faster. The share of the `plain` bytes
     /// leaves a few repeated values to a dictionary, whose codes filters and engines work on.
     pub(crate) fn of_zstd_strings(self, plain: usize, size: usize) -> usize {
-        if self == Self::Free { 0 } else { size / 16 + plain / 64 }
+        match self {
+            Self::Free => 0,
+            Self::Low => size / 16 + plain / 64,
+            Self::Full => SET_UP + size / 16 + plain / 64,
+        }
     }
 
     fn pick(self, size: usize, full: usize) -> usize {

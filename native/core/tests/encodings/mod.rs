@@ -54,6 +54,9 @@ fn policies(rng: &mut SmallRng) -> Vec<Policy> {
 }
 
 fn has_null_struct_with_required_field(column: &Column) -> bool {
+    if column.null_count() == column.len() {
+        return false; // It becomes a constant, which holds no struct.
+    }
     let fields = column.dtype().fields().unwrap_or_default();
     column.null_count() > 0 && fields.iter().any(|field| !field.dtype.is_nullable())
         || column.data().children().iter().any(has_null_struct_with_required_field)
