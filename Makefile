@@ -54,10 +54,13 @@ bench: native cli wheel $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre besi
 	  *) PYTHONPATH=integration-tests:dist/python $(VENV)/bin/python benchmarks/$$part.py ;; \
 	esac; done
 
+# Started last, one of these would run alone at the end.
+LONGEST_FIRST := :iceberg-spark:test :spark:test :iceberg:test :comet:test :core:test
+
 test: ## Run all linters and all tests
 	cargo fetch --locked
 	+$(call side_by_side,$(MAKE) test-jars,$(MAKE) $(VENV)/installed test-rust lint)
-	$(call side_by_side,$(PHASE) 'Python tests' $(PYTEST) integration-tests,$(PHASE) 'JVM tests' $(GRADLE) --continue -PnativeDir=build/native check)
+	$(call side_by_side,$(PHASE) 'Python tests' $(PYTEST) integration-tests,$(PHASE) 'JVM tests' $(GRADLE) --continue -PnativeDir=build/native $(LONGEST_FIRST) check)
 
 SINCE := HEAD
 changed = $(shell scripts/changed-checks $(1) $(SINCE))
@@ -185,5 +188,5 @@ $(TOOLS)/pyspark-3.5/installed:
 
 $(VENV)/installed: $(wildcard integration-tests/requirements*.txt) benchmarks/requirements.txt
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check $(addprefix --requirement ,$^)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile $(addprefix --requirement ,$^)
 	touch $@
