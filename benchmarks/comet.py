@@ -1,20 +1,13 @@
-"""Iceberg tables of Parquet and of Vortex files, each in stock Spark and with Comet."""
+"""Iceberg tables of Parquet and of Vortex files, in Spark with Comet."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator
 
 import flights
 import tpch
-from report import publish_table, times
-from timing import Timing, race
+from in_spark import all_of_tpch, query
+from report import Row, publish_rows
 from warehouse import FORMATS, Warehouse, open_warehouse
 
-SIDES = {
-    "Parquet": ("parquet", False),
-    "Gyre": ("vortex", False),
-    "Parquet, Comet": ("parquet", True),
-    "Gyre, Comet": ("vortex", True),
-}
 FLIGHT_YEARS = 30
 FLIGHT_QUERIES = {
     "Flights: filtered total": """
@@ -30,21 +23,6 @@ FLIGHT_QUERIES = {
 }
 
 
-def measure(warehouse: Warehouse, name: str, sql: str, runs: int, warm: float) -> dict[str, Timing]:
-    def prepare(side: str) -> None:
-        file_format, with_comet = SIDES[side]
-        warehouse.use(file_format)
-        warehouse.spark.conf.set("spark.comet.enabled", with_comet)
-
-    sides = {side: partial(warehouse.answer, sql, SIDES[side][0]) for side in SIDES}
-    return race(name, sides, warmups=1, runs=runs, warm_seconds=warm, prepare=prepare)
-
-
-def row(name: str, shown: Mapping[str, object], seconds: Mapping[str, float]) -> Sequence[object]:
-    ratio = seconds["Parquet, Comet"] / seconds["Gyre, Comet"]
-    return [name, *shown.values(), times(ratio)]
-
-
 def load(warehouse: Warehouse) -> None:
     tables = {name: warehouse.tpch_rows(name) for name in tpch.TABLES}
     tables["flights"] = flights.over_years(warehouse.spark, FLIGHT_YEARS)
@@ -53,18 +31,12 @@ def load(warehouse: Warehouse) -> None:
             warehouse.load(name, rows, file_format)
 
 
-def rows(warehouse: Warehouse) -> Iterator[Sequence[object]]:
+def rows(warehouse: Warehouse) -> Iterator[Row]:
     load(warehouse)
-    totals = dict.fromkeys(SIDES, 0.0)
-    for name, sql in tpch.queries().items():
-        timings = measure(warehouse, name, sql, runs=2, warm=0)
-        medians = {side: timing.median for side, timing in timings.items()}
-        totals = {side: totals[side] + medians[side] for side in SIDES}
-        yield row(name, timings, medians)
-    yield row("All 22", {side: f"{total * 1e3:,.0f}" for side, total in totals.items()}, totals)
+    warehouse.spark.conf.set("spark.comet.enabled", True)
+    yield from all_of_tpch(warehouse)
     for name, sql in FLIGHT_QUERIES.items():
-        timings = measure(warehouse, name, sql, runs=3, warm=3)
-        yield row(name, timings, {side: timing.median for side, timing in timings.items()})
+        yield Row.timed(name, *query(warehouse, name, sql, warm_seconds=5, runs=7))
 
 
 def main() -> None:
@@ -80,7 +52,7 @@ def main() -> None:
         "spark.comet.enabled": "false",
     }
     with open_warehouse("6g", settings) as warehouse:
-        publish_table("comet", ["Work", *SIDES, "Ratio with Comet"], rows(warehouse))
+        publish_rows("comet", "Parquet", rows(warehouse))
 
 
 if __name__ == "__main__":

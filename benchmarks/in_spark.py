@@ -76,11 +76,12 @@ def iceberg(warehouse: Warehouse) -> Iterator[Row]:
 def changes(warehouse: Warehouse) -> Iterator[Row]:
     for side in FORMATS:
         properties = {"format-version": "3", "write.delete.mode": "merge-on-read"}
-        warehouse.load("lineitem", warehouse.tpch_rows("lineitem"), side, **properties)
+        half = warehouse.tpch_rows("lineitem").where("l_orderkey % 2 = 0")
+        warehouse.load("lineitem", half, side, **properties)
         warehouse.load("nested", warehouse.frame(NEST, side), side)
         warehouse.answer("DELETE FROM lineitem WHERE l_partkey % 100 = 0", side)
-    yield Row.timed("Scan of nested columns", *query(warehouse, "nested", SCAN_NESTED))
-    yield Row.timed("Scan, 1% deleted", *query(warehouse, "deleted", tpch.SCAN))
+    yield Row.timed("Scan of nested columns", *query(warehouse, "nested", SCAN_NESTED, 10))
+    yield Row.timed("Scan, 1% deleted", *query(warehouse, "deleted", tpch.SCAN, 10))
 
     current = "SELECT snapshot_id FROM lake.{}.lineitem.refs"
     before = {side: warehouse.frame(current.format(side), side).collect()[0][0] for side in FORMATS}
@@ -128,6 +129,10 @@ def queries(warehouse: Warehouse) -> Iterator[Row]:
     for name in tpch.TABLES:
         for side in FORMATS:
             warehouse.load(name, warehouse.tpch_rows(name), side)
+    yield from all_of_tpch(warehouse)
+
+
+def all_of_tpch(warehouse: Warehouse) -> Iterator[Row]:
     laps: list[Pair] = []
     for name, sql in tpch.queries().items():
         laps.append(query(warehouse, name, sql, warm_seconds=0, runs=3))

@@ -22,9 +22,10 @@ STORES = {
     "ABFS": "ABFS",
     "GCS_FILE_IO": "`GCSFileIO`",
 }
+# With the seconds of warming up, and the runs. The first query meets each client cold.
 QUERIES = {
-    "two columns": "SELECT max(l_partkey + l_suppkey) FROM lineitem",
-    "all columns": tpch.SCAN,
+    "two columns": ("SELECT max(l_partkey + l_suppkey) FROM lineitem", WARM_SECONDS, 7),
+    "all columns": (tpch.SCAN, 0, 3),
 }
 
 
@@ -80,12 +81,10 @@ def measure(local: Warehouse, jvm: Any) -> Iterator[Row]:
     try:
         for store, client in STORES.items():
             remote = move_to_store(local, server, fixtures.Store.valueOf(store))
-            for columns, sql in QUERIES.items():
+            for columns, (sql, warm, runs) in QUERIES.items():
                 name = f"{client}, {columns}"
                 counts: dict[str, list[int]] = {side: [] for side in FORMATS}
                 work = partial(answer, remote, sql, counts)
-                # Each store's client is new to the JIT, which the short query is first to meet.
-                warm, runs = (WARM_SECONDS, 7) if columns == "two columns" else (0, 3)
                 timings = remote.time_query(name, work, warmups=1, runs=runs, warm_seconds=warm)
                 yield Row.timed(name, *timings)
                 parquet, vortex = (statistics.median_low(counts[side]) for side in FORMATS)

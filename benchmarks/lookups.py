@@ -4,15 +4,13 @@ import random
 from collections.abc import Iterator
 from itertools import count
 
+from in_spark import SMALL_ROW_GROUPS
 from report import Row, publish_rows
 from warehouse import FORMATS, Warehouse, open_warehouse
 
 BLOOM_FILTER = {"write.parquet.bloom-filter-enabled.column.id": "true"}
 # By default a row group here has millions of ids, which fill Parquet's filter of 1 MiB.
-TUNED = {
-    "write.parquet.row-group-size-bytes": str(4 << 20),
-    "write.parquet.bloom-filter-max-bytes": str(128 << 10),
-}
+TUNED = SMALL_ROW_GROUPS | {"write.parquet.bloom-filter-max-bytes": str(128 << 10)}
 TABLES = {"": BLOOM_FILTER, ", Parquet tuned": BLOOM_FILTER | TUNED}
 RUNS = 11
 

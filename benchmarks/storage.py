@@ -35,10 +35,17 @@ def threads(gyre: Path, folder: Path) -> Iterator[list[object]]:
     source, target = tpch.generate(1, ("lineitem",)) / "lineitem.parquet", folder / "table.vortex"
 
     def convert(count: str) -> None:
-        subprocess.run([gyre, "convert", source, target, "--force", "--threads", count], check=True)
+        subprocess.run([gyre, "convert", source, target, "--threads", count], check=True)
 
     sides = {count: partial(convert, count) for count in ("1", "2")}
-    timings = race("convert", sides, warmups=0, runs=3, inspect=lambda _: hash(target.read_bytes()))
+    timings = race(
+        "convert",
+        sides,
+        warmups=1,
+        runs=7,
+        prepare=lambda _: target.unlink(missing_ok=True),
+        inspect=lambda _: hash(target.read_bytes()),
+    )
     one, two = timings.values()
     yield ["Lineitem from Parquet", one, two, times(one.median / two.median)]
 
