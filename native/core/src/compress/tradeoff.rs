@@ -34,9 +34,11 @@ impl Prices {
         self.pick(size, SET_UP + size * 15 / 100 + count * 5 / 16)
     }
 
-    /// Zstd's time follows the `plain` bytes, so it suits narrow codes.
-    pub(crate) fn of_zstd_numbers(self, plain: usize, size: usize) -> usize {
-        self.pick(size, SET_UP + size / 4 + plain / 64)
+    /// Zstd's time follows the plain bytes, so it suits narrow codes. Wider numbers are a match each,
+    /// which takes longer than Pco does, and a point read pays for a whole frame of them.
+    pub(crate) fn of_zstd_numbers(self, count: usize, width: usize, size: usize) -> usize {
+        let plain = count * width;
+        self.pick(size, SET_UP + size / 4 + if width > 2 { plain / 16 } else { plain / 64 })
     }
 
     /// Light encodings of strings have to be decoded too, if faster. The share of the `plain` bytes

@@ -120,7 +120,7 @@ impl Encoding for Dictionary {
             if distinct <= 1 << u8::BITS {
                 // Zstd spends at least a bit on each byte that repeats no earlier ones.
                 let size = size.max(len / 8);
-                codes = codes.min(size + cascade.prices.of_zstd_numbers(len, size));
+                codes = codes.min(size + cascade.prices.of_zstd_numbers(len, 1, size));
             }
         }
         let nulls = if distinct.is_power_of_two() { input.validity_size() } else { 0 };

@@ -134,7 +134,11 @@ impl Encoding for Zstd {
     fn price(&self, input: &Input, size: usize, cascade: &Cascade) -> Option<usize> {
         Some(match input.strings() {
             Some(_) => cascade.prices.of_zstd_strings(input.column().byte_size(), size),
-            None => cascade.prices.of_zstd_numbers(input.column().byte_size(), size),
+            None => cascade.prices.of_zstd_numbers(
+                input.len(),
+                input.ptype().map_or(1, PType::width),
+                size,
+            ),
         })
     }
 

@@ -152,6 +152,14 @@ fn the_default_takes_heavy_encodings_only_where_they_save_much() {
     });
     expect(&links, &policy, "zstd", 50.0);
 
+    // Zstd is as small on sorted keys that repeat, but slower.
+    let mut order = 0;
+    let orders = column(DType::primitive(PType::I64, false), 1 << 17, |_, rng| {
+        order += i128::from(rng.random_ratio(1, 4));
+        Scalar::Int(order / 8 * 32 + order % 8)
+    });
+    assert!(!tree(&compress(&orders, &policy)).contains("zstd"));
+
     // Pco would save a tenth of each.
     let discounts = integers(|_, rng| rng.random_range(0..11));
     expect(&discounts, &policy, "bitpacked", 4.2);
