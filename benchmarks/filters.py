@@ -45,7 +45,7 @@ def long_list(warehouse: Warehouse) -> list[object]:
             return sum(int(worker("count-even-parts", path, KEYS)) for path in paths)
 
         sides = {"Gyre": count, "Spark's count": lambda: even}
-        timing = race("IN list", sides, warmups=5, runs=11)["Gyre"]
+        timing = race("IN list", sides, warmups=5, runs=11, warm_seconds=5)["Gyre"]
     nanoseconds = timing.median * 1e9 / rows
     return [f"An `IN` list of {KEYS:,} keys", timing, f"**{nanoseconds:.1f}**"]
 
