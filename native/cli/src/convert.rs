@@ -159,9 +159,7 @@ impl Convert {
     ) -> Result<Vec<String>> {
         let failure = || format!("cannot write {}", self.output.display());
         let mut file = StagedFile::create(path).with_context(failure)?;
-        let handle = file.as_file().try_clone().with_context(failure)?;
-        let write = || self.write(input, &mut file, storage, progress);
-        let notes = threads::sync_behind(handle, write).with_context(failure)??;
+        let notes = self.write(input, &mut file, storage, progress)?;
         if self.force { file.commit() } else { file.commit_new() }.with_context(failure)?;
         Ok(notes)
     }

@@ -1,12 +1,9 @@
 //! Converting on several cores.
 
-use std::fs::File;
-use std::io;
 use std::num::NonZeroUsize;
 use std::panic::resume_unwind;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc;
 use std::thread::{self, Builder};
-use std::time::Duration;
 
 use anyhow::Result;
 use gyre::Column;
@@ -63,23 +60,5 @@ pub fn read_ahead(
         });
         drop(to_writer);
         writer.join().unwrap_or_else(|panic| resume_unwind(panic)).and(read)
-    })
-}
-
-/// Runs `write`, and meanwhile has the disk take what reaches `file`, so that little is left to
-/// wait for at the end.
-pub fn sync_behind<T>(file: File, write: impl FnOnce() -> T) -> io::Result<T> {
-    const PAUSE: Duration = Duration::from_millis(250);
-    thread::scope(|scope| {
-        let (writing, ended) = mpsc::channel::<()>();
-        let syncer = Builder::new().spawn_scoped(scope, move || {
-            while ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
-                file.sync_data()?;
-            }
-            Ok(())
-        })?;
-        let written = write();
-        drop(writing);
-        syncer.join().unwrap_or_else(|panic| resume_unwind(panic)).map(|()| written)
     })
 }

@@ -27,11 +27,6 @@ impl StagedFile {
         Ok(Self { hidden: BufWriter::with_capacity(BUFFER_BYTES, hidden), path })
     }
 
-    /// The hidden file, which lacks what is still buffered.
-    pub fn as_file(&self) -> &File {
-        self.hidden.get_ref().as_file()
-    }
-
     /// Waits until the file is on the disk, and gives it its name, in the place of any other.
     pub fn commit(self) -> io::Result<()> {
         let (hidden, path) = self.sync()?;
