@@ -27,7 +27,7 @@ SCAN_NESTED = """
     SELECT max(last.shipped), max(octet_length(last.mode)), max(array_max(items.l_partkey)),
       max(array_max(items.l_quantity)), max(array_max(items.l_returnflag)) FROM nested"""
 MERGE = """
-    MERGE INTO lineitem USING (SELECT id * 100 AS key FROM range(60000)) ON l_orderkey = key
+    MERGE INTO lineitem USING (SELECT id * 200 AS key FROM range(30000)) ON l_orderkey = key
     WHEN MATCHED THEN UPDATE SET l_comment = 'merged'"""
 COMPACT = """
     CALL lake.system.rewrite_data_files(

@@ -118,17 +118,18 @@ impl<'a> Cascade<'a> {
         !matches!(self.heavy, Heavy::Resting)
     }
 
-    /// What `estimate` gives for a heavy encoding. Between trials, a long input is taken to shrink as
+    /// What `estimate` gives for the heavy encoding `id`. Between trials, a long input is taken to shrink as
     /// the one in its place last did. If it does not, the runner-up still gets its turn.
     pub(crate) fn as_at_last_trial(
         &mut self,
+        id: &str,
         input: &Input,
         estimate: impl FnOnce() -> Result<Option<usize>>,
     ) -> Result<Option<usize>> {
         if input.len() < 4 * BLOCK {
             return estimate();
         }
-        let place = self.path.iter().fold(self.position, |place, id| place.within(id));
+        let place = self.path.iter().fold(self.position, |place, id| place.within(id)).within(id);
         let known = self.corrections.row_bytes(place);
         if let (Heavy::Among(_), Some(row_bytes)) = (self.heavy, known) {
             return Ok(Some((row_bytes * input.len() as f64) as usize));

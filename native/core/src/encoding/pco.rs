@@ -149,7 +149,7 @@ impl Encoding for Pco {
             return Ok(None);
         }
         let level = level(cascade);
-        cascade.as_at_last_trial(input, || estimate_by_sample(input, level))
+        cascade.as_at_last_trial(ID, input, || estimate_by_sample(input, level))
     }
 
     fn slowness(&self) -> usize {

@@ -190,8 +190,16 @@ final class FieldWriter {
       builder.appendNull();
     } else {
       long word = row.getLong(ordinal);
-      copyTo(builder, row.getBaseObject(), row.getBaseOffset() + (word >> 32), (int) word);
+      copyTo(builder, row.getBaseObject(), row.getBaseOffset() + offsetIn(word), sizeIn(word));
     }
+  }
+
+  private static long offsetIn(long word) {
+    return word >> Integer.SIZE;
+  }
+
+  private static int sizeIn(long word) {
+    return (int) word;
   }
 
   void write(InternalRow row) {
@@ -230,8 +238,8 @@ final class FieldWriter {
   }
 
   private void writeUnsafe(Object base, long baseOffset, long word) {
-    long start = baseOffset + (word >> 32);
-    int size = (int) word;
+    long start = baseOffset + offsetIn(word);
+    int size = sizeIn(word);
     switch (kind) {
       case DECIMAL -> builder.appendLong(word);
       case WIDE_DECIMAL -> writeWideDecimal(base, start, size);
