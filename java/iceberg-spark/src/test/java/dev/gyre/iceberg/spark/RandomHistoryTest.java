@@ -95,12 +95,13 @@ class RandomHistoryTest {
     assertThat(twins.fileKinds()).contains("0 VORTEX").noneMatch(kind -> kind.contains("PARQUET"));
   }
 
+  /** Each combination of version, mode and adaptive execution. */
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
   @Tag("soak")
   void moreHistoriesAgree(int seed) {
     tablesAgreeAfterEveryStep(
-        seed, 2 + seed / 2 % 2, seed % 2 == 0 ? "merge-on-read" : "copy-on-write");
+        seed, 2 + seed / 4 % 2, seed % 2 == 0 ? "merge-on-read" : "copy-on-write");
   }
 
   /** Joins the table to some of its own rows, whose keys then filter its scan. */
