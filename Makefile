@@ -22,12 +22,18 @@ GRADLE_TEST := $(GRADLE) --continue -PnativeProfile=test
 GRADLE_RELEASE = $(GRADLE) -PnativeDir=$(NATIVE) -PdistDir=dist
 RELEASED := GYRE_DIST=$(CURDIR)/dist
 PYTEST := env GYRE_BIN=$(CURDIR)/target/debug/gyre $(VENV)/bin/pytest --durations=10
+CARGO_TEST := env RUSTC_WORKSPACE_WRAPPER=$(CURDIR)/native/rustc-tests.sh cargo test --locked
 PHASE := scripts/phase
 
 # Tests run in several folders.
 ifdef GYRE_CORPUS
   override GYRE_CORPUS := $(abspath $(GYRE_CORPUS))
   export GYRE_CORPUS
+endif
+
+# With huge pages rustc takes a tenth less time.
+ifeq ($(shell uname),Linux)
+  demo test quick: export MALLOC_CONF := thp:always,metadata_thp:always
 endif
 
 # Much of this work keeps only one core busy, so it runs two commands at a time.
@@ -54,8 +60,8 @@ bench: native cli wheel $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre besi
 	  *) PYTHONPATH=integration-tests:dist/python $(VENV)/bin/python benchmarks/$$part.py ;; \
 	esac; done
 
-# Started last, one of these would run alone at the end.
-LONGEST_FIRST := :iceberg-spark:test :spark:test :iceberg:test :comet:test :core:test
+# Started last, one of these would run alone at the end. A module's tasks run one at a time.
+LONGEST_FIRST := :iceberg-spark:test :bundle:check :spark:test :iceberg:check :comet:test
 
 test: ## Run all linters and all tests
 	cargo fetch --locked
@@ -83,7 +89,7 @@ lint: $(VENV)/installed ## Check Rust and Python. Java is checked as test-java c
 MAY_BE_UNSAFE := /kernel/|/jni/|/arrow/export_strings.rs|/io/source.rs|python/src/capsule.rs
 
 test-rust: ## Test the core, the JNI layer and the command line
-	$(PHASE) 'Rust tests' cargo test --locked --workspace --no-fail-fast
+	$(PHASE) 'Rust tests' $(CARGO_TEST) --workspace --no-fail-fast
 
 test-java: $(GRADLE_PROGRAM) ## Lint and test the Java modules
 	$(GRADLE_TEST) check
@@ -186,7 +192,10 @@ $(TOOLS)/pyspark-3.5/installed:
 	$(@D)/bin/pip install --quiet --disable-pip-version-check pyspark==3.5.10
 	touch $@
 
+# uv takes a third of pip's time. PySpark comes as source, and its jars need not be compressed again.
 $(VENV)/installed: $(wildcard integration-tests/requirements*.txt) benchmarks/requirements.txt
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile $(addprefix --requirement ,$^)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check uv==0.13.15
+	$(VENV)/bin/uv pip install --quiet --system-certs --python $(VENV) $(addprefix --requirement ,$^) \
+	  --config-settings-package pyspark:--build-option=--compression=stored
 	touch $@

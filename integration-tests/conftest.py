@@ -15,6 +15,11 @@ from pyspark.sql import SparkSession
 ROOT = Path(__file__).resolve().parent.parent
 DIST = Path(os.environ.get("GYRE_DIST", ROOT / "build" / "dist"))
 PROGRAM_SECONDS = 600
+# For JVMs that end before the second JIT compiler would pay. Only Linux knows of huge pages.
+QUICK_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=300m"
+    " -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
+)
 
 # Last, so that the tests of an installed package find that one.
 sys.path.append(str(DIST / "python"))
@@ -46,7 +51,8 @@ def s3(tmp_path_factory: pytest.TempPathFactory) -> Iterator[s3_server.S3Server]
 def spark_conf(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
     """Settings that make a short-lived Spark start quickly. None of them is about Gyre."""
     return {
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.driver.extraJavaOptions": f"{QUICK_JVM} -Xms512m",
+        "spark.executor.extraJavaOptions": QUICK_JVM,
         "spark.driver.host": s3_server.LOOPBACK,
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),

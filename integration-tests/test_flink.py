@@ -7,7 +7,7 @@ import time
 
 import flink_cluster
 import pytest
-from conftest import DIST, ROOT
+from conftest import DIST, QUICK_JVM, ROOT
 from flink_cluster import FlinkError
 
 VORTEX = "'write.format.default' = 'vortex'"
@@ -15,7 +15,7 @@ VORTEX = "'write.format.default' = 'vortex'"
 
 @pytest.fixture(scope="module")
 def flink(colleague):
-    quick = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g", "-Xmn600m")
+    quick = (*QUICK_JVM.split(), "-Xmx1g", "-Xmn600m")
     with flink_cluster.running(DIST, colleague.warehouse, *quick) as cluster:
         cluster("batch", "CREATE DATABASE IF NOT EXISTS lake.db")
         yield cluster

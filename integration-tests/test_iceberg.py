@@ -124,7 +124,6 @@ def test_maintenance_without_gyre_deletes_no_live_file(with_gyre, without_gyre):
 )
 def test_executors_in_other_jvms(spark_submit, gyre_jar, tmp_path, version, same_loader):
     conf = catalog(tmp_path) | PLUGIN
-    conf["spark.executor.extraJavaOptions"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
     if not same_loader:
         conf |= {
             f"spark.{side}.extraClassPath": runtime_jar(version) for side in ("driver", "executor")

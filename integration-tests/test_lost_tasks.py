@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import QUICK_JVM
 from iceberg_setup import PLUGIN, PROGRAMS, catalog, report_in, runtime_jar
 from s3_server import LOOPBACK, free_ports
 
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 DAEMON_OPTIONS = f"{QUICK_JVM} -Dspark.master.rest.enabled=false"
 
 
@@ -23,7 +23,7 @@ def lose_tasks(spark_submit, gyre_jar, tmp_path):
             how,
             str(tmp_path),
             jars=[gyre_jar, runtime_jar()],
-            conf=catalog(tmp_path) | PLUGIN | conf | {"spark.executor.extraJavaOptions": QUICK_JVM},
+            conf=catalog(tmp_path) | PLUGIN | conf,
             master=master,
         )
         report = report_in(printed)

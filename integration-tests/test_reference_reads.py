@@ -89,8 +89,9 @@ def oldest() -> Iterator[Reference]:
     venv = ROOT / ".tools" / f"vortex-{OLDEST_RELEASE}"
     if not (venv / "installed").exists():
         packages = [f"vortex-data=={OLDEST_RELEASE}", f"pyarrow=={pa.__version__}"]
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-        subprocess.run([venv / "bin" / "pip", "install", "--quiet", *packages], check=True)
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+        install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--system-certs"]
+        subprocess.run([*install, "--python", venv, *packages], check=True)
         (venv / "installed").touch()
     reference = Reference(venv / "bin" / "python")
     yield reference

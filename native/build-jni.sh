@@ -43,7 +43,7 @@ case $profile in
     ;;
   test)
     # The same selection as `cargo test`, so that each dependency is compiled once.
-    cargo build --locked --workspace --all-targets
+    RUSTC_WORKSPACE_WRAPPER=$PWD/native/rustc-tests.sh cargo build --locked --workspace --all-targets
     publish "$target/debug" "$platform"
     cp "$target/debug/${library/jni/python}" "$out/_native.abi3.so"
     if [[ $platform == linux-x86-64 ]]; then
