@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::dataset::Dataset;
 use crate::formats::{self, Form, Format, Input, ReadArgs, Storage};
 use crate::formats::{csv::CsvArgs, vortex::WriteArgs};
-use crate::{paths, terminal, threads};
+use crate::{paths, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
