@@ -11,8 +11,8 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -57,23 +57,30 @@ class RandomHistoryTest {
   private int nextId;
   private int nextName;
 
-  @ParameterizedTest
-  @CsvSource({"2, 2, merge-on-read", "5, 3, copy-on-write"})
-  void tablesAgreeAfterEveryStep(long seed, int formatVersion, String mode) {
-    Sql.with(
-        Map.of("spark.sql.adaptive.enabled", String.valueOf(seed / 2 % 2 == 0)),
-        () -> compare(seed, formatVersion, mode));
+  @Test
+  void tablesAgreeAfterEveryStep() {
+    compare(2, 2, "merge-on-read", Step.values());
   }
 
-  private void compare(long seed, int formatVersion, String mode) {
+  /** Only these steps depend on the mode. */
+  @Test
+  void tablesAgreeAfterCopyOnWrite() {
+    compare(5, 3, "copy-on-write", Step.DELETE, Step.UPDATE, Step.MERGE);
+  }
+
+  private void compare(long seed, int formatVersion, String mode, Step... steps) {
+    Sql.with(
+        Map.of("spark.sql.adaptive.enabled", String.valueOf(seed / 2 % 2 == 0)),
+        () -> follow(seed, formatVersion, mode, new ArrayList<>(List.of(steps))));
+  }
+
+  private void follow(long seed, int formatVersion, String mode, List<Step> steps) {
     random = new Random(Long.getLong("gyre.test.seed", 0) + seed);
     twins =
         Twins.create(
             "(id bigint, part int, a int, b string, c decimal(7,2),"
                 + " s struct<k: bigint, x: float, y: string>) PARTITIONED BY (part)",
             Twins.rowLevel(formatVersion, mode));
-    List<Step> steps = new ArrayList<>(List.of(Step.values()));
-    steps.addAll(List.of(Step.INSERT, Step.MERGE));
     Collections.shuffle(steps, random);
     steps.add(0, Step.INSERT);
 
@@ -100,8 +107,10 @@ class RandomHistoryTest {
   @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
   @Tag("soak")
   void moreHistoriesAgree(int seed) {
-    tablesAgreeAfterEveryStep(
-        seed, 2 + seed / 4 % 2, seed % 2 == 0 ? "merge-on-read" : "copy-on-write");
+    List<Step> steps = new ArrayList<>(List.of(Step.values()));
+    steps.addAll(List.of(Step.INSERT, Step.MERGE));
+    String mode = seed % 2 == 0 ? "merge-on-read" : "copy-on-write";
+    compare(seed, 2 + seed / 4 % 2, mode, steps.toArray(Step[]::new));
   }
 
   /** Joins the table to some of its own rows, whose keys then filter its scan. */
