@@ -40,7 +40,7 @@ endif
 side_by_side = $(1) & first=$$!; $(2); second=$$?; wait $$first && exit $$second
 
 .NOTPARALLEL:
-.PHONY: help demo bench test quick lint test-rust test-java test-python test-jars test-install
+.PHONY: help demo bench test quick lint test-rust test-java test-python test-jars test-suites test-install
 .PHONY: soak fuzz asan format dist release cli wheel jars packages native release-native clean
 
 help: ## List the targets
@@ -63,9 +63,13 @@ bench: native cli wheel $(GRADLE_PROGRAM) $(VENV)/installed ## Measure Gyre besi
 # Started last, one of these would run alone at the end. A module's tasks run one at a time.
 LONGEST_FIRST := :iceberg-spark:test :bundle:check :spark:test :iceberg:check :comet:test
 
+# The linters take the time in which the suites wait.
 test: ## Run all linters and all tests
 	cargo fetch --locked
-	+$(call side_by_side,$(MAKE) test-jars,$(MAKE) $(VENV)/installed test-rust lint)
+	+$(call side_by_side,$(MAKE) test-jars,$(MAKE) test-rust $(VENV)/installed)
+	+$(call side_by_side,nice -n 19 $(MAKE) lint,$(MAKE) test-suites)
+
+test-suites:
 	$(call side_by_side,$(PHASE) 'Python tests' $(PYTEST) integration-tests,$(PHASE) 'JVM tests' $(GRADLE) --continue -PnativeDir=build/native $(LONGEST_FIRST) check)
 
 SINCE := HEAD
@@ -112,7 +116,7 @@ fuzz: ## Run each fuzzer for FUZZ_SECONDS, or those in FUZZERS. Needs a C++ comp
 	native/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZERS)
 
 # The sanitizer makes stack frames larger, so the tests of their size are left out. Building for
-# this processor brings in the vector kernels, which `make test` runs only from Java.
+# this processor brings in the vector kernels.
 asan: ## Test the core under AddressSanitizer. Needs nightly Rust
 	RUSTFLAGS="-Zsanitizer=address -Ctarget-cpu=native" cargo +nightly test --locked --package gyre --lib --test main \
 	  --target $$(rustc --print host-tuple) --target-dir target/asan -- --skip small_stack

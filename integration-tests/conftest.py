@@ -15,11 +15,10 @@ from pyspark.sql import SparkSession
 ROOT = Path(__file__).resolve().parent.parent
 DIST = Path(os.environ.get("GYRE_DIST", ROOT / "build" / "dist"))
 PROGRAM_SECONDS = 600
-# For JVMs that end before the second JIT compiler would pay. Only Linux knows of huge pages.
-QUICK_JVM = (
-    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=300m"
-    " -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
-)
+# For JVMs that end before the second JIT compiler would pay.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=300m"
+if sys.platform == "linux":
+    QUICK_JVM += " -XX:+UseTransparentHugePages -Djdk.lang.Process.launchMechanism=VFORK"
 
 # Last, so that the tests of an installed package find that one.
 sys.path.append(str(DIST / "python"))

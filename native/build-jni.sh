@@ -2,7 +2,7 @@
 # Builds the JNI library for this host into OUT/<platform>/, the form that the jar holds.
 #
 #   build-jni.sh dev OUT        one library, with debug assertions
-#   build-jni.sh test OUT       the same, with the Rust tests and Python's extension; on x86-64 Linux also one for x86-64-v3
+#   build-jni.sh test OUT       the same, with the Rust tests and Python's extension; also one for x86-64-v3, if it runs here
 #   build-jni.sh quick OUT      one optimised library, for this processor alone
 #   build-jni.sh release OUT    fully optimised; on x86-64 Linux also one for x86-64-v3
 set -euo pipefail
@@ -26,6 +26,10 @@ publish() {
   mv "$out/.$library" "$out/$2/$library"
 }
 
+runs_v3() {
+  grep -sqw avx2 /proc/cpuinfo
+}
+
 # Naming the target keeps the flags away from build scripts, which must run on this CPU.
 build_for_v3() {
   local host
@@ -44,17 +48,17 @@ case $profile in
   test)
     # The same selection as `cargo test`, so that each dependency is compiled once.
     RUSTC_WORKSPACE_WRAPPER=$PWD/native/rustc-tests.sh cargo build --locked --workspace --all-targets
-    publish "$target/debug" "$platform"
     cp "$target/debug/${library/jni/python}" "$out/_native.abi3.so"
-    if [[ $platform == linux-x86-64 ]]; then
-      # Cargo wraps only Gyre's own crates, and keeps what it builds that way apart.
-      RUSTC_WORKSPACE_WRAPPER=$PWD/native/rustc-v3.sh cargo build --locked --workspace --lib --example custom_layout
+    if runs_v3; then
       publish "$target/debug" "$platform-v3"
+      # Cargo wraps only Gyre's own crates, and keeps what it builds that way apart.
+      RUSTC_WORKSPACE_WRAPPER=$PWD/native/rustc-unoptimised.sh cargo build --locked --workspace --lib --example custom_layout
     fi
+    publish "$target/debug" "$platform"
     python3 native/notices.py > "$out/rust-crates.txt"
     ;;
   quick)
-    if [[ $platform == linux-x86-64 ]] && grep -qw avx2 /proc/cpuinfo; then
+    if runs_v3; then
       build_for_v3 quick
     else
       cargo build --locked --profile quick --package gyre-jni

@@ -1,3 +1,3 @@
 #!/bin/sh
-# A compiler wrapper for Cargo that turns on the x86-64-v3 kernels.
-exec "$@" -C target-cpu=x86-64-v3
+# A compiler wrapper for Cargo, for a library that the tests only load and try.
+exec "$@" -C opt-level=0

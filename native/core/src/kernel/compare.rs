@@ -138,3 +138,42 @@ fn within<T: Lane>(values: &[T; 64], low: T, span: T) -> u64 {
     }
     !beyond
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::SmallRng;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    fn check<T: Lane>(rng: &mut SmallRng) {
+        let most = u64::MAX >> (64 - T::T);
+        let mut ends: Vec<u64> = (0..4).map(|_| rng.random_range(0..=most)).collect();
+        ends.extend([0, most].into_iter().filter(|_| rng.random()));
+        ends.sort_unstable();
+        ends.dedup();
+        let all: Vec<_> = ends.chunks_exact(2).map(|ends| ends[0]..=ends[1]).collect();
+        let mut near_an_end = |_| {
+            let end = ends[rng.random_range(0..ends.len())];
+            T::from_low_bits(end.wrapping_add_signed(rng.random_range(-1..=1)))
+        };
+        let values: Vec<T> = (0..150).map(&mut near_an_end).collect();
+        for ranges in (0..=all.len()).map(|count| &all[..count]) {
+            let mut found = Bitmap::new();
+            in_ranges(&values, ranges, &mut found);
+            let holds = |&value: &T| ranges.iter().any(|range| range.contains(&value.into()));
+            assert_eq!(found, values.iter().map(holds).collect());
+        }
+    }
+
+    #[test]
+    fn ranges_hold_their_ends_and_nothing_beyond_at_every_width() {
+        let mut rng = SmallRng::seed_from_u64(5);
+        for _ in 0..50 {
+            check::<u8>(&mut rng);
+            check::<u16>(&mut rng);
+            check::<u32>(&mut rng);
+            check::<u64>(&mut rng);
+        }
+    }
+}
