@@ -122,6 +122,7 @@ asan: ## Test the core under AddressSanitizer. Needs nightly Rust
 	  --target $$(rustc --print host-tuple) --target-dir target/asan -- --skip small_stack
 
 soak: dist wheel $(VENV)/installed ## Run the slow, full-size tests that `make test` leaves out
+	cargo test --locked --workspace
 	cargo test --locked --release --workspace -- --ignored
 	$(GRADLE_RELEASE) -Psoak --continue test workerClassPath s3aJars icebergJars cometJars
 	$(RELEASED) $(VENV)/bin/pytest -m soak integration-tests

@@ -26,10 +26,6 @@ publish() {
   mv "$out/.$library" "$out/$2/$library"
 }
 
-runs_v3() {
-  grep -sqw avx2 /proc/cpuinfo
-}
-
 # Naming the target keeps the flags away from build scripts, which must run on this CPU.
 build_for_v3() {
   local host
@@ -49,7 +45,7 @@ case $profile in
     # The same selection as `cargo test`, so that each dependency is compiled once.
     RUSTC_WORKSPACE_WRAPPER=$PWD/native/rustc-tests.sh cargo build --locked --workspace --all-targets
     cp "$target/debug/${library/jni/python}" "$out/_native.abi3.so"
-    if runs_v3; then
+    if native/runs-v3.sh; then
       publish "$target/debug" "$platform-v3"
       # Cargo wraps only Gyre's own crates, and keeps what it builds that way apart.
       RUSTC_WORKSPACE_WRAPPER=$PWD/native/rustc-unoptimised.sh cargo build --locked --workspace --lib --example custom_layout
@@ -58,7 +54,7 @@ case $profile in
     python3 native/notices.py > "$out/rust-crates.txt"
     ;;
   quick)
-    if runs_v3; then
+    if native/runs-v3.sh; then
       build_for_v3 quick
     else
       cargo build --locked --profile quick --package gyre-jni

@@ -4,7 +4,7 @@
 case "$*" in
   *native/core/src/lib.rs*" --test "*) exec "$@" -C opt-level=0 ;;
 esac
-if grep -sqw avx2 /proc/cpuinfo; then
+if "$(dirname "$0")/runs-v3.sh"; then
   exec "$@" -C target-cpu=x86-64-v3
 fi
 exec "$@"

@@ -59,19 +59,19 @@ class RandomHistoryTest {
 
   @Test
   void tablesAgreeAfterEveryStep() {
-    compare(2, 2, "merge-on-read", Step.values());
+    compare(2, 2, "merge-on-read", List.of(Step.values()));
   }
 
   /** Only these steps depend on the mode. */
   @Test
   void tablesAgreeAfterCopyOnWrite() {
-    compare(5, 3, "copy-on-write", Step.DELETE, Step.UPDATE, Step.MERGE);
+    compare(5, 3, "copy-on-write", List.of(Step.DELETE, Step.UPDATE, Step.MERGE));
   }
 
-  private void compare(long seed, int formatVersion, String mode, Step... steps) {
+  private void compare(long seed, int formatVersion, String mode, List<Step> steps) {
     Sql.with(
         Map.of("spark.sql.adaptive.enabled", String.valueOf(seed / 2 % 2 == 0)),
-        () -> follow(seed, formatVersion, mode, new ArrayList<>(List.of(steps))));
+        () -> follow(seed, formatVersion, mode, new ArrayList<>(steps)));
   }
 
   private void follow(long seed, int formatVersion, String mode, List<Step> steps) {
@@ -110,7 +110,7 @@ class RandomHistoryTest {
     List<Step> steps = new ArrayList<>(List.of(Step.values()));
     steps.addAll(List.of(Step.INSERT, Step.MERGE));
     String mode = seed % 2 == 0 ? "merge-on-read" : "copy-on-write";
-    compare(seed, 2 + seed / 4 % 2, mode, steps.toArray(Step[]::new));
+    compare(seed, 2 + seed / 4 % 2, mode, steps);
   }
 
   /** Joins the table to some of its own rows, whose keys then filter its scan. */

@@ -194,14 +194,6 @@ final class FieldWriter {
     }
   }
 
-  private static long offsetIn(long word) {
-    return word >> Integer.SIZE;
-  }
-
-  private static int sizeIn(long word) {
-    return (int) word;
-  }
-
   void write(InternalRow row) {
     write(row, ordinal);
   }
@@ -235,6 +227,14 @@ final class FieldWriter {
         }
       }
     }
+  }
+
+  private static long offsetIn(long word) {
+    return word >> Integer.SIZE;
+  }
+
+  private static int sizeIn(long word) {
+    return (int) word;
   }
 
   private void writeUnsafe(Object base, long baseOffset, long word) {
