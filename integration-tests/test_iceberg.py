@@ -116,9 +116,10 @@ def test_maintenance_without_gyre_deletes_no_live_file(with_gyre, without_gyre):
 @pytest.mark.parametrize(
     ("version", "same_loader"),
     [
-        ("1.11.0", True),
-        ("1.12.0", False),
-        pytest.param("1.11.0", False, marks=pytest.mark.soak),
+        # test_lost_tasks.py has the usual cluster: the newest Iceberg, in Gyre's class loader.
+        ("1.11.0", False),
+        pytest.param("1.11.0", True, marks=pytest.mark.soak),
+        pytest.param("1.12.0", False, marks=pytest.mark.soak),
         pytest.param("1.12.0", True, marks=pytest.mark.soak),
     ],
 )
