@@ -147,6 +147,23 @@ class FilesTest {
     assertThat(scanMetric(refused, "numOutputRows")).isEqualTo(1 + 10 + 1);
   }
 
+  /** Some Sparks fail an assertion as they put these conditions in the terms of V2. */
+  @Test
+  void anyBooleanIsACondition() {
+    sql(
+        """
+        CREATE TABLE flags USING vortex PARTITIONED BY (late)
+        SELECT id, IF(id < 2, NULL, id % 2 = 0) AS even, id > 5 AS late FROM range(10)""");
+    String odd = "NOT coalesce(even, false)";
+    assertRows("SELECT sum(IF(" + odd + ", id, 0)) FROM flags", "(25)");
+    assertRows("SELECT max(late AND boolean(id)), min(late OR NULL) FROM flags", "(true, true)");
+    assertRows("SELECT " + odd + ", count(*) FROM flags GROUP BY 1", "(true, 6)", "(false, 4)");
+    assertRows("SELECT min(a), max(a) FROM (SELECT " + odd + " AS a FROM flags)", "(false, true)");
+    assertRows("SELECT count(a) FROM (SELECT " + odd + " AS a FROM flags)", "(10)");
+    assertRows("SELECT id FROM flags WHERE late AND " + odd, "(7)", "(9)");
+    assertRows("SELECT count(*) FROM flags WHERE NOT coalesce(late, false)", "(6)");
+  }
+
   @Test
   void aShuffledJoinSharesItsKeys() {
     SPARK.conf().set("spark.sql.vortex.shared-keys.min-rows", "0");

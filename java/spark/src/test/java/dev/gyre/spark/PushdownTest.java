@@ -143,6 +143,11 @@ class PushdownTest extends SparkTest {
             "(0, 100, 990, 0)",
             "(1, 100, 991, 1)");
     assertThat(metric(query, "numOutputRows")).isEqualTo(2);
+    Dataset<Row> renamed =
+        run(
+            "SELECT max(n) FROM (SELECT id AS n, p AS q FROM parts) WHERE q = 1 GROUP BY q",
+            "(991)");
+    assertThat(metric(renamed, "bytesRead")).isZero();
     run("SELECT count(*), count(id), max(id) FROM parts WHERE p = 77", "(0, 0, null)");
     run("SELECT count(*) FROM parts WHERE p = 77 GROUP BY p");
   }

@@ -19,13 +19,12 @@ import org.apache.spark.sql.types.StructType
  * Takes what decides the listing of a scan of plain files: filters on partitions and on
  * `_metadata`, the columns, and an aggregate. [[PushIntoScans]] does the rest later.
  */
-private[internal] final class FileIndexScanBuilder(
+private[internal] sealed class FileIndexScanBuilder private (
     spark: SparkSession,
     source: FileSource,
     consumer: ScanConsumer
 ) extends CatalystScanBuilder(spark)
     with SupportsPushDownRequiredColumns
-    with SupportsPushDownAggregates
     with PredicateHelper {
   private val allColumns = StructType(source.dataSchema ++ source.partitionSchema)
   private var selection = FileSelection(allColumns)
@@ -69,7 +68,7 @@ private[internal] final class FileIndexScanBuilder(
     selection = selection.copy(columns = StructType(columns))
   }
 
-  override def pushAggregation(aggregation: Aggregation): Boolean = {
+  protected def select(aggregation: Aggregation): Boolean = {
     selection = selection.copy(aggregate =
       PartialAggregate.of(aggregation, source.dataSchema, source.partitionSchema)
     )
@@ -79,16 +78,33 @@ private[internal] final class FileIndexScanBuilder(
   override def build(): Scan = new FileIndexScan(spark, source, selection)
 }
 
+private[internal] object FileIndexScanBuilder {
+
+  /**
+   * Spark translates any aggregate for a builder that takes some, and fails an assertion on
+   * conditions such as `NOT coalesce(flag, false)`. So it is offered only those of plain columns.
+   */
+  def apply(spark: SparkSession, source: FileSource, consumer: ScanConsumer): ScanBuilder =
+    if (!consumer.aggregatesPlainColumns) new FileIndexScanBuilder(spark, source, consumer)
+    else
+      new FileIndexScanBuilder(spark, source, consumer) with SupportsPushDownAggregates {
+        override def pushAggregation(aggregation: Aggregation): Boolean = select(aggregation)
+      }
+}
+
 /**
  * What the plan does with a scan's rows.
  *
  * @param isAggregate
- *   they go straight into an aggregate, which the files' statistics may answer
+ *   they go straight into an aggregate
+ * @param aggregatesPlainColumns
+ *   its keys and arguments are columns or constants, so the files' statistics may answer it
  * @param mayBeMerged
  *   they feed a scalar subquery. Spark merges such subqueries if their scans are equal, so the scan
  *   keeps all of its columns until the physical plan
  */
 private[internal] final case class ScanConsumer(
-    isAggregate: Boolean = false,
-    mayBeMerged: Boolean = false
+    isAggregate: Boolean,
+    aggregatesPlainColumns: Boolean,
+    mayBeMerged: Boolean
 )

@@ -29,7 +29,7 @@ private[internal] final case class VortexTable(name: String, relation: HadoopFsR
     }
     val options = VortexOptions.asWritten(relation.options)
     val source = FileSource(relation.location, StructType(stored), partitions, options)
-    new FileIndexScanBuilder(spark, source, consumer)
+    FileIndexScanBuilder(spark, source, consumer)
   }
 
   override lazy val dataSchema: StructType = relation.dataSchema

@@ -4,7 +4,14 @@ import java.util.Locale
 
 import dev.gyre.spark.internal.files.{ScanConsumer, VortexFileFormat, VortexTable}
 import dev.gyre.spark.internal.settings.VortexOptions
-import org.apache.spark.sql.catalyst.expressions.AttributeSet
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
+import org.apache.spark.sql.catalyst.expressions.{
+  AliasHelper,
+  Attribute,
+  AttributeSet,
+  Expression,
+  Literal
+}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.datasources._
@@ -13,7 +20,7 @@ import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 /** Turns V1 relations of Vortex files into V2 ones, which alone have the full pushdown. */
-private[internal] object ScanRelationsThroughV2 extends Rule[LogicalPlan] {
+private[internal] object ScanRelationsThroughV2 extends Rule[LogicalPlan] with AliasHelper {
 
   /** Spark plans a V2 scan in time that grows with the square of the columns that it reads. */
   private val MaxColumns = 1000
@@ -30,21 +37,39 @@ private[internal] object ScanRelationsThroughV2 extends Rule[LogicalPlan] {
     def readsFewColumns(logical: LogicalRelation) =
       logical.output.length <= MaxColumns || logical.output.count(used.contains) <= MaxColumns
 
-    def convert(node: LogicalPlan, feedsAggregate: Boolean): LogicalPlan = node match {
+    // `operands` are those of the aggregate that `node` feeds, if there is one.
+    def convert(node: LogicalPlan, operands: Option[Seq[Expression]]): LogicalPlan = node match {
       case logical: LogicalRelation if !logical.isStreaming =>
         logical.relation match {
           case files: HadoopFsRelation
               if isVortex(files) && !needsV1(logical, files) && readsFewColumns(logical) =>
             val mayBeMerged = isScalarSubquery && logical.output.length <= MaxColumnsToMerge
-            toV2(logical, files, ScanConsumer(feedsAggregate, mayBeMerged))
+            val arePlain = operands.exists(_.forall(isPlain))
+            toV2(logical, files, ScanConsumer(operands.isDefined, arePlain, mayBeMerged))
           case _ => logical
         }
-      case _: Aggregate => node.mapChildren(convert(_, feedsAggregate = true))
-      case _: Project | _: Filter => node.mapChildren(convert(_, feedsAggregate))
-      case _ => node.mapChildren(convert(_, feedsAggregate = false))
+      case aggregate: Aggregate => node.mapChildren(convert(_, Some(operandsOf(aggregate))))
+      case project: Project =>
+        val aliases = getAliasMap(project)
+        val below = operands.map(_.map {
+          case column: Attribute => aliases.get(column).fold[Expression](column)(_.child)
+          case other => other
+        })
+        node.mapChildren(convert(_, below))
+      case _: Filter => node.mapChildren(convert(_, operands))
+      case _ => node.mapChildren(convert(_, None))
     }
-    if (VortexOptions.isPlanning(conf)) convert(plan, feedsAggregate = false) else plan
+    if (VortexOptions.isPlanning(conf)) convert(plan, None) else plan
   }
+
+  /** The keys of an aggregate, and the arguments of its functions. */
+  private def operandsOf(aggregate: Aggregate): Seq[Expression] =
+    aggregate.groupingExpressions ++ aggregate.aggregateExpressions
+      .flatMap(_.collect { case function: AggregateFunction => function })
+      .flatMap(_.children)
+
+  private def isPlain(operand: Expression) =
+    operand.isInstanceOf[Attribute] || operand.isInstanceOf[Literal]
 
   private def toV2(logical: LogicalRelation, files: HadoopFsRelation, consumer: ScanConsumer) = {
     val name = logical.catalogTable.fold(VortexFileFormat.ShortName)(_.identifier.unquotedString)
