@@ -178,6 +178,20 @@ class PushdownTest {
     }
   }
 
+  /** Once their subqueries have run, these have a null among the operands of AND or OR. */
+  @ParameterizedTest
+  @CsvSource({
+    "id < (SELECT max(id) * 10000000000 FROM range(3)), 8",
+    "id = (SELECT max(id) * 10000000000 FROM range(3)), 0",
+    "id = 5 OR (SELECT max(id) > 0 FROM range(3) WHERE id > 7), 1"
+  })
+  void anySubqueryFiltersATransformedPartition(String condition, int rows) {
+    Twins twins =
+        Twins.create("(id int) PARTITIONED BY (truncate(4, id))")
+            .run("INSERT INTO $t SELECT id FROM range(8)");
+    assertThat(twins.same("SELECT id FROM $t WHERE " + condition)).hasSize(rows);
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -71,7 +71,8 @@ private final class TaskPruner(conditions: Seq[Expression], projection: Schema) 
     val withoutCasts = UnwrapCastInBinaryComparison(filter).asInstanceOf[Filter].condition
     Some(withoutCasts)
       .filterNot(_.exists(part => part.dataType == FloatType || part.dataType == DoubleType))
-      .flatMap(new V2ExpressionBuilder(_, true).build())
+      // Spark fails an assertion on some conditions, such as `id IS NULL AND NULL`.
+      .flatMap(plain => Try(new V2ExpressionBuilder(plain, true).build()).toOption.flatten)
       .collect { case predicate: Predicate => predicate }
       .flatMap(predicate => Try(Option(SparkV2Filters.convert(predicate))).toOption.flatten)
   }
