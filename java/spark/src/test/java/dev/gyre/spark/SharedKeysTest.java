@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeAll;
@@ -17,7 +16,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Keys that one side of a join shares with the other must never change an answer. */
@@ -105,25 +103,25 @@ class SharedKeysTest extends SparkTest {
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void randomJoinsAgree(int seed) {
-    random = new Random(seed);
-    set("spark.sql.adaptive.enabled", seed % 2 == 0);
-    int shared = 0;
-    for (int i = 0; i < 8; i++) {
-      String query = "SELECT count(*), sum(hash(*)) FROM " + join(2 + random.nextInt(3));
-      shared += Plans.explain(checked(query)).contains("SharedKeys") ? 1 : 0;
-    }
-    assertThat(shared).isGreaterThan(2);
-  }
-
-  static IntStream moreSeeds() {
-    return IntStream.range(1000, 1030);
+    compareRandomJoins(seed, 8);
   }
 
   @ParameterizedTest
-  @MethodSource("moreSeeds")
+  @ValueSource(ints = {1000, 1001, 1002, 1003})
   @Tag("soak")
   void moreRandomJoinsAgree(int seed) {
-    randomJoinsAgree(seed);
+    compareRandomJoins(seed, 60);
+  }
+
+  private void compareRandomJoins(int seed, int queries) {
+    random = new Random(seed);
+    set("spark.sql.adaptive.enabled", seed % 2 == 0);
+    int shared = 0;
+    for (int i = 0; i < queries; i++) {
+      String query = "SELECT count(*), sum(hash(*)) FROM " + join(2 + random.nextInt(3));
+      shared += Plans.explain(checked(query)).contains("SharedKeys") ? 1 : 0;
+    }
+    assertThat(shared).isGreaterThan(queries / 4);
   }
 
   /** A subquery over this many tables, which has a column for each of {@link #KEYS}. */

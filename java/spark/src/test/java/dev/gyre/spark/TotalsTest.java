@@ -42,6 +42,10 @@ class TotalsTest extends SparkTest {
   @ParameterizedTest
   @ValueSource(ints = {10, 11})
   void randomTotalsAgree(int seed) {
+    compareRandomTotals(seed, 12);
+  }
+
+  private void compareRandomTotals(int seed, int queries) {
     set("spark.sql.ansi.enabled", seed % 2 == 0);
     set(
         "spark.sql.session.timeZone",
@@ -51,7 +55,7 @@ class TotalsTest extends SparkTest {
     RandomTable table = new RandomTable(seed, 20_000, 1, RandomTotals.TYPES);
     spark.createDataFrame(table.rows, table.schema).coalesce(1).write().parquet(path("parquet"));
     Dataset<Row> parquet = spark.read().parquet(path("parquet"));
-    new RandomTotals(table).compare(roundTrip(parquet), parquet, 12);
+    new RandomTotals(table).compare(roundTrip(parquet), parquet, queries);
   }
 
   static IntStream moreSeeds() {
@@ -62,7 +66,7 @@ class TotalsTest extends SparkTest {
   @MethodSource("moreSeeds")
   @Tag("soak")
   void moreRandomTotalsAgree(int seed) {
-    randomTotalsAgree(seed);
+    compareRandomTotals(seed, 24);
   }
 
   @Test
@@ -111,6 +115,9 @@ class TotalsTest extends SparkTest {
         .isEqualTo(5);
     assertThat(Plans.explain(sql("SELECT small, sum(id) FROM t GROUP BY 1")))
         .contains("PushedAggregation: [sum(id)]", "PushedGroupBy: [small]");
+    assertThat(Plans.explain(sql("SELECT DISTINCT small FROM t")))
+        .contains("PushedGroupBy: [small]")
+        .doesNotContain("PushedAggregation");
 
     set("spark.sql.vortex.aggregates.enabled", false);
     assertThat(handedOver("SELECT small, sum(id) FROM t GROUP BY 1")).isEqualTo(50_000);

@@ -21,13 +21,17 @@ class RandomTotalsTest {
   @ParameterizedTest
   @MethodSource("seeds")
   void randomTotalsAgree(int seed) {
+    compareUnderSettings(seed, 12);
+  }
+
+  private static void compareUnderSettings(int seed, int queries) {
     Sql.with(
         Map.of(
             "spark.sql.ansi.enabled", String.valueOf(seed % 2 == 0),
             "spark.sql.adaptive.enabled", String.valueOf(seed / 2 % 2 == 0),
             "spark.sql.session.timeZone", RandomTotals.ZONES.get(seed % RandomTotals.ZONES.size()),
             "spark.sql.datetime.java8API.enabled", "true"),
-        () -> compare(seed));
+        () -> compare(seed, queries));
   }
 
   static IntStream moreSeeds() {
@@ -38,11 +42,12 @@ class RandomTotalsTest {
   @MethodSource("moreSeeds")
   @Tag("soak")
   void moreRandomTotalsAgree(int seed) {
-    randomTotalsAgree(seed);
+    compareUnderSettings(seed, 24);
   }
 
-  private static void compare(int seed) {
-    RandomTable table = new RandomTable(seed, ROWS, 1, RandomTotals.TYPES);
+  private static void compare(int seed, int queries) {
+    RandomTable table =
+        new RandomTable(seed, ROWS, 1, RandomTotals.TYPES).withoutBinaryNullsInFilters();
     Deletes deletes = List.of(Deletes.values()).get(seed % 3);
     // Iceberg's own pruning loses NaNs and negative zeros.
     Twins twins =
@@ -58,6 +63,6 @@ class RandomTotalsTest {
         .compare(
             Sql.spark().table(twins.vortex()),
             Sql.spark().table(twins.parquet()).localCheckpoint(),
-            12);
+            queries);
   }
 }

@@ -78,6 +78,7 @@ public final class RandomTable {
   private final int rowCount;
   private final List<String> leafTypes;
   private int nextType;
+  private boolean binaryNulls = true;
 
   public final List<Leaf> leaves = new ArrayList<>();
   public final StructType schema;
@@ -191,6 +192,14 @@ public final class RandomTable {
     };
   }
 
+  /**
+   * Spark 4.1 cannot plan an IN with a binary null on an Iceberg table, of Parquet files either.
+   */
+  public RandomTable withoutBinaryNullsInFilters() {
+    binaryNulls = false;
+    return this;
+  }
+
   public Column filter(int depth) {
     return switch (depth == 0 ? -1 : random.nextInt(5)) {
       case 0 -> filter(depth - 1).and(filter(depth - 1));
@@ -233,6 +242,8 @@ public final class RandomTable {
   private Column literal(Leaf leaf) {
     int choice = random.nextInt(20);
     Object value = choice < 15 ? pick(leaf.values()) : value(leaf.type(), 12);
-    return lit(choice == 19 ? null : value).cast(leaf.type());
+    Object chosen = choice == 19 ? null : value;
+    boolean isBarred = chosen == null && !binaryNulls && leaf.type().equals(DataTypes.BinaryType);
+    return lit(isBarred ? new byte[0] : chosen).cast(leaf.type());
   }
 }

@@ -83,7 +83,8 @@ public final class RandomTotals {
     String plan = Plans.explain(ours);
     if (plan.contains("Reader: Gyre")) {
       queries++;
-      if (!plan.contains("PushedAggregation")) {
+      // EXPLAIN leaves out an empty list, such as the functions of a DISTINCT.
+      if (!plan.contains("PushedAggregation") && !plan.contains("PushedGroupBy")) {
         unpushed.add(description);
       }
     }
