@@ -49,13 +49,7 @@ private[internal] object ScanRelationsThroughV2 extends Rule[LogicalPlan] with A
           case _ => logical
         }
       case aggregate: Aggregate => node.mapChildren(convert(_, Some(operandsOf(aggregate))))
-      case project: Project =>
-        val aliases = getAliasMap(project)
-        val below = operands.map(_.map {
-          case column: Attribute => aliases.get(column).fold[Expression](column)(_.child)
-          case other => other
-        })
-        node.mapChildren(convert(_, below))
+      case project: Project => node.mapChildren(convert(_, operands.map(below(project, _))))
       case _: Filter => node.mapChildren(convert(_, operands))
       case _ => node.mapChildren(convert(_, None))
     }
@@ -67,6 +61,15 @@ private[internal] object ScanRelationsThroughV2 extends Rule[LogicalPlan] with A
     aggregate.groupingExpressions ++ aggregate.aggregateExpressions
       .flatMap(_.collect { case function: AggregateFunction => function })
       .flatMap(_.children)
+
+  /** Replaces only bare columns. Whole expressions could double with each projection of a chain. */
+  private def below(project: Project, operands: Seq[Expression]): Seq[Expression] = {
+    val aliases = getAliasMap(project)
+    operands.map {
+      case column: Attribute => aliases.get(column).fold[Expression](column)(_.child)
+      case other => other
+    }
+  }
 
   private def isPlain(operand: Expression) =
     operand.isInstanceOf[Attribute] || operand.isInstanceOf[Literal]
